@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+project(TailorCL VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TAILORCL_WERROR "Treat compiler warnings as errors" OFF)
+option(TAILORCL_TESTS "Build the tests" ON)
+option(TAILORCL_BENCH "Build the benchmarks" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wshadow
+  "$<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes;-Wstrict-prototypes>"
+  $<$<BOOL:${TAILORCL_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300
+  CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS
+  CL_USE_DEPRECATED_OPENCL_1_2_APIS CL_USE_DEPRECATED_OPENCL_2_2_APIS
+  TAILORCL_VERSION="${PROJECT_VERSION}")
+include_directories(${PROJECT_SOURCE_DIR})
+
+# The build folder has the layout of an installation, and each part finds the others relative to
+# itself, so both are relocatable.
+set(TAILORCL_LIBEXEC libexec/tailorcl)
+set(TAILORCL_DATA share/tailorcl)
+
+find_package(Threads REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(SQLite3 REQUIRED)
+include(cmake/toolchain.cmake)
+
+foreach(part base cache devices specialize specialize/compiler intercept icd cli)
+  add_subdirectory(${part})
+endforeach()
+if(TAILORCL_BENCH)
+  add_subdirectory(bench)
+endif()
+if(TAILORCL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

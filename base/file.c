@@ -1,0 +1,125 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int fd_above_stdio(int fd)
+{
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
+}
+
+/* Closes `fd` after work that gave `ok`, keeping the errno of the first failure. */
+static bool close_after(int fd, bool ok)
+{
+    int error = errno;
+    bool closed = close(fd) == 0;
+    if (!ok)
+        errno = error;
+    return ok && closed;
+}
+
+bool file_read_fd(int fd, struct buffer *out)
+{
+    struct stat info;
+    size_t chunk = fstat(fd, &info) == 0 && info.st_size > 0 ? (size_t)info.st_size : 4096;
+    for (off_t offset = 0;; chunk = 4096) {
+        size_t before = out->size;
+        void *room = buffer_extend(out, chunk);
+        if (!room) {
+            errno = ENOMEM;
+            return false;
+        }
+        ssize_t got = pread(fd, room, chunk, offset);
+        buffer_truncate(out, before + (got > 0 ? (size_t)got : 0));
+        if (got > 0)
+            offset += got;
+        else if (got == 0 || errno != EINTR)
+            return got == 0;
+    }
+}
+
+bool file_read(const char *path, struct buffer *out)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return fd >= 0 && close_after(fd, file_read_fd(fd, out));
+}
+
+bool file_write_fd(int fd, struct bytes contents)
+{
+    for (size_t done = 0; done < contents.size;) {
+        ssize_t written = write(fd, contents.data + done, contents.size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        if (written > 0)
+            done += (size_t)written;
+    }
+    return true;
+}
+
+bool file_write(const char *path, struct bytes contents)
+{
+    int fd = fd_above_stdio(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    return fd >= 0 && close_after(fd, file_write_fd(fd, contents));
+}
+
+bool file_replace(const char *path, const struct bytes *parts, size_t part_count)
+{
+    char temporary[PATH_MAX];
+    if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= (int)sizeof temporary) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    int fd = fd_above_stdio(mkostemp(temporary, O_CLOEXEC));
+    if (fd < 0)
+        return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < part_count; i++)
+        ok = file_write_fd(fd, parts[i]);
+    if (close_after(fd, ok) && rename(temporary, path) == 0)
+        return true;
+    int error = errno;
+    unlink(temporary);
+    errno = error;
+    return false;
+}
+
+bool folder_create(const char *path)
+{
+    char prefix[PATH_MAX];
+    struct stat info;
+    if (stat(path, &info) == 0) {
+        errno = ENOTDIR;
+        return S_ISDIR(info.st_mode);
+    }
+    if (!*path || snprintf(prefix, sizeof prefix, "%s", path) >= (int)sizeof prefix)
+        return false;
+    for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(prefix, 0700);
+        *slash = '/';
+    }
+    return mkdir(prefix, 0700) == 0 || errno == EEXIST;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
+{
+    (void)info, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+/* The path of a file of this installation, such as "share/tailorcl/x.bc"; the caller frees it.
+ * `depth` is the number of folders between the prefix and the calling library or executable:
+ * 1 for lib/ and bin/, 2 for libexec/tailorcl/. NULL when it cannot be told. */
+char *self_path(unsigned depth, const char *relative);

@@ -1,0 +1,35 @@
+/* The specializations, each one IR pass and one name in TAILORCL_DISABLE. Stored keys hold these
+ * bits, so new ones go at the end. */
+#pragma once
+
+/* constant, name, lowest level */
+#define SPECIALIZATIONS(X)                \
+    X(SPEC_GROUP_SIZE, "group_size", 1)   \
+    X(SPEC_IDS32, "ids32", 1)             \
+    X(SPEC_ZERO_OFFSET, "zero_offset", 1) \
+    X(SPEC_LOCAL_SIZES, "local_sizes", 1) \
+    X(SPEC_ALIGNMENT, "alignment", 1)     \
+    X(SPEC_NO_ALIAS, "no_alias", 1)       \
+    X(SPEC_READ_ONLY, "read_only", 1)     \
+    X(SPEC_ACCUMULATE, "accumulate", 1)   \
+    X(SPEC_VALUES, "values", 2)           \
+    X(SPEC_GLOBAL_SIZE, "global_size", 2)
+
+enum specialization {
+#define CONSTANT(constant, name, level) constant,
+    SPECIALIZATIONS(CONSTANT)
+#undef CONSTANT
+    SPEC_COUNT
+};
+
+#define SPEC_BIT(specialization) (1u << (specialization))
+
+enum {
+    HIGHEST_LEVEL = 2
+};
+
+/* Ends with NULL. */
+extern const char *const specialization_names[SPEC_COUNT + 1];
+
+/* The bits of all that `level` allows. */
+unsigned specializations_of_level(unsigned level);

@@ -1,0 +1,16 @@
+/* Threads that are good guests in the application's process. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Starts a detached thread with all signals blocked. `name` has at most 15 characters. */
+bool thread_start(const char *name, void *(*body)(void *), void *argument);
+
+/* Waits until signalled, or until clock_now() reaches `deadline`; false in the second case. */
+bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline);
+
+/* Whether this process is a fork of the one that loaded us. Our threads, and the drivers', do not
+ * exist in it. */
+bool process_is_fork(void);

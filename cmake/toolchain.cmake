@@ -1,0 +1,31 @@
+# Picks the LLVM that the compiler process is built against. PoCL reads our bitcode, and LLVM reads
+# only its own version or older, so the default is the version that the system's PoCL uses.
+set(supported_llvm 15 16)
+set(TAILORCL_LLVM "" CACHE STRING "Major version of LLVM and Clang (default: PoCL's)")
+
+if(NOT TAILORCL_LLVM)
+  find_library(POCL_LIBRARY NAMES libpocl.so.2)
+  if(POCL_LIBRARY)
+    file(STRINGS ${POCL_LIBRARY} needed REGEX "^libLLVM-[0-9]+" LIMIT_COUNT 1)
+    string(REGEX MATCH "[0-9]+" TAILORCL_LLVM "${needed}")
+  endif()
+endif()
+if(NOT TAILORCL_LLVM)
+  foreach(version ${supported_llvm})
+    find_program(LLVM_CONFIG_${version} llvm-config-${version})
+    if(LLVM_CONFIG_${version})
+      set(TAILORCL_LLVM ${version})
+    endif()
+  endforeach()
+endif()
+if(NOT TAILORCL_LLVM IN_LIST supported_llvm)
+  message(FATAL_ERROR "LLVM '${TAILORCL_LLVM}' is not supported: set TAILORCL_LLVM to 15 or 16")
+endif()
+
+find_program(LLVM_CONFIG_${TAILORCL_LLVM} llvm-config-${TAILORCL_LLVM} REQUIRED)
+foreach(query version includedir libdir bindir)
+  string(TOUPPER ${query} name)
+  execute_process(COMMAND ${LLVM_CONFIG_${TAILORCL_LLVM}} --${query}
+    OUTPUT_VARIABLE LLVM_${name} OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+message(STATUS "Compiler process: LLVM ${LLVM_VERSION}")

@@ -1,0 +1,71 @@
+/* What a driver and the compiler agree on: the description of a target, and the way that compiled
+ * kernels take their arguments.
+ *
+ * A module holds one kernel, named TARGET_ENTRY. Every variant of a kernel takes:
+ *   1. the kernel's own arguments, in order. On GPU targets a `local` pointer is a 32-bit byte
+ *      offset into the launch's dynamic local memory;
+ *   2. if the kernel prints, a global pointer to a struct printf_buffer;
+ *   3. on GPU targets, a struct launch_block by value. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/checked.h"
+
+#define TARGET_ENTRY "tailored"
+
+enum target_kind {
+    TARGET_POCL,  /* code is a PoCL program binary with machine code and no IR */
+    TARGET_NVPTX, /* code is PTX text */
+};
+
+struct target {
+    enum target_kind kind;
+    const char *processor; /* "sm_90" (the card's, even if LLVM is older); PoCL's device name */
+    const char *library;   /* path of libdevice or "" for none; name or path of PoCL's library */
+    const char *identity;  /* versions of the driver and of `library`; only names cache entries */
+    const char *features;  /* OpenCL C extensions and features, space-separated */
+    uint32_t max_group_items;
+    bool fused_multiply_add; /* the hardware has it */
+};
+
+/* What GPU hardware does not tell a kernel. A range with more groups than one hardware grid holds
+ * is launched in pieces, each with its own `first_group`. */
+struct launch_block {
+    uint64_t offset[3];
+    uint32_t groups[3]; /* of the whole range */
+    uint32_t first_group[3];
+    uint32_t dims;
+    uint32_t zero; /* 0, but no compiler knows: keeps approximate instructions from being folded */
+};
+
+/* Dynamic local memory starts at a multiple of 128. Each `local` argument, in order, starts at this
+ * offset, given the end of the one before and the alignment in its signature. */
+static inline size_t local_argument_offset(size_t end_of_previous, size_t alignment)
+{
+    return size_align(end_of_previous, size_max(alignment, 16));
+}
+
+/* A printf call atomically adds its record's size to `used` and writes the record at the old value,
+ * if it ends within PRINTF_CAPACITY; the call returns 0, or -1 when it does not. The buffer starts
+ * zeroed, so a size of 0 ends the records.
+ *
+ * A record is a 32-bit size (of all of it, a multiple of 8), the 32-bit index of the format among
+ * the program's strings, and the arguments. Each is a 32-bit printf_kind, a 16-bit element size, a
+ * 16-bit element count, and the packed elements, padded to a multiple of 8. */
+enum {
+    PRINTF_CAPACITY = 1 << 20
+};
+
+enum printf_kind {
+    PRINTF_INTEGER, /* pointers too */
+    PRINTF_FLOAT,
+    PRINTF_STRING, /* a 32-bit index among the program's strings; all ones if it is none of them */
+};
+
+struct printf_buffer {
+    uint64_t used;
+    uint8_t records[PRINTF_CAPACITY];
+};

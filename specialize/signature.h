@@ -1,0 +1,48 @@
+/* What the compiler tells the runtime about a kernel: its interface, and what it does with it. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum arg_kind {
+    ARG_VALUE,  /* scalar, vector or struct */
+    ARG_BUFFER, /* pointer to global or constant memory */
+    ARG_LOCAL,
+    ARG_IMAGE,
+    ARG_SAMPLER,
+};
+
+struct arg_signature {
+    enum arg_kind kind;
+    uint32_t size;      /* ARG_VALUE: what clSetKernelArg must pass */
+    uint32_t alignment; /* ARG_LOCAL: of the type pointed to */
+    bool written;       /* ARG_BUFFER, ARG_IMAGE: the IR may write through it */
+
+    /* ARG_VALUE: `size` bytes each, 0xff or 0, and alike within each scalar field or lane. */
+    const uint8_t *defined;  /* not padding, nor the fourth lane of a 3-vector */
+    const uint8_t *steering; /* feeds a loop bound, a branch, a divisor or an address */
+
+    /* As clGetKernelArgInfo gives them. */
+    const char *name, *type_name;
+    uint32_t address_qualifier, access_qualifier, type_qualifier;
+};
+
+struct kernel_signature {
+    const char *name;
+    const char *attributes;     /* CL_KERNEL_ATTRIBUTES */
+    uint32_t required_group[3]; /* 0 if there is none */
+    uint64_t local_size;        /* bytes of the `local` variables that it declares or reaches */
+    uint64_t private_size;      /* an estimate */
+    bool reads_global_size;     /* or the number of groups */
+    bool prints;
+    /* Why some global access cannot be traced to an argument, for users; "" if all can. */
+    const char *hidden_pointers;
+    uint32_t arg_count;
+    struct arg_signature *args;
+};
+
+/* Appends the fields of a record. */
+void signature_encode(const struct kernel_signature *signature, struct buffer *out);
+/* Strings and masks point into `record`. False if it is damaged or memory runs out. */
+bool signature_decode(struct bytes record, struct kernel_signature *signature);
+/* Frees `args` of a decoded signature. */
+void signature_finish(struct kernel_signature *signature);
