@@ -1,0 +1,2 @@
+add_library(tailorcl_pocl_library STATIC pocl/library.c)
+target_link_libraries(tailorcl_pocl_library PUBLIC tailorcl_base)
