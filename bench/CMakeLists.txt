@@ -1,0 +1,25 @@
+# The programs are ordinary OpenCL 1.2 applications, and link nothing of TailorCL.
+get_directory_property(definitions COMPILE_DEFINITIONS)
+list(TRANSFORM definitions REPLACE "^(CL_TARGET_OPENCL_VERSION)=.*" "\\1=120")
+set_directory_properties(PROPERTIES COMPILE_DEFINITIONS "${definitions}")
+
+add_library(bench_harness STATIC harness/host.c harness/session.c harness/workload.c)
+target_link_libraries(bench_harness PUBLIC OpenCL::OpenCL m)
+add_custom_target(benchmarks)
+
+foreach(name 3mm commutator convolution docking dslash fft gemm hydro ising jacobi mandelbrot nbody
+    overhead reduction sph syrk triad xslookup)
+  set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/programs/${name}.cl)
+  set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.c)
+  add_custom_command(OUTPUT ${embedded}
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DINPUT=${kernels} -DOUTPUT=${embedded}
+      -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+    DEPENDS ${kernels} embed.cmake VERBATIM)
+
+  add_executable(bench_${name} programs/${name}.c ${embedded})
+  target_link_libraries(bench_${name} PRIVATE bench_harness)
+  set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
+  add_dependencies(benchmarks bench_${name})
+  install(TARGETS bench_${name} DESTINATION ${TAILORCL_LIBEXEC}/bench COMPONENT bench)
+  set_property(GLOBAL APPEND PROPERTY TAILORCL_BENCH_PROGRAMS bench_${name})
+endforeach()

@@ -1,0 +1,298 @@
+#include "bench/harness/session.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    MAX_PLATFORMS = 16,
+    MAX_KERNELS = 16,
+    MAX_BUFFERS = 32,
+    MAX_REPETITIONS = 1000000
+};
+
+enum size {
+    SIZE_TINY,
+    SIZE_CPU,
+    SIZE_GPU,
+    SIZE_OF_DEVICE
+};
+
+struct choices {
+    cl_device_type device_type; /* 0: a GPU if there is one, else a CPU */
+    const char *source_path;
+};
+
+static const char *const size_names[] = {"tiny", "cpu", "gpu", NULL};
+static const char *const device_names[] = {"cpu", "gpu", NULL};
+
+struct session session = {.warm_ups = 2, .repetitions = 10};
+
+static enum size size = SIZE_OF_DEVICE;
+static struct timespec started;
+static struct {
+    const char *name;
+    cl_kernel kernel;
+} kernels[MAX_KERNELS];
+static cl_mem buffers[MAX_BUFFERS];
+static int kernel_count, buffer_count;
+static FILE *report;
+static char *report_members;
+static size_t report_length;
+
+void check_status(cl_int status, const char *what)
+{
+    if (status != CL_SUCCESS)
+        fail("error %d from %s", status, what);
+}
+
+static _Noreturn void exit_with_usage(FILE *out, const char *operand_help, int status)
+{
+    fprintf(out,
+            "Usage: %s [OPTION...]%s\n"
+            "  --device cpu|gpu     default: a GPU if there is one\n"
+            "  --size tiny|cpu|gpu  default: that of the device\n"
+            "  --reps N             timed repetitions\n"
+            "  --warmups N          untimed repetitions before them\n"
+            "  --source FILE        kernels to use in place of the built-in %s.cl\n",
+            program_name, operand_help ? operand_help : "", program_name);
+    exit(status);
+}
+
+static int parse_name(const char *option, const char *const *names)
+{
+    for (int i = 0; names[i]; i++)
+        if (strcmp(optarg, names[i]) == 0)
+            return i;
+    fail("%s cannot be '%s'; see --help", option, optarg);
+}
+
+static int parse_count(const char *option, int least)
+{
+    char *end;
+    long count = strtol(optarg, &end, 10);
+    if (end == optarg || *end || count < least || count > MAX_REPETITIONS)
+        fail("%s takes a number from %d to %d", option, least, MAX_REPETITIONS);
+    return (int)count;
+}
+
+static struct choices parse_options(int argc, char **argv, const char *operand_help)
+{
+    static const struct option options[] = {{"device", required_argument, NULL, 'd'},
+                                            {"size", required_argument, NULL, 's'},
+                                            {"reps", required_argument, NULL, 'r'},
+                                            {"warmups", required_argument, NULL, 'w'},
+                                            {"source", required_argument, NULL, 'f'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    struct choices choices = {0};
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        switch (option) {
+        case 'd':
+            choices.device_type =
+                parse_name("--device", device_names) ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
+            break;
+        case 's':
+            size = parse_name("--size", size_names);
+            break;
+        case 'r':
+            session.repetitions = parse_count("--reps", 1);
+            break;
+        case 'w':
+            session.warm_ups = parse_count("--warmups", 0);
+            break;
+        case 'f':
+            choices.source_path = optarg;
+            break;
+        case 'h':
+            exit_with_usage(stdout, operand_help, EXIT_SUCCESS);
+        default:
+            exit_with_usage(stderr, operand_help, EXIT_TROUBLE);
+        }
+    }
+    session.operands = argv + optind;
+    if (session.operands[0] && !operand_help)
+        exit_with_usage(stderr, operand_help, EXIT_TROUBLE);
+    return choices;
+}
+
+static cl_device_id find_device(cl_device_type type)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
+        fail("no OpenCL platform");
+    for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++) {
+        cl_device_id device;
+        if (clGetDeviceIDs(platforms[i], type, 1, &device, NULL) == CL_SUCCESS)
+            return device;
+    }
+    return NULL;
+}
+
+static cl_device_id choose_device(cl_device_type wanted)
+{
+    cl_device_type type = wanted ? wanted : CL_DEVICE_TYPE_GPU;
+    cl_device_id device = find_device(type);
+    if (!device && !wanted) {
+        type = CL_DEVICE_TYPE_CPU;
+        device = find_device(type);
+    }
+    if (!device)
+        fail("no OpenCL platform has a %s", type == CL_DEVICE_TYPE_GPU ? "GPU" : "CPU");
+    if (size == SIZE_OF_DEVICE)
+        size = type == CL_DEVICE_TYPE_GPU ? SIZE_GPU : SIZE_CPU;
+    return device;
+}
+
+static void report_setting(cl_device_id device)
+{
+    cl_platform_id platform;
+    char name[256];
+    report_text("benchmark", program_name);
+    CHECK(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL));
+    CHECK(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL));
+    report_text("platform", name);
+    CHECK(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL));
+    report_text("device", name);
+    report_text("size", size_names[size]);
+}
+
+static const char *read_text(const char *path)
+{
+    FILE *file = fopen(path, "r");
+    char *text = NULL;
+    size_t capacity = 0;
+    errno = 0;
+    ssize_t length = file ? getdelim(&text, &capacity, '\0', file) : -1;
+    if (length < 0)
+        fail("cannot read %s: %s", path, file && !errno ? "it is empty" : strerror(errno));
+    char *copy = memcpy(host_alloc(length + 1, 1), text, length);
+    free(text);
+    fclose(file);
+    return copy;
+}
+
+static void build_program(cl_device_id device, const char *source)
+{
+    cl_int status;
+    session.program = clCreateProgramWithSource(session.context, 1, &source, NULL, &status);
+    check_status(status, "clCreateProgramWithSource");
+    status = clBuildProgram(session.program, 1, &device, "", NULL, NULL);
+    if (status == CL_SUCCESS)
+        return;
+
+    size_t length;
+    CHECK(clGetProgramBuildInfo(session.program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &length));
+    char *log = host_alloc(length + 1, 1);
+    CHECK(clGetProgramBuildInfo(session.program, device, CL_PROGRAM_BUILD_LOG, length, log, NULL));
+    fail("error %d from clBuildProgram:\n%s", status, log);
+}
+
+void session_start(int argc, char **argv, const char *operand_help)
+{
+    clock_gettime(CLOCK_MONOTONIC, &started);
+    struct choices choices = parse_options(argc, argv, operand_help);
+    report = open_memstream(&report_members, &report_length);
+    if (!report)
+        fail("no memory for the report");
+
+    cl_device_id device = choose_device(choices.device_type);
+    report_setting(device);
+    cl_int status;
+    session.context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+    check_status(status, "clCreateContext");
+    session.queue = clCreateCommandQueue(session.context, device, 0, &status);
+    check_status(status, "clCreateCommandQueue");
+    build_program(device, choices.source_path ? read_text(choices.source_path) : program_source);
+}
+
+int session_finish(void)
+{
+    for (int i = 0; i < kernel_count; i++)
+        CHECK(clReleaseKernel(kernels[i].kernel));
+    for (int i = 0; i < buffer_count; i++)
+        CHECK(clReleaseMemObject(buffers[i]));
+    CHECK(clReleaseProgram(session.program));
+    CHECK(clReleaseCommandQueue(session.queue));
+    CHECK(clReleaseContext(session.context));
+    host_free_all();
+
+    report_number("total_ms", elapsed_ms());
+    fclose(report);
+    bool correct = expectations_met();
+    printf("{%s\"correct\": %s}\n", report_members, correct ? "true" : "false");
+    free(report_members);
+    return correct ? EXIT_SUCCESS : EXIT_WRONG_RESULT;
+}
+
+int sized(int tiny, int cpu, int gpu)
+{
+    const int values[] = {[SIZE_TINY] = tiny, [SIZE_CPU] = cpu, [SIZE_GPU] = gpu};
+    return values[size];
+}
+
+cl_kernel session_kernel(const char *name)
+{
+    for (int i = 0; i < kernel_count; i++)
+        if (strcmp(kernels[i].name, name) == 0)
+            return kernels[i].kernel;
+    if (kernel_count == MAX_KERNELS)
+        fail("more than %d kernels", MAX_KERNELS);
+
+    cl_int status;
+    kernels[kernel_count].name = name;
+    kernels[kernel_count].kernel = clCreateKernel(session.program, name, &status);
+    if (status != CL_SUCCESS)
+        fail("error %d from clCreateKernel for %s", status, name);
+    return kernels[kernel_count++].kernel;
+}
+
+cl_mem session_buffer(cl_mem_flags flags, size_t bytes)
+{
+    if (buffer_count == MAX_BUFFERS)
+        fail("more than %d buffers", MAX_BUFFERS);
+    cl_int status;
+    buffers[buffer_count] = clCreateBuffer(session.context, flags, bytes, NULL, &status);
+    check_status(status, "clCreateBuffer");
+    return buffers[buffer_count++];
+}
+
+double elapsed_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)(now.tv_sec - started.tv_sec) * 1e3 + (now.tv_nsec - started.tv_nsec) / 1e6;
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double median(double *values, int count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+void report_number(const char *name, double value)
+{
+    fprintf(report, "\"%s\": %.7g, ", name, value);
+}
+
+void report_text(const char *name, const char *text)
+{
+    fprintf(report, "\"%s\": \"", name);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if (*c < ' ' || *c == '"' || *c == '\\')
+            fprintf(report, "\\u%04x", *c);
+        else
+            fputc(*c, report);
+    }
+    fputs("\", ", report);
+}

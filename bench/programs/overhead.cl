@@ -1,0 +1,6 @@
+/* As little work as still proves that every launch ran, with its own argument. */
+__kernel void count(__global uint *total, uint amount)
+{
+    if (get_global_id(0) == 0)
+        *total += amount;
+}
