@@ -18,6 +18,7 @@ struct block {
 static struct block *blocks;
 static uint64_t random_state = 20240229;
 static long comparisons, mismatches;
+static double largest_share;
 
 void fail(const char *format, ...)
 {
@@ -113,8 +114,12 @@ bool sample_next(struct sample *sample)
 void expect_near(const char *what, int index, double got, double expected, double tolerance)
 {
     comparisons++;
-    if (fabs(got - expected) <= tolerance)
+    double error = fabs(got - expected);
+    if (error <= tolerance) {
+        if (error > largest_share * tolerance)
+            largest_share = error / tolerance;
         return;
+    }
     if (mismatches++ < MISMATCHES_SHOWN)
         fprintf(stderr, "%s: %s[%d] is %.12g, not %.12g within %.3g\n",
                 program_invocation_short_name, what, index, got, expected, tolerance);
@@ -123,4 +128,9 @@ void expect_near(const char *what, int index, double got, double expected, doubl
 bool expectations_met(void)
 {
     return comparisons > 0 && mismatches == 0;
+}
+
+double tolerance_used(void)
+{
+    return largest_share;
 }

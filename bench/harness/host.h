@@ -47,3 +47,5 @@ bool sample_next(struct sample *sample);
 void expect_near(const char *what, int index, double got, double expected, double tolerance);
 /* True if something was compared and nothing differed. */
 bool expectations_met(void);
+/* The largest share of its tolerance that a passing comparison used. */
+double tolerance_used(void);

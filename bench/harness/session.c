@@ -221,6 +221,7 @@ int session_finish(void)
     CHECK(clReleaseContext(session.context));
     host_free_all();
 
+    report_number("tolerance_used", tolerance_used());
     report_number("total_ms", elapsed_ms());
     fclose(report);
     bool correct = expectations_met();

@@ -1,0 +1,160 @@
+"""Compares TailorCL with the stock OpenCL platform on the programs of bench/.
+
+modes:
+  levels    speed-up at each adaptivity level, once settled (the default)
+  ablation  what each specialization is worth at the top level
+  cold      the first three runs from a cold cache
+  overhead  the cost of a launch and of a warm start; memory over many launches
+  demo      a few benchmarks, in under a minute
+
+Exit status: 1 after a wrong result, a crash, differing bits or a cache that does not settle;
+2 if nothing could be measured.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from .modes import MODES, Experiments
+from .rig import DEVICES, Rig
+from .suite import (
+    BENCHMARKS,
+    ROOT,
+    SPECIALIZATIONS,
+    TOP_LEVEL,
+    SetupError,
+    check_specializations,
+)
+
+
+def names_from(known: Collection[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        names = list(dict.fromkeys(text.split(",")))
+        for name in names:
+            if name not in known:
+                raise argparse.ArgumentTypeError(
+                    f"'{name}' is not one of {', '.join(known)}"
+                )
+        return names
+
+    return parse
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be at least {least}")
+        return int(text)
+
+    return number
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("modes", nargs="*", type=names_from(MODES), metavar="MODE")
+    levels = [str(level) for level in range(TOP_LEVEL + 1)]
+    for flags, known, default, text in (
+        (("-b", "--benchmarks"), BENCHMARKS, [], "default: all"),
+        (("-l", "--levels"), levels, [], "default: all for levels, else the top one"),
+        (("-s", "--specializations"), SPECIALIZATIONS, SPECIALIZATIONS, "for ablation"),
+    ):
+        add(*flags, type=names_from(known), default=default, metavar="A,B", help=text)
+    add(
+        "--build",
+        "--prefix",
+        type=Path,
+        metavar="DIR",
+        help="build folder or installed prefix",
+    )
+    add("--device", choices=DEVICES, help="default: gpu if there is one")
+    add("--size", choices=("tiny", "cpu", "gpu"), help="default: that of the device")
+    for flag, least, number, text in (
+        ("--rounds", 1, 3, "timed runs of each side"),
+        ("--reps", 1, 10, "timed repetitions in a run"),
+        ("--jobs", 1, len(os.sched_getaffinity(0)), "untimed runs at a time"),
+        ("--launches", 0, 1_000_000, "in the memory test; 0 skips it"),
+    ):
+        add(
+            flag,
+            type=at_least(least),
+            default=number,
+            metavar="N",
+            help=f"{text} ({number})",
+        )
+    add(
+        "--json",
+        type=argparse.FileType("w"),
+        metavar="FILE",
+        help="save the tables and all runs",
+    )
+    return parser.parse_intermixed_args()
+
+
+def default_build() -> Path:
+    build = ROOT / "build"
+    missing = not (build / "lib/libtailorcl.so").exists()
+    if missing and subprocess.call([ROOT / "scripts/build"], stdout=sys.stderr):
+        raise SetupError("scripts/build failed")
+    return build
+
+
+def measure(args: argparse.Namespace, scratch: Path) -> list[str]:
+    """Returns what went wrong."""
+    modes = [mode for group in args.modes for mode in group] or ["levels"]
+    if "ablation" in modes:
+        check_specializations()
+    device = DEVICES[
+        args.device or ("gpu" if Path("/dev/nvidiactl").exists() else "cpu")
+    ]
+    options = ["--reps", str(args.reps), "--size", args.size or device.kind]
+    rig = Rig(
+        args.build.resolve() if args.build else default_build(),
+        device,
+        options,
+        scratch,
+    )
+    experiments = Experiments(
+        rig,
+        benchmarks=args.benchmarks,
+        levels=[int(level) for level in args.levels],
+        specializations=args.specializations,
+        rounds=args.rounds,
+        jobs=args.jobs,
+        launches=args.launches,
+    )
+    try:
+        experiments.identify_platforms()
+        for mode in modes:
+            MODES[mode](experiments)
+    finally:
+        if args.json:
+            tables = [table.to_json() for table in experiments.tables]
+            saved = {"tables": tables, "runs": rig.records, "problems": rig.problems}
+            with args.json:
+                json.dump(saved, args.json, indent=1)
+    return rig.problems
+
+
+def main() -> int:
+    args = parse_arguments()
+    try:
+        with tempfile.TemporaryDirectory(
+            prefix="tailorcl-bench-", ignore_cleanup_errors=True
+        ) as scratch:
+            problems = measure(args, Path(scratch))
+    except (SetupError, OSError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    for problem in problems:
+        print(f"bench: {problem}", file=sys.stderr)
+    return 1 if problems else 0

@@ -1,0 +1,308 @@
+"""The experiments. Each prints a table or more."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from .figures import Figure, Table, figure_of, mean_of, most_compiles
+from .rig import STOCK, Rig, Run, Side, Subject
+from .suite import BENCHMARKS, DEMO, TOP_LEVEL, SetupError
+
+TOP = Side(TOP_LEVEL)
+COLD_RUNS = 3
+EXTRA_SETTLING_RUNS = 2
+WARM_STARTS = 7
+LAUNCH_COSTS = {
+    "queued_us": "queued launch, µs",
+    "queued_argument_us": "  with a new argument",
+    "queued_event_us": "  with an event",
+    "queued_argument_event_us": "  with both",
+    "round_trip_us": "launch and clFinish, µs",
+}
+START_COSTS = {
+    "first_result_ms": "warm start to first result, ms",
+    "process_ms": "  whole process",
+}
+MEMORY_MEASURES = {"memory": "no events", "memory-events": "with events"}
+
+Runs = dict[Side, list[Run]]
+
+
+def turns(sides: Sequence[Side], rounds: int) -> Iterator[Side]:
+    """Every other round goes backwards, so that drift favours no side."""
+    for number in range(rounds):
+        yield from reversed(sides) if number % 2 else sides
+
+
+def speed_up(base: Sequence[Run], runs: Sequence[Run]) -> Figure:
+    return figure_of(base) / figure_of(runs)
+
+
+@dataclass
+class Experiments:
+    """Empty `benchmarks` or `levels` leave the choice to each mode."""
+
+    rig: Rig
+    benchmarks: Sequence[str]
+    levels: Sequence[int]
+    specializations: Sequence[str]
+    rounds: int
+    jobs: int
+    launches: int
+    tables: list[Table] = field(default_factory=list)
+    settled: dict[tuple[str, Side], Subject] = field(default_factory=dict)
+    failed_settling: dict[Subject, Run] = field(default_factory=dict)
+
+    def table(
+        self, title: str, headings: Sequence[str], label_width: int = 14
+    ) -> Table:
+        self.tables.append(Table(title, headings, label_width))
+        return self.tables[-1]
+
+    def chosen_sides(self, default: Iterable[int]) -> list[Side]:
+        return [Side(level) for level in self.levels or default]
+
+    def identify_platforms(self) -> None:
+        sides = (STOCK, Side(0))
+        subjects = [self.rig.cold_subject("overhead", side) for side in sides]
+        with ThreadPoolExecutor(self.jobs) as pool:
+            runs = list(
+                pool.map(lambda s: self.rig.run(s, "identify", "start"), subjects)
+            )
+        if self.rig.problems:
+            raise SetupError("\n".join(self.rig.problems))
+        for label, run in zip(("stock:", "ours: "), runs, strict=True):
+            print(label, run.values["platform"], "on", run.values["device"], flush=True)
+
+    def settle_subject(self, subject: Subject) -> None:
+        """Level 2 learns its values in one run, and may compile for them in the next."""
+        for _ in range(2 if (subject.side.level or 0) >= 2 else 1):
+            run = self.rig.run(subject, "settle")
+            if run.failure:
+                self.failed_settling[subject] = run
+                return
+
+    def settle(self, programs: Iterable[str], sides: Sequence[Side]) -> None:
+        fresh = {
+            (program, side): self.rig.cold_subject(program, side)
+            for program in programs
+            for side in sides
+            if (program, side) not in self.settled
+        }
+        if fresh:
+            print(f"\nWarming {len(fresh)} caches...", file=sys.stderr, flush=True)
+        with ThreadPoolExecutor(self.jobs) as pool:
+            list(pool.map(self.settle_subject, fresh.values()))
+        self.settled |= fresh
+
+    def settled_run(self, subject: Subject, mode: str) -> Run:
+        """A run that still compiles counts as more settling, up to a limit."""
+        if subject in self.failed_settling:
+            return self.failed_settling[subject]
+        for _ in range(1 + EXTRA_SETTLING_RUNS):
+            run = self.rig.run(subject, mode)
+            if run.failure or not most_compiles([run]):
+                return run
+        self.rig.complain(subject.program, f"{subject.side}: keeps compiling")
+        return run
+
+    def alternate(self, program: str, sides: Sequence[Side], mode: str) -> Runs:
+        runs: Runs = {side: [] for side in sides}
+        for side in turns(sides, self.rounds):
+            runs[side].append(self.settled_run(self.settled[program, side], mode))
+        return runs
+
+    def compare_bits(self, program: str) -> str:
+        """Compares all of the program's right results on TailorCL so far, in any mode."""
+        sides_by_hash: dict[str, set[str]] = {}
+        for record in self.rig.records:
+            ours = record["side"] != str(STOCK)
+            if record["benchmark"] == program and ours and not record["failure"]:
+                sides_by_hash.setdefault(record["hash"], set()).add(record["side"])
+        if len(sides_by_hash) <= 1:
+            return "same" if sides_by_hash else "-"
+        groups = " / ".join(
+            ", ".join(sorted(sides)) for sides in sides_by_hash.values()
+        )
+        self.rig.complain(program, f"the bits differ: {groups}")
+        return "DIFFER"
+
+    def run_levels(self) -> None:
+        programs = self.benchmarks or BENCHMARKS
+        ours = self.chosen_sides(range(TOP_LEVEL + 1))
+        self.settle(programs, [STOCK, *ours])
+        table = self.table(
+            "Speed-up over the stock platform, once settled",
+            ["benchmark", "stock ms", *map(str, ours), "bits"],
+        )
+        rows = []
+        for program in programs:
+            runs = self.alternate(program, [STOCK, *ours], "levels")
+            rows.append([speed_up(runs[STOCK], runs[side]) for side in ours])
+            cells = (f"{figure:.2f}" for figure in (figure_of(runs[STOCK]), *rows[-1]))
+            table.add(program, *cells, self.compare_bits(program))
+        add_means(table, rows, blanks=1)
+
+    def run_ablation(self) -> None:
+        programs = self.benchmarks or BENCHMARKS
+        lesser = [Side(TOP_LEVEL, name) for name in self.specializations]
+        sides = [STOCK, TOP, *lesser]
+        self.settle(programs, sides)
+        table = self.table(
+            f"Speed-up of {TOP} over the stock platform, then over itself less one specialization",
+            ["benchmark", "stock", *self.specializations, "bits"],
+        )
+        rows = []
+        for program in programs:
+            runs = self.alternate(program, sides, "ablation")
+            rows.append([speed_up(runs[side], runs[TOP]) for side in (STOCK, *lesser)])
+            cells = (f"{figure:.2f}" for figure in rows[-1])
+            table.add(program, *cells, self.compare_bits(program))
+        add_means(table, rows)
+
+    def cold_runs(self, program: str, sides: Sequence[Side]) -> list[Runs]:
+        """The first, second and third runs from empty caches; each round starts afresh."""
+        series: list[Runs] = [{side: [] for side in sides} for _ in range(COLD_RUNS)]
+        for _ in range(self.rounds):
+            subjects = {side: self.rig.cold_subject(program, side) for side in sides}
+            for turn, side in enumerate(turns(sides, COLD_RUNS)):
+                number = turn // len(sides)
+                series[number][side].append(
+                    self.rig.run(subjects[side], f"cold {number + 1}")
+                )
+        return series
+
+    def run_cold(self) -> None:
+        ours = self.chosen_sides([TOP_LEVEL])
+        table = self.table(
+            "Runs from a cold cache: speed-up over the same run of the stock platform",
+            [
+                "benchmark",
+                "kernels",
+                "process",
+                "stock ms",
+                "our ms",
+                "compiles",
+                "bits",
+            ],
+            label_width=30,
+        )
+        rows: dict[str, list[list[Figure]]] = {}
+        for program in self.benchmarks or BENCHMARKS:
+            series = self.cold_runs(program, [STOCK, *ours])
+            for side in ours:
+                for number, runs in enumerate(series, 1):
+                    label = f"{side}, run {number}"
+                    stock_ms, our_ms = (
+                        figure_of(runs[s], "process_ms") for s in (STOCK, side)
+                    )
+                    row = [speed_up(runs[STOCK], runs[side]), stock_ms / our_ms]
+                    rows.setdefault(label, []).append(row)
+                    table.add(
+                        f"{program}, {label}",
+                        *(f"{figure:.2f}" for figure in row),
+                        stock_ms.plain(".0f"),
+                        our_ms.plain(".0f"),
+                        str(most_compiles(runs[side])),
+                        self.compare_bits(program),
+                    )
+        for label, figures in rows.items():
+            add_means(table, figures, label=f"geometric mean, {label}")
+
+    def run_overhead(self) -> None:
+        ours = self.chosen_sides([TOP_LEVEL])
+        sides = [STOCK, *ours]
+        self.settle(["overhead"], sides)
+        table = self.table(
+            "Overhead; a ratio is our cost over the stock platform's",
+            [
+                "cost",
+                "stock",
+                *(text for side in ours for text in (str(side), "ratio")),
+            ],
+            label_width=32,
+        )
+        add_costs(table, LAUNCH_COSTS, self.alternate("overhead", sides, "launch"))
+
+        starts: Runs = {side: [] for side in sides}
+        for side in turns(sides, WARM_STARTS):
+            starts[side].append(
+                self.rig.run(self.settled["overhead", side], "start", "start")
+            )
+        add_costs(table, START_COSTS, starts)
+        compiles = {side: most_compiles(starts[side]) for side in ours}
+        table.add(
+            "  compiles",
+            "",
+            *(text for n in compiles.values() for text in (str(n), "")),
+        )
+        for side in filter(compiles.get, ours):
+            self.rig.complain("overhead", f"{side}: a warm start compiled")
+
+        if self.launches:
+            self.measure_memory(sides)
+
+    def measure_memory(self, sides: Sequence[Side]) -> None:
+        table = self.table(
+            f"Resident MiB over {self.launches:,} launches",
+            ["platform", "after a tenth", "at the end"],
+            label_width=32,
+        )
+        for measure, label in MEMORY_MEASURES.items():
+            for side in sides:
+                subject = self.settled["overhead", side]
+                run = self.rig.run(subject, measure, measure, str(self.launches))
+                names = ("early_resident_mib", "final_resident_mib")
+                table.add(
+                    f"{side}, {label}",
+                    *(figure_of([run], n).plain(".1f") for n in names),
+                )
+
+    def run_demo(self) -> None:
+        programs = self.benchmarks or list(DEMO)
+        sides = [STOCK, Side(max(self.levels, default=TOP_LEVEL))]
+        self.settle(programs, sides)
+        table = self.table(
+            "The same programs on both platforms, each checked against a host result",
+            ["program", "stock ms", "TailorCL ms", "speed-up"],
+            label_width=36,
+        )
+        rows = []
+        for program in programs:
+            runs = self.alternate(program, sides, "demo")
+            self.compare_bits(program)
+            stock, ours = (figure_of(runs[side]) for side in sides)
+            rows.append([stock / ours])
+            label = f"{program}: {DEMO[program]}" if program in DEMO else program
+            table.add(
+                label, stock.plain(".2f"), ours.plain(".2f"), f"{stock / ours:.2f}"
+            )
+        add_means(table, rows, blanks=2)
+
+
+def add_means(
+    table: Table,
+    rows: Sequence[Sequence[Figure]],
+    blanks: int = 0,
+    label: str = "geometric mean",
+) -> None:
+    means = (f"{mean_of(column):.2f}" for column in zip(*rows, strict=True))
+    table.add(label, *[""] * blanks, *means)
+
+
+def add_costs(table: Table, labels: dict[str, str], runs: Runs) -> None:
+    for name, label in labels.items():
+        stock = figure_of(runs[STOCK], name)
+        ours = (figure_of(runs[side], name) for side in runs if side != STOCK)
+        cells = (f"{figure:.2f}" for cost in ours for figure in (cost, cost / stock))
+        table.add(label, f"{stock:.2f}", *cells)
+
+
+MODES = {
+    "levels": Experiments.run_levels,
+    "ablation": Experiments.run_ablation,
+    "cold": Experiments.run_cold,
+    "overhead": Experiments.run_overhead,
+    "demo": Experiments.run_demo,
+}

@@ -1,0 +1,48 @@
+"""What there is to measure."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+BENCHMARKS = sorted(
+    source.stem
+    for source in (ROOT / "bench/programs").glob("*.c")
+    if source.stem != "overhead"
+)
+DEMO = {
+    "gemm": "matrix product",
+    "convolution": "image filter",
+    "commutator": "small complex matrices",
+    "fft": "Fourier transforms",
+    "ising": "Monte Carlo on a lattice",
+}
+
+TOP_LEVEL = 2
+SPECIALIZATIONS = [
+    "group_size",
+    "ids32",
+    "zero_offset",
+    "local_sizes",
+    "alignment",
+    "no_alias",
+    "read_only",
+    "accumulate",
+    "values",
+    "global_size",
+]
+
+
+class SetupError(Exception):
+    """Nothing can be measured until the user mends this."""
+
+
+def check_specializations() -> None:
+    """A name that the library does not know would measure as worth nothing."""
+    header = ROOT / "base/specialization.h"
+    if not header.exists():
+        return
+    declared = re.findall(r'X\(SPEC_\w+, "(\w+)"', header.read_text())
+    if differing := set(declared) ^ set(SPECIALIZATIONS):
+        names = ", ".join(sorted(differing))
+        raise SetupError(f"{__file__} and {header} disagree about: {names}")
