@@ -163,13 +163,13 @@ static void report_setting(cl_device_id device)
 
 static const char *read_text(const char *path)
 {
+    errno = 0;
     FILE *file = fopen(path, "r");
     char *text = NULL;
     size_t capacity = 0;
-    errno = 0;
     ssize_t length = file ? getdelim(&text, &capacity, '\0', file) : -1;
     if (length < 0)
-        fail("cannot read %s: %s", path, file && !errno ? "it is empty" : strerror(errno));
+        fail("cannot read %s: %s", path, errno ? strerror(errno) : "it is empty");
     char *copy = memcpy(host_alloc(length + 1, 1), text, length);
     free(text);
     fclose(file);
