@@ -25,19 +25,14 @@ bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint
     return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until) == 0;
 }
 
-static bool forked;
+bool process_is_fork;
 
 static void note_fork(void)
 {
-    forked = true;
+    process_is_fork = true;
 }
 
-__attribute__((constructor)) static void watch_for_forks(void)
+void process_watch_forks(void)
 {
     pthread_atfork(NULL, NULL, note_fork);
-}
-
-bool process_is_fork(void)
-{
-    return forked;
 }

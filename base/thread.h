@@ -11,6 +11,7 @@ bool thread_start(const char *name, void *(*body)(void *), void *argument);
 /* Waits until signalled, or until clock_now() reaches `deadline`; false in the second case. */
 bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline);
 
-/* Whether this process is a fork of the one that loaded us. Our threads, and the drivers', do not
- * exist in it. */
-bool process_is_fork(void);
+/* Set in a process that was forked after process_watch_forks(). Our threads, and the drivers', do
+ * not exist in it, and their locks may be held for ever. */
+extern bool process_is_fork;
+void process_watch_forks(void);

@@ -31,6 +31,14 @@ struct target {
     bool fused_multiply_add; /* the hardware has it */
 };
 
+enum arg_kind {
+    ARG_VALUE,  /* scalar, vector or struct */
+    ARG_BUFFER, /* pointer to global or constant memory */
+    ARG_LOCAL,
+    ARG_IMAGE,
+    ARG_SAMPLER,
+};
+
 /* What GPU hardware does not tell a kernel. A range with more groups than one hardware grid holds
  * is launched in pieces, each with its own `first_group`. */
 struct launch_block {

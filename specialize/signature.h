@@ -2,14 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
-
-enum arg_kind {
-    ARG_VALUE,  /* scalar, vector or struct */
-    ARG_BUFFER, /* pointer to global or constant memory */
-    ARG_LOCAL,
-    ARG_IMAGE,
-    ARG_SAMPLER,
-};
+#include "devices/target.h"
 
 struct arg_signature {
     enum arg_kind kind;

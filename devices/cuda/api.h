@@ -1,0 +1,157 @@
+/* The part of the CUDA driver API that we use, declared here so that no toolkit is needed to build.
+ * tests/unit/cuda_declarations.c compares all of it with cuda.h, by expanding the same lists. */
+#pragma once
+
+#include <stddef.h>
+
+/* name in cuda.h less its first word, value */
+#define CUDA_CONSTANTS(X)                                   \
+    X(CUDA_, SUCCESS, 0)                                    \
+    X(CUDA_, ERROR_OUT_OF_MEMORY, 2)                        \
+    X(CUDA_, ERROR_NOT_READY, 600)                          \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)       \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)             \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5)              \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8) \
+    X(CU_, DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 9)       \
+    X(CU_, DEVICE_ATTRIBUTE_WARP_SIZE, 10)                  \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 12)    \
+    X(CU_, DEVICE_ATTRIBUTE_CLOCK_RATE, 13)                 \
+    X(CU_, DEVICE_ATTRIBUTE_GPU_OVERLAP, 15)                \
+    X(CU_, DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)       \
+    X(CU_, DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, 17)        \
+    X(CU_, DEVICE_ATTRIBUTE_INTEGRATED, 18)                 \
+    X(CU_, DEVICE_ATTRIBUTE_ECC_ENABLED, 32)                \
+    X(CU_, DEVICE_ATTRIBUTE_PCI_BUS_ID, 33)                 \
+    X(CU_, DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 34)              \
+    X(CU_, DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)              \
+    X(CU_, DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 40)         \
+    X(CU_, DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 50)              \
+    X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)   \
+    X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)   \
+    X(CU_, FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)         \
+    X(CU_, FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)             \
+    X(CU_, FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
+    X(CU_, STREAM_NON_BLOCKING, 1)                          \
+    X(CU_, EVENT_DISABLE_TIMING, 2)                         \
+    X(CU_, MEMHOSTALLOC_PORTABLE, 1)                        \
+    X(CU_, MEMHOSTALLOC_DEVICEMAP, 2)                       \
+    X(CU_, MEMORYTYPE_HOST, 1)                              \
+    X(CU_, MEMORYTYPE_DEVICE, 2)                            \
+    X(CU_, MEMORYTYPE_ARRAY, 3)                             \
+    X(CU_, JIT_ERROR_LOG_BUFFER, 5)                         \
+    X(CU_, JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)              \
+    X(CU_, JIT_INPUT_PTX, 1)
+
+/* our name, name in cuda.h */
+#define CUDA_MEMCPY3D_FIELDS(X) \
+    X(from.x, srcXInBytes)      \
+    X(from.y, srcY)             \
+    X(from.z, srcZ)             \
+    X(from.type, srcMemoryType) \
+    X(from.host, srcHost)       \
+    X(from.device, srcDevice)   \
+    X(from.array, srcArray)     \
+    X(from.pitch, srcPitch)     \
+    X(from.height, srcHeight)   \
+    X(to.x, dstXInBytes)        \
+    X(to.height, dstHeight)     \
+    X(width, WidthInBytes)      \
+    X(height, Height)           \
+    X(depth, Depth)
+
+/* field, exported name, parameters. The unsuffixed exports are an older ABI. */
+#define CUDA_SYMBOLS(X)                                                                         \
+    X(init, cuInit, (unsigned))                                                                 \
+    X(driver_version, cuDriverGetVersion, (int *))                                              \
+    X(error_name, cuGetErrorName, (nv_enum, const char **))                                     \
+    X(device_count, cuDeviceGetCount, (int *))                                                  \
+    X(device_get, cuDeviceGet, (int *, int))                                                    \
+    X(device_name, cuDeviceGetName, (char *, int, int))                                         \
+    X(device_attribute, cuDeviceGetAttribute, (int *, nv_enum, int))                            \
+    X(device_memory, cuDeviceTotalMem_v2, (size_t *, int))                                      \
+    X(context_create, cuCtxCreate_v2, (nv_context *, unsigned, int))                            \
+    X(context_destroy, cuCtxDestroy_v2, (nv_context))                                           \
+    X(context_push, cuCtxPushCurrent_v2, (nv_context))                                          \
+    X(context_pop, cuCtxPopCurrent_v2, (nv_context *))                                          \
+    X(context_synchronize, cuCtxSynchronize, (void))                                            \
+    X(mem_alloc, cuMemAlloc_v2, (nv_address *, size_t))                                         \
+    X(mem_free, cuMemFree_v2, (nv_address))                                                     \
+    X(host_alloc, cuMemHostAlloc, (void **, size_t, unsigned))                                  \
+    X(host_free, cuMemFreeHost, (void *))                                                       \
+    X(host_address, cuMemHostGetDevicePointer_v2, (nv_address *, void *, unsigned))             \
+    X(copy_to_device, cuMemcpyHtoDAsync_v2, (nv_address, const void *, size_t, nv_stream))      \
+    X(copy_to_host, cuMemcpyDtoHAsync_v2, (void *, nv_address, size_t, nv_stream))              \
+    X(copy_on_device, cuMemcpyDtoDAsync_v2, (nv_address, nv_address, size_t, nv_stream))        \
+    X(copy_3d, cuMemcpy3DAsync_v2, (const nv_memcpy3d *, nv_stream))                            \
+    X(set_8, cuMemsetD8Async, (nv_address, unsigned char, size_t, nv_stream))                   \
+    X(set_16, cuMemsetD16Async, (nv_address, unsigned short, size_t, nv_stream))                \
+    X(set_32, cuMemsetD32Async, (nv_address, unsigned, size_t, nv_stream))                      \
+    X(set_32_2d, cuMemsetD2D32Async, (nv_address, size_t, unsigned, size_t, size_t, nv_stream)) \
+    X(link_create, cuLinkCreate_v2, (unsigned, nv_enum *, void **, nv_link *))                  \
+    X(link_add, cuLinkAddData_v2,                                                               \
+      (nv_link, nv_enum, void *, size_t, const char *, unsigned, nv_enum *, void **))           \
+    X(link_complete, cuLinkComplete, (nv_link, void **, size_t *))                              \
+    X(link_destroy, cuLinkDestroy, (nv_link))                                                   \
+    X(module_load, cuModuleLoadData, (nv_module *, const void *))                               \
+    X(module_unload, cuModuleUnload, (nv_module))                                               \
+    X(module_function, cuModuleGetFunction, (nv_function *, nv_module, const char *))           \
+    X(function_attribute, cuFuncGetAttribute, (int *, nv_enum, nv_function))                    \
+    X(function_set_attribute, cuFuncSetAttribute, (nv_function, nv_enum, int))                  \
+    X(launch, cuLaunchKernel,                                                                   \
+      (nv_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,       \
+       nv_stream, void **, void **))                                                            \
+    X(stream_create, cuStreamCreate, (nv_stream *, unsigned))                                   \
+    X(stream_destroy, cuStreamDestroy_v2, (nv_stream))                                          \
+    X(stream_synchronize, cuStreamSynchronize, (nv_stream))                                     \
+    X(stream_wait, cuStreamWaitEvent, (nv_stream, nv_event, unsigned))                          \
+    X(event_create, cuEventCreate, (nv_event *, unsigned))                                      \
+    X(event_destroy, cuEventDestroy_v2, (nv_event))                                             \
+    X(event_record, cuEventRecord, (nv_event, nv_stream))                                       \
+    X(event_query, cuEventQuery, (nv_event))                                                    \
+    X(event_synchronize, cuEventSynchronize, (nv_event))                                        \
+    X(event_elapsed, cuEventElapsedTime, (float *, nv_event, nv_event))
+
+enum {
+#define CONSTANT(prefix, name, value) NV_##name = (value),
+    CUDA_CONSTANTS(CONSTANT)
+#undef CONSTANT
+};
+
+typedef unsigned nv_enum, nv_result;
+typedef unsigned long long nv_address;
+typedef struct CUctx_st *nv_context;
+typedef struct CUstream_st *nv_stream;
+typedef struct CUevent_st *nv_event;
+typedef struct CUmod_st *nv_module;
+typedef struct CUfunc_st *nv_function;
+typedef struct CUlinkState_st *nv_link;
+typedef struct CUarray_st *nv_array;
+
+struct nv_copy_end {
+    size_t x, y, z, level;
+    nv_enum type;
+    const void *host;
+    nv_address device;
+    nv_array array;
+    void *reserved;
+    size_t pitch, height;
+};
+
+struct nv_memcpy3d {
+    struct nv_copy_end from, to;
+    size_t width, height, depth;
+};
+
+/* Beside cuda.h, the prototypes take its structs; their layouts are compared field by field. */
+#ifdef CUDA_VERSION
+typedef CUDA_MEMCPY3D nv_memcpy3d;
+#else
+typedef struct nv_memcpy3d nv_memcpy3d;
+#endif
+
+struct cuda_api {
+#define FIELD(field, symbol, parameters) nv_result(*field) parameters; /* NOLINT: a declarator */
+    CUDA_SYMBOLS(FIELD)
+#undef FIELD
+};

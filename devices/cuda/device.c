@@ -1,0 +1,223 @@
+/* Loading the CUDA driver, describing its devices and keeping their contexts. */
+#include <CL/cl_ext.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "devices/cuda/driver.h"
+
+struct cuda_api cuda;
+
+enum {
+    NVIDIA_VENDOR_ID = 0x10de,
+    /* Part of cl_nv_device_attribute_query, but not in the Khronos headers. */
+    DEVICE_ASYNC_ENGINE_COUNT_NV = 0x4007,
+    DEVICE_PCI_BUS_ID_NV,
+    DEVICE_PCI_SLOT_ID_NV,
+    DEVICE_PCI_DOMAIN_ID_NV,
+};
+
+cl_int cuda_check(nv_result result, const char *action)
+{
+    if (result == NV_SUCCESS)
+        return CL_SUCCESS;
+    const char *name = NULL;
+    cuda.error_name(result, &name);
+    log_error("CUDA failed to %s: %s (%u)", action, name ? name : "unknown error", result);
+    return result == NV_ERROR_OUT_OF_MEMORY ? CL_MEM_OBJECT_ALLOCATION_FAILURE
+                                            : CL_OUT_OF_RESOURCES;
+}
+
+static bool load_library(void)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    bool found = library != NULL;
+#define LOAD(field, symbol, parameters) found = found && (cuda.field = dlsym(library, #symbol));
+    CUDA_SYMBOLS(LOAD)
+#undef LOAD
+    if (!found)
+        log_info("no CUDA: %s", dlerror());
+    return found;
+}
+
+static cl_uint attribute(const struct cuda_device *device, nv_enum name)
+{
+    int value = 0;
+    cuda.device_attribute(&value, name, device->handle);
+    return (cl_uint)value;
+}
+
+static void describe_vendor_attributes(const struct cuda_device *device, struct device_info *info)
+{
+    static const struct device_attribute sources[] = {
+        {CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, NV_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+        {CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, NV_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+        {CL_DEVICE_REGISTERS_PER_BLOCK_NV, NV_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK},
+        {CL_DEVICE_WARP_SIZE_NV, NV_DEVICE_ATTRIBUTE_WARP_SIZE},
+        {CL_DEVICE_GPU_OVERLAP_NV, NV_DEVICE_ATTRIBUTE_GPU_OVERLAP},
+        {CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, NV_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT},
+        {CL_DEVICE_INTEGRATED_MEMORY_NV, NV_DEVICE_ATTRIBUTE_INTEGRATED},
+        {DEVICE_ASYNC_ENGINE_COUNT_NV, NV_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT},
+        {DEVICE_PCI_BUS_ID_NV, NV_DEVICE_ATTRIBUTE_PCI_BUS_ID},
+        {DEVICE_PCI_SLOT_ID_NV, NV_DEVICE_ATTRIBUTE_PCI_DEVICE_ID},
+        {DEVICE_PCI_DOMAIN_ID_NV, NV_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID},
+    };
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        cl_uint value = attribute(device, sources[i].value);
+        if (sources[i].name == DEVICE_PCI_SLOT_ID_NV)
+            value <<= 3; /* the low bits are the PCI function */
+        info->attributes[info->attribute_count++] =
+            (struct device_attribute){sources[i].name, value};
+    }
+}
+
+static void describe_device(const struct cuda_device *device, struct device_info *info)
+{
+    const cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST |
+                                     CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
+    size_t memory = 0;
+    cuda.device_memory(&memory, device->handle);
+    *info = (struct device_info){
+        .type = CL_DEVICE_TYPE_GPU,
+        .vendor = "NVIDIA Corporation",
+        .vendor_id = NVIDIA_VENDOR_ID,
+        .compute_units = attribute(device, NV_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        .clock_mhz = attribute(device, NV_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
+        .group_multiple = attribute(device, NV_DEVICE_ATTRIBUTE_WARP_SIZE),
+        .memory = memory,
+        /* What NVIDIA's OpenCL advertises. Applications size their buffers from it. */
+        .max_allocation = memory / 4,
+        .cache_size = attribute(device, NV_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+        .local_memory = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+        .max_constant_buffer = attribute(device, NV_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY),
+        .cache_line = 128,
+        .base_alignment = 256,
+        .max_parameter_bytes = 4096 - 128, /* less our own arguments */
+        .timer_resolution = 1000,
+        .single_fp = ieee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+        .double_fp = ieee,
+        .error_correction = attribute(device, NV_DEVICE_ATTRIBUTE_ECC_ENABLED),
+        .dedicated_local_memory = true,
+    };
+    cuda.device_name(info->name, sizeof info->name, device->handle);
+    for (unsigned d = 0; d < 3; d++) {
+        info->max_group[d] = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + d);
+        info->max_grid[d] = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + d);
+    }
+    describe_vendor_attributes(device, info);
+}
+
+static struct device *device_create(int ordinal, const char *libdevice, const char *identity)
+{
+    struct cuda_device *device = calloc(1, sizeof *device);
+    if (!device || cuda_check(cuda.device_get(&device->handle, ordinal), "find a device")) {
+        free(device);
+        return NULL;
+    }
+    pthread_mutex_init(&device->lock, NULL);
+    snprintf(device->processor, sizeof device->processor, "sm_%u%u",
+             attribute(device, NV_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+             attribute(device, NV_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+    device->base.driver = &cuda_driver;
+    describe_device(device, &device->base.info);
+    device->base.target = (struct target){
+        .kind = TARGET_NVPTX,
+        .processor = device->processor,
+        .library = libdevice ? libdevice : "",
+        .identity = identity,
+        .features = COMMON_FEATURES
+        " cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll",
+        .max_group_items = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        .fused_multiply_add = true,
+    };
+    return &device->base;
+}
+
+static size_t cuda_enumerate(struct device **devices, size_t capacity)
+{
+    static char identity[96], *libdevice;
+    int version = 0, available = 0;
+    if (!load_library())
+        return 0;
+    nv_result result = cuda.init(0);
+    if (result != NV_SUCCESS || cuda.device_count(&available) != NV_SUCCESS) {
+        log_info("no CUDA device: cuInit gave %u", result);
+        return 0;
+    }
+    struct stat file = {0};
+    libdevice = cuda_find_libdevice();
+    if (libdevice)
+        stat(libdevice, &file);
+    cuda.driver_version(&version);
+    snprintf(identity, sizeof identity, "CUDA %d, libdevice %lld %lld", version,
+             (long long)file.st_size, (long long)file.st_mtime);
+    log_info("maths library for CUDA: %s", libdevice ? libdevice : "libclc");
+
+    size_t count = 0;
+    for (int i = 0; i < available && count < capacity; i++)
+        if ((devices[count] = device_create(i, libdevice, identity)))
+            count++;
+    return count;
+}
+
+static cl_int cuda_open(struct device *base)
+{
+    struct cuda_device *device = cuda_device(base);
+    cl_int err = CL_SUCCESS;
+    pthread_mutex_lock(&device->lock);
+    if (!device->context) {
+        err = cuda_check(cuda.context_create(&device->context, 0, device->handle),
+                         "create a context");
+        if (!err)
+            cuda_leave(NV_SUCCESS, ""); /* it is born current */
+    }
+    device->users += !err;
+    pthread_mutex_unlock(&device->lock);
+    return err ? CL_DEVICE_NOT_AVAILABLE : CL_SUCCESS;
+}
+
+/* A context takes a good part of a second to create, so it stays for the next user, unless a fault
+ * has made it useless. */
+static void cuda_close(struct device *base)
+{
+    struct cuda_device *device = cuda_device(base);
+    pthread_mutex_lock(&device->lock);
+    if (--device->users == 0) {
+        cuda_enter(base);
+        if (cuda_leave(cuda.context_synchronize(), "finish a context's work")) {
+            cuda.context_destroy(device->context);
+            device->context = NULL;
+            device->spare_count[0] = device->spare_count[1] = 0;
+        }
+    }
+    pthread_mutex_unlock(&device->lock);
+}
+
+const struct driver cuda_driver = {
+    .name = "cuda",
+    .device_type = CL_DEVICE_TYPE_GPU,
+    .enumerate = cuda_enumerate,
+    .open = cuda_open,
+    .close = cuda_close,
+    .mem_create = cuda_mem_create,
+    .mem_view = cuda_mem_view,
+    .mem_destroy = cuda_mem_destroy,
+    .code_finalize = cuda_code_finalize,
+    .function_load = cuda_function_load,
+    .function_unload = cuda_function_unload,
+    .stream_create = cuda_stream_create,
+    .stream_destroy = cuda_stream_destroy,
+    .stream_finish = cuda_stream_finish,
+    .stream_wait = cuda_stream_wait,
+    .copy = cuda_copy,
+    .fill = cuda_fill,
+    .launch = cuda_launch,
+    .marker = cuda_marker,
+    .fence_create = cuda_fence_create,
+    .fence_destroy = cuda_fence_destroy,
+    .fence_poll = cuda_fence_poll,
+    .fence_wait = cuda_fence_wait,
+    .fence_times = cuda_fence_times,
+};

@@ -1,0 +1,35 @@
+/* Finding NVIDIA's maths library, which is faster than libclc's. A toolkit is optional. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "devices/cuda/driver.h"
+
+static char *libdevice_under(const char *toolkit)
+{
+    static const char *const folders[] = {"nvvm/libdevice", "libdevice"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        char *path = string_format("%s/%s/libdevice.10.bc", toolkit, folders[i]);
+        char *resolved = path && access(path, R_OK) == 0 ? realpath(path, NULL) : NULL;
+        free(path);
+        if (resolved)
+            return resolved;
+    }
+    return NULL;
+}
+
+char *cuda_find_libdevice(void)
+{
+    static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH"};
+    static const char *const usual[] = {"/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda",
+                                        "/usr/lib/nvidia-cuda-toolkit"};
+    /* A toolkit that the user names is the only one tried. */
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *toolkit = secure_getenv(variables[i]);
+        if (toolkit && *toolkit)
+            return libdevice_under(toolkit);
+    }
+    char *path = NULL;
+    for (size_t i = 0; !path && i < COUNT_OF(usual); i++)
+        path = libdevice_under(usual[i]);
+    return path;
+}

@@ -1,0 +1,232 @@
+/* The driver table: all that the runtime knows of a back end.
+ *
+ * Arguments are valid; checking them is icd/'s job. Every function may be called from any thread,
+ * but commands for one stream come one at a time. Work that is submitted never waits for the
+ * application, so every wait here ends. Each driver embeds the structs below at the start of its
+ * own. */
+#pragma once
+
+#include <CL/cl.h>
+
+#include "base/bytes.h"
+#include "devices/target.h"
+
+struct device_attribute {
+    cl_device_info name;
+    cl_uint value;
+};
+
+struct image_limits {
+    size_t size_2d[2], size_3d[3], buffer_pixels, layers;
+    const cl_image_format *formats;
+    size_t format_count; /* 0: no images */
+};
+
+struct device_info {
+    cl_device_type type;
+    char name[256], vendor[256];
+    cl_uint vendor_id, compute_units, clock_mhz;
+    size_t max_group[3];   /* the limit on their product is in the target */
+    size_t max_grid[3];    /* groups in one hardware launch */
+    size_t group_multiple; /* group sizes that waste no lanes */
+    cl_ulong memory, max_allocation, cache_size, local_memory, max_constant_buffer;
+    cl_uint cache_line, base_alignment; /* in bytes */
+    cl_uint vector_bytes;               /* native vector size; 0 for scalar hardware */
+    size_t max_parameter_bytes, timer_resolution;
+    cl_device_fp_config single_fp, double_fp;
+    bool error_correction, dedicated_local_memory;
+    bool shares_host_memory; /* buffers can live at a host address */
+    bool wants_group_hint;   /* even generic code is faster when made for a group size */
+    struct image_limits images;
+    struct device_attribute attributes[16]; /* answers to the vendor's own queries */
+    size_t attribute_count;
+};
+
+struct device {
+    const struct driver *driver;
+    struct device_info info;
+    struct target target;
+};
+
+/* An image, seen as bytes. Rows or layers that it lacks count as one. The layers of an array are
+ * its slices, also for an array of one dimension. */
+struct image_layout {
+    cl_mem_object_type type;
+    cl_image_format format;
+    size_t pixel_size;
+    size_t extent[3]; /* pixels, rows, slices */
+    size_t row_pitch, slice_pitch;
+};
+
+static inline bool image_is_array(cl_mem_object_type type)
+{
+    return type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+}
+
+struct mem_request {
+    size_t size;
+    /* Devices that share host memory use this in place, and others ignore it. May be NULL. */
+    void *host;
+    bool host_visible; /* must have a host address even on a GPU, where it is then pinned */
+    const struct image_layout *image;
+};
+
+struct device_mem {
+    struct device *device;
+    uint64_t address; /* what a kernel receives; ranges that do not overlap cannot alias */
+    size_t size;
+    void *host; /* NULL if the host cannot reach it */
+};
+
+struct copy_end {
+    struct device_mem *mem; /* never a view; NULL for host memory, which one end may be */
+    void *host;
+    size_t offset, row_pitch, slice_pitch; /* an image's pitches are those of its layout */
+};
+
+struct copy {
+    struct copy_end from, to;
+    size_t region[3]; /* bytes, rows, slices */
+};
+
+struct fill {
+    struct device_mem *mem; /* a buffer, not a view */
+    size_t offset, size, pattern_size;
+    uint8_t pattern[128];
+};
+
+/* The bits of an OpenCL C sampler_t. */
+enum sampler_bits {
+    SAMPLER_NORMALIZED = 0x01,
+    SAMPLER_ADDRESS_MASK = 0x0e, /* twice the offset from CL_ADDRESS_NONE */
+    SAMPLER_NEAREST = 0x10,
+    SAMPLER_LINEAR = 0x20,
+};
+
+struct launch_arg {
+    enum arg_kind kind;
+    uint32_t alignment; /* ARG_LOCAL */
+    size_t size;        /* ARG_VALUE, ARG_LOCAL */
+    union {
+        const void *value;
+        struct device_mem *mem; /* NULL is a valid buffer */
+        uint32_t sampler;
+    };
+};
+
+/* Unused dimensions have size 1 and offset 0. */
+struct range {
+    cl_uint dims;
+    size_t global[3], group[3], offset[3];
+};
+
+static inline size_t range_group_items(const struct range *range)
+{
+    return range->group[0] * range->group[1] * range->group[2];
+}
+
+/* One loaded variant. */
+struct function {
+    struct device *device;
+    size_t max_group_items;
+};
+
+struct launch {
+    struct function *function;
+    struct range range;
+    struct launch_arg *args; /* the kernel's own, then its printf buffer */
+    size_t arg_count;
+};
+
+/* Runs its commands in order, and starts them without being asked again. */
+struct stream {
+    struct device *device;
+};
+
+/* Marks the end of the one command that it is passed with. */
+struct fence {
+    struct stream *stream;
+    bool timed;
+};
+
+/* Some of a device's compute units. It shares the device's memory and functions. */
+struct partition;
+
+enum patience {
+    WAIT_URGENTLY,  /* the application is waiting: spinning is worth it */
+    WAIT_PATIENTLY, /* leave the processor to the application */
+};
+
+struct driver {
+    const char *name;
+    cl_device_type device_type;
+
+    /* Called once. A missing library or card means no devices. */
+    size_t (*enumerate)(struct device **devices, size_t capacity);
+    /* Counted. All that follows needs an open device. */
+    cl_int (*open)(struct device *device);
+    void (*close)(struct device *device);
+
+    cl_int (*mem_create)(struct device *device, const struct mem_request *request,
+                         struct device_mem **out);
+    /* Part of a buffer, for use as an argument; as an image, if the request has a layout. */
+    cl_int (*mem_view)(struct device_mem *parent, size_t origin, const struct mem_request *request,
+                       struct device_mem **out);
+    /* No command may be using it. */
+    void (*mem_destroy)(struct device_mem *mem);
+
+    /* Optional. Turns the compiler's output into a form that loads faster, for the cache. */
+    cl_int (*code_finalize)(struct device *device, struct bytes code, struct buffer *native);
+    cl_int (*function_load)(struct device *device, struct bytes code, struct function **out);
+    void (*function_unload)(struct function *function);
+
+    /* `partition` is NULL for the whole device. */
+    cl_int (*stream_create)(struct device *device, struct partition *partition,
+                            struct stream **out);
+    void (*stream_destroy)(struct stream *stream);
+    /* May be called while another thread submits. */
+    cl_int (*stream_finish)(struct stream *stream);
+    /* Later commands wait for a submitted fence of another stream of this device. */
+    cl_int (*stream_wait)(struct stream *stream, struct fence *fence);
+
+    /* `fence` is new, or NULL. What the descriptions point to, host memory for copies aside, is
+     * needed only during the call. */
+    cl_int (*copy)(struct stream *stream, const struct copy *copy, struct fence *fence);
+    cl_int (*fill)(struct stream *stream, const struct fill *fill, struct fence *fence);
+    cl_int (*launch)(struct stream *stream, const struct launch *launch, struct fence *fence);
+    cl_int (*marker)(struct stream *stream, struct fence *fence);
+
+    cl_int (*fence_create)(struct stream *stream, bool timed, struct fence **out);
+    void (*fence_destroy)(struct fence *fence);
+    /* CL_COMPLETE, CL_SUBMITTED or an error. */
+    cl_int (*fence_poll)(struct fence *fence);
+    cl_int (*fence_wait)(struct fence *fence, enum patience patience);
+    /* Start and end of a complete, timed command, by clock_now(). One at a time for a stream. */
+    cl_int (*fence_times)(struct fence *fence, uint64_t times[2]);
+
+    /* Optional, and needs no open device. Makes `count` disjoint partitions of the given numbers of
+     * compute units, within `parent` or the whole device. */
+    cl_int (*partition_create)(struct device *device, struct partition *parent,
+                               const cl_uint *units, size_t count, struct partition **out);
+    void (*partition_destroy)(struct partition *partition);
+};
+
+/* The drivers that TAILORCL_DEVICES names, GPUs first. Returns how many. */
+enum {
+    MAX_DRIVERS = 4
+};
+size_t drivers_selected(const struct driver *drivers[MAX_DRIVERS]);
+
+/* The OpenCL C extensions and features that every target has. */
+#define COMMON_FEATURES                                                     \
+    "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics "       \
+    "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics " \
+    "cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics "        \
+    "cl_khr_int64_extended_atomics cl_khr_fp64 __opencl_c_fp64 __opencl_c_int64"
+#define IMAGE_FEATURES "cl_khr_3d_image_writes __opencl_c_3d_image_writes __opencl_c_images"
+
+static inline struct copy copy_linear(struct copy_end from, struct copy_end to, size_t size)
+{
+    from.row_pitch = from.slice_pitch = to.row_pitch = to.slice_pitch = size;
+    return (struct copy){from, to, {size, 1, 1}};
+}

@@ -1,0 +1,101 @@
+/* Loading a variant into PoCL, and passing it arguments. */
+#include <stdlib.h>
+
+#include "base/status.h"
+#include "devices/pocl/driver.h"
+
+struct pocl_function {
+    struct function base;
+    cl_program program;
+    cl_kernel kernel;
+    pthread_mutex_t lock; /* arguments are state of `kernel`: held from setting to enqueueing */
+};
+
+cl_int pocl_function_load(struct device *base, struct bytes code, struct function **out)
+{
+    struct pocl_device *device = pocl_device(base);
+    struct pocl_function *function = malloc(sizeof *function);
+    if (!function)
+        return CL_OUT_OF_HOST_MEMORY;
+    *function = (struct pocl_function){.base = {base, base->target.max_group_items},
+                                       .lock = PTHREAD_MUTEX_INITIALIZER};
+
+    cl_int err;
+    /* PoCL unpacks a binary into its cache folder without a lock. */
+    pthread_mutex_lock(&device->lock);
+    function->program = device->cl->clCreateProgramWithBinary(device->context, 1, &device->id,
+                                                              &code.size, &code.data, NULL, &err);
+    if (!err)
+        err = device->cl->clBuildProgram(function->program, 1, &device->id, NULL, NULL, NULL);
+    if (!err)
+        function->kernel = device->cl->clCreateKernel(function->program, TARGET_ENTRY, &err);
+    pthread_mutex_unlock(&device->lock);
+    if (err) {
+        pocl_function_unload(&function->base);
+        return pocl_check(err, "loading of a program binary");
+    }
+    *out = &function->base;
+    return CL_SUCCESS;
+}
+
+void pocl_function_unload(struct function *base)
+{
+    struct pocl_function *function = (struct pocl_function *)base;
+    const cl_icd_dispatch *cl = pocl_device(base->device)->cl;
+    if (function->kernel)
+        cl->clReleaseKernel(function->kernel);
+    if (function->program)
+        cl->clReleaseProgram(function->program);
+    free(function);
+}
+
+static cl_sampler sampler_for(struct pocl_device *device, uint32_t bits)
+{
+    pthread_mutex_lock(&device->lock);
+    if (!device->samplers[bits])
+        device->samplers[bits] = device->cl->clCreateSampler(
+            device->context, bits & SAMPLER_NORMALIZED,
+            CL_ADDRESS_NONE + (bits & SAMPLER_ADDRESS_MASK) / 2,
+            bits & SAMPLER_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, NULL);
+    cl_sampler sampler = device->samplers[bits];
+    pthread_mutex_unlock(&device->lock);
+    return sampler;
+}
+
+static cl_int set_argument(struct pocl_device *device, cl_kernel kernel, cl_uint index,
+                           const struct launch_arg *arg)
+{
+    const struct pocl_mem *mem = (const struct pocl_mem *)arg->mem;
+    cl_sampler sampler;
+    switch (arg->kind) {
+    case ARG_VALUE:
+        return device->cl->clSetKernelArg(kernel, index, arg->size, arg->value);
+    case ARG_LOCAL:
+        return device->cl->clSetKernelArg(kernel, index, arg->size, NULL);
+    case ARG_BUFFER:
+        return device->cl->clSetKernelArg(kernel, index, sizeof(cl_mem), mem ? &mem->buffer : NULL);
+    case ARG_IMAGE:
+        return device->cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &mem->image);
+    case ARG_SAMPLER:
+        sampler = sampler_for(device, arg->sampler);
+        return device->cl->clSetKernelArg(kernel, index, sizeof sampler, &sampler);
+    }
+    return CL_INVALID_ARG_VALUE;
+}
+
+cl_int pocl_function_enqueue(const struct launch *launch, cl_command_queue queue, cl_event *event)
+{
+    struct pocl_function *function = (struct pocl_function *)launch->function;
+    struct pocl_device *device = pocl_device(function->base.device);
+    const struct range *range = &launch->range;
+    cl_int err = CL_SUCCESS;
+    pthread_mutex_lock(&function->lock);
+    for (cl_uint i = 0; !err && i < launch->arg_count; i++)
+        err = set_argument(device, function->kernel, i, &launch->args[i]);
+    if (!err)
+        err =
+            device->cl->clEnqueueNDRangeKernel(queue, function->kernel, range->dims, range->offset,
+                                               range->global, range->group, 0, NULL, event);
+    pthread_mutex_unlock(&function->lock);
+    return err;
+}

@@ -1,0 +1,130 @@
+/* Buffers and images: host memory, ours or the application's, that PoCL wraps without copying. */
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/status.h"
+#include "devices/pocl/driver.h"
+
+enum {
+    HUGE_PAGE = 2 << 20,
+    /* Large buffers start at differing multiples of this within their first page. Arrays that are
+     * walked in step would otherwise compete for the same cache sets. */
+    STAGGER = 4096 + 384,
+    STAGGER_STEPS = 16,
+};
+
+/* Counted against the advertised size, because the system hands out more than it has and would kill
+ * an application that allocates until it is refused. */
+static _Atomic uint64_t allocated;
+
+static void *allocate_large(struct pocl_mem *mem)
+{
+    static atomic_uint turn;
+    mem->mapped = mem->base.size + HUGE_PAGE + STAGGER * STAGGER_STEPS;
+    mem->mapping =
+        mmap(NULL, mem->mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mem->mapping == MAP_FAILED) {
+        mem->mapped = 0;
+        return NULL;
+    }
+    madvise(mem->mapping, mem->mapped, MADV_HUGEPAGE);
+    size_t skip = size_align((uintptr_t)mem->mapping, HUGE_PAGE) - (uintptr_t)mem->mapping;
+    return (char *)mem->mapping + skip + turn++ % STAGGER_STEPS * STAGGER;
+}
+
+static cl_int allocate_host(struct pocl_mem *mem)
+{
+    const struct device_info *info = &mem->base.device->info;
+    size_t size = mem->base.size;
+    mem->owns_host = true;
+    if (atomic_fetch_add(&allocated, size) + size <= info->memory)
+        mem->base.host = size >= HUGE_PAGE ? allocate_large(mem)
+                                           : aligned_alloc(info->base_alignment,
+                                                           size_align(size, info->base_alignment));
+    if (!mem->base.host)
+        return reject(CL_MEM_OBJECT_ALLOCATION_FAILURE, "no room for %zu more bytes", size);
+    return CL_SUCCESS;
+}
+
+static cl_int wrap_image(struct pocl_mem *mem, const struct image_layout *layout)
+{
+    struct pocl_device *device = pocl_device(mem->base.device);
+    cl_image_desc desc = {
+        .image_type = layout->type,
+        .image_width = layout->extent[0],
+        .image_height = layout->extent[1],
+        .image_row_pitch = layout->row_pitch,
+        .image_slice_pitch = layout->slice_pitch,
+    };
+    if (layout->type == CL_MEM_OBJECT_IMAGE3D)
+        desc.image_depth = layout->extent[2];
+    else if (image_is_array(layout->type))
+        desc.image_array_size = layout->extent[2];
+    else
+        desc.image_slice_pitch = 0;
+
+    cl_int err;
+    if (layout->type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
+        desc.buffer = mem->buffer;
+        desc.image_row_pitch = 0;
+        mem->image = device->cl->clCreateImage(device->context, CL_MEM_READ_WRITE, &layout->format,
+                                               &desc, NULL, &err);
+    } else {
+        mem->image = device->cl->clCreateImage(device->context, CL_MEM_USE_HOST_PTR,
+                                               &layout->format, &desc, mem->base.host, &err);
+    }
+    return pocl_check(err, "clCreateImage");
+}
+
+cl_int pocl_mem_create(struct device *base, const struct mem_request *request,
+                       struct device_mem **out)
+{
+    struct pocl_device *device = pocl_device(base);
+    struct pocl_mem *mem = calloc(1, sizeof *mem);
+    if (!mem)
+        return CL_OUT_OF_HOST_MEMORY;
+    mem->base = (struct device_mem){.device = base, .size = request->size, .host = request->host};
+
+    cl_int err = request->host ? CL_SUCCESS : allocate_host(mem);
+    if (!err) {
+        mem->base.address = (uintptr_t)mem->base.host;
+        mem->buffer = device->cl->clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR,
+                                                 request->size, mem->base.host, &err);
+        err = pocl_check(err, "clCreateBuffer");
+    }
+    if (!err && request->image)
+        err = wrap_image(mem, request->image);
+    if (err) {
+        pocl_mem_destroy(&mem->base);
+        return err;
+    }
+    *out = &mem->base;
+    return CL_SUCCESS;
+}
+
+/* To PoCL a view is one more buffer. Order comes from the streams, so it need not know more. */
+cl_int pocl_mem_view(struct device_mem *parent, size_t origin, const struct mem_request *request,
+                     struct device_mem **out)
+{
+    struct mem_request in_place = *request;
+    in_place.host = (char *)parent->host + origin;
+    return pocl_mem_create(parent->device, &in_place, out);
+}
+
+void pocl_mem_destroy(struct device_mem *base)
+{
+    struct pocl_mem *mem = (struct pocl_mem *)base;
+    const cl_icd_dispatch *cl = pocl_device(base->device)->cl;
+    if (mem->image)
+        cl->clReleaseMemObject(mem->image);
+    if (mem->buffer)
+        cl->clReleaseMemObject(mem->buffer);
+    if (mem->mapped)
+        munmap(mem->mapping, mem->mapped);
+    else if (mem->owns_host)
+        free(base->host);
+    if (mem->owns_host)
+        allocated -= base->size;
+    free(mem);
+}
