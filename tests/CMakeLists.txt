@@ -1,0 +1,80 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
+
+# The black-box programs find the library relative to themselves, and choose their own loader
+# settings and cache, so they run alike from the build folder and from a copied installation.
+set(tests_folder ${TAILORCL_LIBEXEC}/tests)
+file(RELATIVE_PATH tests_to_prefix /prefix/${tests_folder} /prefix)
+
+add_library(test_support STATIC
+  support/cache.c support/host.c support/report.c support/rig.c support/scenario.c support/test.c)
+target_compile_definitions(test_support PRIVATE TESTS_TO_PREFIX="${tests_to_prefix}")
+target_link_libraries(test_support
+  PUBLIC OpenCL::OpenCL Threads::Threads m ${CMAKE_DL_LIBS}
+  PRIVATE PkgConfig::CMOCKA PkgConfig::JSON_C)
+
+add_library(test_hazard STATIC hazards/hazard.c)
+target_link_libraries(test_hazard PUBLIC test_support)
+
+add_custom_target(black_box_tests)
+set(installed_tests "")
+
+function(black_box_program folder name library)
+  set(program ${folder}_${name})
+  add_executable(${program} ${folder}/${name}.c)
+  target_link_libraries(${program} PRIVATE ${library})
+  set_target_properties(${program} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${tests_folder})
+  add_dependencies(black_box_tests ${program})
+  install(TARGETS ${program} DESTINATION ${tests_folder} COMPONENT tests)
+endfunction()
+
+# Registers the cases of `program` that match `pattern` once for each back end, here and in the
+# installed test file. Further arguments are test properties.
+set(back_ends pocl cuda)
+set(label_pocl cpu)
+set(label_cuda gpu)
+function(black_box_test name program pattern)
+  foreach(back_end ${back_ends})
+    set(test ${label_${back_end}}.${name})
+    set(properties ENVIRONMENT TAILORCL_DEVICES=${back_end} LABELS ${label_${back_end}}
+      SKIP_RETURN_CODE 77 TIMEOUT 1200 ${ARGN})
+    add_test(NAME ${test} COMMAND ${program} ${pattern})
+    set_tests_properties(${test} PROPERTIES ${properties})
+    list(JOIN properties " " properties)
+    string(APPEND installed_tests "add_test(${test} ./${program} \"${pattern}\")\n"
+      "set_tests_properties(${test} PROPERTIES ${properties})\n")
+  endforeach()
+  set(installed_tests "${installed_tests}" PARENT_SCOPE)
+endfunction()
+
+foreach(name aliasing caches communication habits objects pointers ranges values)
+  black_box_program(hazards ${name} test_hazard)
+  foreach(mode eager background)
+    black_box_test(hazards.${name}.${mode} hazards_${name} ${mode}_*)
+  endforeach()
+endforeach()
+
+foreach(name bits diagnostics faults learning resources settings)
+  black_box_program(behaviour ${name} test_support)
+  black_box_test(behaviour.${name} behaviour_${name} *)
+endforeach()
+
+foreach(name buffers contexts devices events kernels launches lifetimes linking optional programs
+    transfers)
+  black_box_program(api ${name} test_support)
+  black_box_test(api.${name} api_${name} *)
+endforeach()
+black_box_program(api exhaustion test_support)
+black_box_test(api.exhaustion api_exhaustion * RUN_SERIAL TRUE)
+
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake "${installed_tests}")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake
+  DESTINATION ${tests_folder} RENAME CTestTestfile.cmake COMPONENT tests)
+
+foreach(folder unit compiler clients)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,278 @@
+/* What is compiled when, within a run and from one run to the next. */
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "tests/support/cache.h"
+#include "tests/support/rig.h"
+#include "tests/support/scenario.h"
+
+enum {
+    LAUNCHES = 50,
+    MOST_WITH_VALUES = 6,
+    MOST_WITHOUT = 8,
+    TRIPS = 1,  /* the argument that steers the kernel */
+    ADDEND = 2, /* one that does not */
+};
+
+/* Division by a constant is far faster, so wiring `trips` pays. */
+static const char source[] = SOURCE(
+    kernel void k(global uint *out, uint trips, uint addend) {
+        uint i = get_global_id(0), v = i;
+        for (uint j = 0; j < trips; j++)
+            v = v * 5 + v / trips;
+        out[i] = v + addend;
+    });
+
+static void step(cl_kernel k, u32 trips, u32 addend, size_t global, size_t local)
+{
+    u32 want[GROUP];
+    fill_untouched(want, GROUP);
+    upload(slot(0), want, GROUP);
+    set_buffer(k, 0, slot(0));
+    SET(k, TRIPS, trips);
+    SET(k, ADDEND, addend);
+    run(k, global, local);
+    for (u32 i = 0; i < GROUP; i++) {
+        want[i] = i;
+        for (u32 j = 0; j < trips; j++)
+            want[i] = want[i] * 5 + want[i] / trips;
+        want[i] += addend;
+    }
+    expect(slot(0), want, GROUP);
+}
+
+static void steady(u32 trips)
+{
+    cl_kernel k = kernel_of(source, "k");
+    for (int i = 0; i < LAUNCHES; i++)
+        step(k, trips, 9, N, GROUP);
+}
+
+static void once(u32 trips)
+{
+    step(kernel_of(source, "k"), trips, 9, N, GROUP);
+}
+
+TEST(first_launch_compiles_its_variant_and_no_generic_kernel)
+{
+    struct report *report = scenario_run(BACKGROUND, once, 7);
+    EXPECT_LAUNCHES(report, "k", "@level=1 @origin=compiled", 1, 1);
+    EXPECT_VARIANTS(report, "k", "@level=0 @origin=compiled", 0, 0);
+    EXPECT_COUNTER(report, "compiles", 2, 2); /* the front end, and the variant */
+    EXPECT_COUNTER(report, "cache_hits", 0, 0);
+}
+
+static void create_many_launch_one(u32 unused)
+{
+    cl_kernel all[3];
+    (void)unused;
+    cl_program program =
+        build(program_from(text("%s kernel void a(void) {} kernel void b(void) {}", source)), NULL);
+    CL(clCreateKernelsInProgram(program, COUNT(all), all, NULL));
+    step(kernel_in(program, "k"), 7, 9, N, GROUP);
+}
+
+TEST(kernels_that_are_not_launched_are_not_compiled)
+{
+    EXPECT_COUNTER(scenario_run(BACKGROUND, create_many_launch_one, 0), "compiles", 2, 2);
+}
+
+TEST(level_1_compiles_nothing_in_the_second_run)
+{
+    scenario_finish(LEVEL(1), steady, 7);
+    struct report *report = scenario_run(LEVEL(1), steady, 7);
+    EXPECT_COUNTER(report, "compiles", 0, 0);
+    EXPECT_COUNTER(report, "cache_hits", 2, NO_LIMIT);
+    EXPECT_LAUNCHES(report, "k", "@level=1 @origin=cache", LAUNCHES, LAUNCHES);
+}
+
+TEST(level_2_compiles_nothing_in_the_third_run_and_starts_with_values)
+{
+    struct report *first = scenario_run(LEVEL(2), steady, 7);
+    EXPECT_LAUNCHES(first, "k", "@level=1", 1, LAUNCHES);
+    scenario_finish(LEVEL(2), steady, 7);
+    struct report *third = scenario_run(LEVEL(2), steady, 7);
+    EXPECT_COUNTER(third, "compiles", 0, 0);
+    EXPECT_LAUNCHES(third, "k", text("%s @origin=cache", wired(TRIPS, 7)), LAUNCHES, LAUNCHES);
+    EXPECT_VARIANTS(third, "k", text("values.%d", ADDEND), 0, 0);
+
+    struct report *changed = scenario_run(LEVEL(2), once, 8);
+    EXPECT_LAUNCHES(changed, "k", "values", 0, 0);
+    EXPECT_LAUNCHES(changed, "k", "@origin=cache", 1, 1);
+}
+
+static void steady_without_children(u32 trips)
+{
+    struct rusage children;
+    REQUIRE(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
+    steady(trips);
+    EXPECT(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
+    REQUIRE(getrusage(RUSAGE_CHILDREN, &children) == 0);
+    EXPECT_EQUAL(children.ru_minflt, 0);
+}
+
+TEST(warm_run_starts_no_process)
+{
+    scenario_finish(EAGER, steady, 7);
+    EXPECT_COUNTER(scenario_run(EAGER, steady_without_children, 7), "compiles", 0, 0);
+}
+
+TEST(value_that_changes_between_runs_is_not_wired)
+{
+    for (u32 trips = 3; trips <= 7; trips++)
+        EXPECT_LAUNCHES(scenario_run(BACKGROUND, steady, trips), "k", "values", 0, 0);
+    EXPECT_VARIANTS(scenario_run(BACKGROUND, steady, 8), "k", "values", 0, 0);
+}
+
+/* Of every ten launches, `usual` have the usual value. */
+static void mostly(u32 usual)
+{
+    cl_kernel k = kernel_of(source, "k");
+    for (u32 i = 0; i < 10 * LAUNCHES; i++)
+        step(k, i % 10 < usual ? 7 : 10 + i % 47, 9, N, GROUP);
+}
+
+static struct report *third_run(void (*body)(u32), u32 value)
+{
+    scenario_finish(BACKGROUND, body, value);
+    scenario_finish(BACKGROUND, body, value);
+    return scenario_run(BACKGROUND, body, value);
+}
+
+TEST(value_of_nine_launches_in_ten_is_wired)
+{
+    struct report *report = third_run(mostly, 9);
+    EXPECT_LAUNCHES(report, "k", wired(TRIPS, 7), 9 * LAUNCHES, 9 * LAUNCHES);
+    EXPECT_VARIANTS(report, "k", "values", 1, 1);
+}
+
+TEST(value_of_six_launches_in_ten_is_not_wired)
+{
+    EXPECT_VARIANTS(third_run(mostly, 6), "k", "values", 0, 0);
+}
+
+static void change_group_size(u32 unused)
+{
+    (void)unused;
+    cl_kernel k = kernel_of(source, "k");
+    step(k, 7, 9, N, GROUP);
+    for (int i = 0; i < LAUNCHES; i++) {
+        step(k, 7, 9, N, GROUP / 2);
+        cache_await_compiles(scenario_cache());
+        sleep_ms(10);
+    }
+}
+
+TEST(generic_kernel_stands_in_until_the_new_variant_is_ready)
+{
+    struct report *report = scenario_run(BACKGROUND LEVEL(1), change_group_size, 0);
+    EXPECT_LAUNCHES(report, "k", "group_size=[32,1,1]", 1, 1);
+    EXPECT_LAUNCHES(report, "k", "group_size=[16,1,1]", 1, LAUNCHES);
+    report = scenario_run(BACKGROUND LEVEL(1), change_group_size, 0);
+    EXPECT_LAUNCHES(report, "k", "group_size=[16,1,1]", LAUNCHES, LAUNCHES);
+    EXPECT_COUNTER(report, "compiles", 0, 0);
+}
+
+static void many_values(u32 count)
+{
+    cl_kernel k = kernel_of(source, "k");
+    for (u32 i = 0; i < 2 * count; i++)
+        step(k, 1 + i % count, 9, N, GROUP);
+}
+
+TEST(variants_with_values_are_capped)
+{
+    struct report *report = scenario_run(EAGER, many_values, 20);
+    EXPECT_VARIANTS(report, "k", "@level=2", MOST_WITH_VALUES, MOST_WITH_VALUES);
+    EXPECT_LAUNCHES(report, "k", "values", 2 * MOST_WITH_VALUES, 2 * MOST_WITH_VALUES);
+    EXPECT_COUNTER(report, "specialized_launches", 40, 40);
+    EXPECT_COUNTER(report, "compiles", 0, 2 + MOST_WITH_VALUES);
+}
+
+static void many_group_sizes(u32 count)
+{
+    cl_kernel k = kernel_of(source, "k");
+    for (size_t local = 1; local <= count; local++)
+        step(k, 7, 9, GROUP * local, local);
+}
+
+TEST(variants_without_values_are_capped)
+{
+    struct report *report = scenario_run(EAGER LEVEL(1), many_group_sizes, MOST_WITHOUT + 3);
+    EXPECT_VARIANTS(report, "k", "group_size", 1, MOST_WITHOUT);
+    EXPECT_LAUNCHES(report, "k", "!group_size", 3, NO_LIMIT);
+}
+
+static u64 code_entries(void)
+{
+    return cache_code_size(scenario_cache()).files;
+}
+
+/* Keeps the device busy with one value until a new variant is stored, and a little longer. */
+static void heavy_phase(cl_kernel k, u32 trips)
+{
+    u64 before = code_entries();
+    for (int launches = 0; code_entries() == before; launches++) {
+        REQUIRE(launches < 20000);
+        step(k, trips, 9, SLOT_WORDS, GROUP);
+    }
+    cache_await_compiles(scenario_cache());
+    for (int i = 0; i < 20; i++) {
+        step(k, trips, 9, SLOT_WORDS, GROUP);
+        sleep_ms(10);
+    }
+}
+
+/* Gives launches of some milliseconds. */
+static u32 heavy_trips(void)
+{
+    return device_is_cpu() ? 300 : 50000;
+}
+
+static void two_phases(u32 unused)
+{
+    (void)unused;
+    cl_kernel k = kernel_of(source, "k");
+    u32 trips = heavy_trips();
+    step(k, trips, 9, SLOT_WORDS, GROUP);
+    cache_await_compiles(scenario_cache());
+    heavy_phase(k, trips);
+    heavy_phase(k, trips + 1);
+    write_file("trips", &trips, sizeof trips);
+}
+
+TEST(each_phase_of_a_long_run_gets_its_variant)
+{
+    if (test_on_reference())
+        test_skip("waits for the cache to grow");
+    struct report *report = scenario_run(BACKGROUND, two_phases, 0);
+    const u32 *trips = read_file("trips", NULL);
+    EXPECT_LAUNCHES(report, "k", wired(TRIPS, *trips), 1, NO_LIMIT);
+    EXPECT_LAUNCHES(report, "k", wired(TRIPS, *trips + 1), 1, NO_LIMIT);
+}
+
+static void save_binary(u32 unused)
+{
+    size_t bytes;
+    (void)unused;
+    const unsigned char *binary = binary_of(build(program_from(source), NULL), &bytes);
+    write_file("program.bin", binary, bytes);
+}
+
+static void steady_from_binary(u32 trips)
+{
+    size_t bytes;
+    const unsigned char *binary = read_file("program.bin", &bytes);
+    cl_kernel k = kernel_in(build(program_from_binary(binary, bytes), NULL), "k");
+    for (int i = 0; i < LAUNCHES; i++)
+        step(k, trips, 9, N, GROUP);
+}
+
+TEST(application_that_loads_only_its_binary_learns_too)
+{
+    scenario_finish(BACKGROUND, save_binary, 0);
+    folder_delete(scenario_cache());
+    EXPECT_LAUNCHES(third_run(steady_from_binary, 7), "k", wired(TRIPS, 7), LAUNCHES, LAUNCHES);
+}

@@ -1,0 +1,242 @@
+/* Arguments that share memory, and writes through pointers that are no arguments. */
+#include "tests/hazards/hazard.h"
+
+static const char alias_kernels[] = SOURCE(
+    kernel void mix_three(global uint *a, const global uint *b, global uint *c) {
+        size_t i = get_global_id(0);
+        a[i] += b[i];
+        c[i] += b[i] * 3 + a[i];
+        a[i] ^= b[i] + c[i] * 5;
+    }
+
+    kernel void alias_overlapping_reads(global uint *out, const global uint *a, const global uint *b) {
+        size_t i = get_global_id(0);
+        out[i] = a[i] * 3 + b[i];
+    }
+
+    kernel void alias_svm_overlap(global uint *to, const global uint *from) {
+        size_t row = get_global_id(0) * 16;
+        for (int j = 0; j < 8; j++)
+            to[row + j] = from[row + j] + 1;
+    }
+
+    kernel void inner(global uint *p, global uint *q, uint x) {
+        uint i = get_global_id(0), old = p[i];
+        q[i] = x * i;
+        p[i] += old;
+    }
+
+    kernel void outer(global uint *p, global uint *q, uint x) { inner(p, p, x + 1); });
+
+/* Passes three of the buffers, chosen by index; the host model aliases alike. */
+static void mix(cl_kernel k, const cl_mem buffers[3], int a, int b, int c)
+{
+    u32 host[3][N];
+    for (int j = 0; j < 3; j++) {
+        fill(host[j], N, j);
+        upload(buffers[j], host[j], N);
+    }
+    set_buffer(k, 0, buffers[a]);
+    set_buffer(k, 1, buffers[b]);
+    set_buffer(k, 2, buffers[c]);
+    run(k, N, GROUP);
+    for (int i = 0; i < N; i++) {
+        host[a][i] += host[b][i];
+        host[c][i] += host[b][i] * 3 + host[a][i];
+        host[a][i] ^= host[b][i] + host[c][i] * 5;
+    }
+    for (int j = 0; j < 3; j++)
+        expect(buffers[j], host[j], N);
+}
+
+static void mix_every_way(cl_kernel k, const cl_mem buffers[3])
+{
+    TRAIN(mix(k, buffers, 0, 1, 2));
+    ONCE(mix(k, buffers, 0, 1, 0));
+    ONCE(mix(k, buffers, 0, 1, 1));
+    TRAIN(mix(k, buffers, 0, 0, 2));
+    ONCE(mix(k, buffers, 0, 0, 0));
+    ONCE(mix(k, buffers, 2, 0, 1));
+    ASSUMED_FROM_START("mix_three", "no_alias=[0,1,2]", TRAINED + 1);
+    ASSUMED_BETWEEN("mix_three", "no_alias=[2]", TRAINED, TRAINED);
+    ASSUMED_BETWEEN("mix_three", "no_alias.0", TRAINED + 1, TRAINED + 2);
+    ASSUMED_BETWEEN("mix_three", "no_alias.1", TRAINED + 1, TRAINED + 2);
+}
+
+HAZARD(alias_same_buffer)
+{
+    cl_kernel k = kernel_of(alias_kernels, "mix_three");
+    mix_every_way(k, (cl_mem[]){slot(0), slot(1), slot(2)});
+}
+
+HAZARD(alias_sibling_sub_buffers)
+{
+    cl_kernel k = kernel_of(alias_kernels, "mix_three");
+    size_t stride = sub_buffer_stride(N);
+    cl_mem parent = buffer_with(CL_MEM_READ_WRITE, 3 * stride, NULL), parts[3];
+    for (int j = 0; j < 3; j++)
+        parts[j] = sub_buffer(parent, CL_MEM_READ_WRITE, j * stride, N);
+    mix_every_way(k, parts);
+}
+
+/* A view of the parent that starts at `first`; the parent itself if that is 0. */
+static cl_mem view(cl_mem parent, size_t first)
+{
+    if (first)
+        return sub_buffer(parent, CL_MEM_READ_ONLY, first, N);
+    CL(clRetainMemObject(parent));
+    return parent;
+}
+
+static void read_views(cl_kernel k, cl_mem parent, size_t first_a, size_t first_b)
+{
+    static u32 host[SLOT_WORDS], seed;
+    u32 want[N];
+    fill(host, SLOT_WORDS, seed++);
+    upload(parent, host, SLOT_WORDS);
+    cl_mem a = view(parent, first_a), b = view(parent, first_b);
+    set_buffer(k, 0, wiped(0));
+    set_buffer(k, 1, a);
+    set_buffer(k, 2, b);
+    run(k, N, GROUP);
+    for (size_t i = 0; i < N; i++)
+        want[i] = host[first_a + i] * 3 + host[first_b + i];
+    expect(slot(0), want, N);
+    CL(clReleaseMemObject(a));
+    CL(clReleaseMemObject(b));
+}
+
+/* Overlapping views may only be read; writing through one is undefined. */
+HAZARD(alias_overlapping_reads)
+{
+    cl_kernel k = kernel_of(alias_kernels, __func__);
+    size_t unit = sub_buffer_stride(1), far = sub_buffer_stride(2 * N);
+    TRAIN(read_views(k, slot(1), unit, unit + far));
+    ONCE(read_views(k, slot(1), unit, 2 * unit));
+    ONCE(read_views(k, slot(1), 0, unit));
+    TRAIN(read_views(k, slot(1), unit, unit));
+    ONCE(read_views(k, slot(1), 2 * unit, 0));
+    /* Overlap does not matter between arguments that are only read. */
+    ASSUMED_FROM_START(__func__, "no_alias=[0,1,2]", 2 * TRAINED + 3);
+}
+
+enum {
+    ROW = 16,
+    HALF = N * ROW,
+    ARENA = 2 * HALF
+};
+
+static void copy_rows(cl_kernel k, u32 *svm, size_t to, size_t from)
+{
+    u32 host[ARENA];
+    fill(host, ARENA, 1);
+    svm_copy(svm, host, sizeof host);
+    CL(clSetKernelArgSVMPointer(k, 0, svm + to));
+    CL(clSetKernelArgSVMPointer(k, 1, svm + from));
+    run(k, N, GROUP);
+    for (size_t i = 0; i < N; i++)
+        for (size_t j = 0; j < 8; j++)
+            host[to + i * ROW + j] = host[from + i * ROW + j] + 1;
+    expect_svm(svm, host, ARENA);
+}
+
+/* Unequal pointers that overlap.  Each work-item stays inside its own row. */
+HAZARD(alias_svm_overlap)
+{
+    u32 *svm = svm_words(ARENA);
+    cl_kernel k = kernel_of(alias_kernels, __func__);
+    TRAIN(copy_rows(k, svm, HALF, 0));
+    ONCE(copy_rows(k, svm, 4, 0));
+    ONCE(copy_rows(k, svm, 1, 0));
+    ONCE(copy_rows(k, svm, 0, 1));
+    ASSUMED_FROM_START(__func__, "no_alias=[0,1]", TRAINED);
+}
+
+/* These write through a pointer that is no pointer argument. */
+static const char hidden_kernels[] = SOURCE(
+    typedef struct { global uint *target; } link;
+    kernel void alias_pointer_in_memory(global uint *direct, const global link *table) {
+        uint i = get_global_id(0), old = direct[i];
+        table->target[i] = i;
+        direct[i] += old;
+    }
+
+    kernel void alias_pointer_in_scalar(global uint *direct, ulong address) {
+        uint i = get_global_id(0), old = direct[i];
+        ((global uint *)address)[i] = i;
+        direct[i] += old;
+    });
+
+struct hidden {
+    cl_kernel k;
+    u32 *direct, *other;
+    u32 *table; /* holds the hidden pointer; NULL if a scalar argument does */
+};
+
+static void write_hidden(const struct hidden *h, u32 *target)
+{
+    u32 host[N], want[N];
+    cl_ulong address = (uintptr_t)target;
+    fill(host, N, 1);
+    svm_copy(h->direct, host, sizeof host);
+    if (h->table)
+        svm_copy(h->table, &target, sizeof target);
+    else
+        SET(h->k, 1, address);
+    run(h->k, N, GROUP);
+    for (u32 i = 0; i < N; i++)
+        want[i] = target == h->direct ? i + host[i] : host[i] + host[i];
+    expect_svm(h->direct, want, N);
+}
+
+static void hidden_pointer(const char *name, int in_table)
+{
+    need_64_bit_addresses();
+    struct hidden h = {NULL, svm_words(N), svm_words(N), in_table ? svm_words(2) : NULL};
+    void *reachable[] = {h.direct, h.other};
+    h.k = kernel_in(build(program_from(hidden_kernels), "-cl-std=CL3.0"), name);
+    CL(clSetKernelArgSVMPointer(h.k, 0, h.direct));
+    if (in_table)
+        CL(clSetKernelArgSVMPointer(h.k, 1, h.table));
+    CL(clSetKernelExecInfo(h.k, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof reachable, reachable));
+    TRAIN(write_hidden(&h, h.other));
+    ONCE(write_hidden(&h, h.direct));
+    ASSUMED(name, "@applied.no_alias", 0);
+    ASSUMED_FROM_START(name, "group_size", TRAINED + 1);
+}
+
+HAZARD(alias_pointer_in_memory)
+{
+    hidden_pointer(__func__, 1);
+}
+
+HAZARD(alias_pointer_in_scalar)
+{
+    hidden_pointer(__func__, 0);
+}
+
+static void bump(cl_kernel k, u32 x, int is_outer)
+{
+    u32 want[N];
+    set_buffer(k, 0, wiped(0));
+    set_buffer(k, 1, wiped(1));
+    SET(k, 2, x);
+    run(k, N, GROUP);
+    for (u32 i = 0; i < N; i++)
+        want[i] = is_outer ? (x + 1) * i + UNTOUCHED : 2 * UNTOUCHED;
+    expect(slot(0), want, N);
+}
+
+/* What holds for a launch of `inner` does not hold for a call to it. */
+HAZARD(alias_kernel_calls_kernel)
+{
+    cl_program program = build(program_from(alias_kernels), NULL);
+    cl_kernel inner = kernel_in(program, "inner"), outer = kernel_in(program, "outer");
+    TRAIN(bump(inner, 3, 0));
+    TRAIN(bump(outer, 3, 1));
+    ONCE(bump(outer, 4, 1));
+    ONCE(bump(inner, 4, 0));
+    ASSUMED_FROM_START("inner", "no_alias=[0,1]", TRAINED + 1);
+    ASSUMED("inner", wired(2, 3), TRAINED);
+    ASSUMED("outer", wired(2, 3), TRAINED);
+}

@@ -1,0 +1,206 @@
+#include "tests/support/report.h"
+
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/support/host.h"
+
+struct report {
+    json_object *root;
+    char *path;
+};
+
+#define FOR_EACH(item, array)                                                          \
+    for (size_t item##_at = 0; item##_at < json_object_array_length(array) &&          \
+                               ((item) = json_object_array_get_idx(array, item##_at)); \
+         item##_at++)
+
+static json_object *field(json_object *object, const char *name, json_type type)
+{
+    json_object *value = json_object_object_get(object, name);
+    if (!json_object_is_type(value, type))
+        test_fail("the report lacks the %s \"%s\" in %s", json_type_to_name(type), name,
+                  json_object_to_json_string(object));
+    return value;
+}
+
+static u64 number(json_object *object, const char *name)
+{
+    return json_object_get_uint64(field(object, name, json_type_int));
+}
+
+static const char *string(json_object *object, const char *name)
+{
+    return json_object_get_string(field(object, name, json_type_string));
+}
+
+static const char *plain(json_object *value)
+{
+    if (json_object_is_type(value, json_type_string))
+        return json_object_get_string(value);
+    return json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN);
+}
+
+static json_object *member(json_object *parent, const char *name)
+{
+    json_object *item;
+    if (!json_object_is_type(parent, json_type_array))
+        return json_object_object_get(parent, name);
+    FOR_EACH(item, parent)
+    {
+        if (strcmp(plain(item), name) == 0)
+            return item;
+    }
+    return NULL;
+}
+
+static bool term_holds(json_object *variant, char *term)
+{
+    bool negated = *term == '!';
+    term += negated;
+    json_object *value = *term == '@' ? variant : field(variant, "assumed", json_type_object);
+    term += *term == '@';
+    char *path = strsep(&term, "=");
+    for (const char *name; value && (name = strsep(&path, "."));)
+        value = member(value, name);
+    return negated != (value && (!term || strcmp(plain(value), term) == 0));
+}
+
+static bool matches(json_object *variant, const char *pattern)
+{
+    for (char *rest = strdupa(pattern), *term; (term = strsep(&rest, " "));)
+        if (*term && !term_holds(variant, term))
+            return false;
+    return true;
+}
+
+static bool is_named(json_object *kernel, const char *name)
+{
+    return !name || strcmp(string(kernel, "name"), name) == 0;
+}
+
+/* Adds up a field of the matching variants, or counts them if `summed` is NULL. */
+static u64 total(const struct report *report, const char *name, const char *pattern,
+                 const char *summed)
+{
+    json_object *kernel, *variant;
+    u64 sum = 0;
+    if (!report)
+        return 0;
+    FOR_EACH(kernel, field(report->root, "kernels", json_type_array))
+    {
+        FOR_EACH(variant, field(kernel, "variants", json_type_array))
+        {
+            if (is_named(kernel, name) && matches(variant, pattern))
+                sum += summed ? number(variant, summed) : 1;
+        }
+    }
+    return sum;
+}
+
+u64 report_counter(const struct report *report, const char *name)
+{
+    return report ? number(report->root, name) : 0;
+}
+
+u64 report_launches(const struct report *report, const char *kernel, const char *pattern)
+{
+    return total(report, kernel, pattern, "launches");
+}
+
+u64 report_variants(const struct report *report, const char *kernel, const char *pattern)
+{
+    return total(report, kernel, pattern, NULL);
+}
+
+const char *report_why_not(const struct report *report, const char *kernel, const char *what)
+{
+    json_object *entry, *item;
+    if (!report)
+        return "a reference platform assumes nothing";
+    FOR_EACH(entry, field(report->root, "kernels", json_type_array))
+    {
+        FOR_EACH(item, field(entry, "not_assumed", json_type_array))
+        {
+            if (is_named(entry, kernel) && strcmp(string(item, "what"), what) == 0)
+                return string(item, "why");
+        }
+    }
+    return NULL;
+}
+
+static void check_variant(json_object *variant)
+{
+    EXPECT(*string(variant, "id") && *string(variant, "reason"));
+    EXPECT_CONTAINS(" compiled cache pending failed ", text(" %s ", string(variant, "origin")));
+    field(variant, "applied", json_type_array);
+    bool assumes = json_object_object_length(field(variant, "assumed", json_type_object)) > 0;
+    bool has_values = matches(variant, "values") || matches(variant, "global_size");
+    EXPECT_EQUAL(number(variant, "level"), has_values ? 2 : assumes);
+}
+
+static void check_kernel(json_object *kernel)
+{
+    json_object *variant;
+    u64 launches = 0;
+    EXPECT(*string(kernel, "name") && *string(kernel, "device") && *string(kernel, "program"));
+    field(kernel, "not_assumed", json_type_array);
+    FOR_EACH(variant, field(kernel, "variants", json_type_array))
+    {
+        check_variant(variant);
+        launches += number(variant, "launches");
+    }
+    EXPECT_EQUAL(number(kernel, "launches"), launches);
+}
+
+static json_object *parse(const char *path)
+{
+    size_t bytes;
+    char *contents = read_file(path, &bytes);
+    json_tokener *tokener = json_tokener_new();
+    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+    json_object *root = json_tokener_parse_ex(tokener, contents, (int)bytes + 1);
+    if (!root)
+        test_fail("%s: %s", path, json_tokener_error_desc(json_tokener_get_error(tokener)));
+    json_tokener_free(tokener);
+    free(contents);
+    return root;
+}
+
+struct report *report_read(const char *path)
+{
+    if (test_on_reference())
+        return NULL;
+    struct report *report = allocate(sizeof *report);
+    report->path = strdup(path);
+    report->root = parse(path);
+
+    json_object *kernel;
+    EXPECT_EQUAL(number(report->root, "format"), 1);
+    EXPECT(strcmp(string(report->root, "version"), TAILORCL_VERSION) == 0);
+    FOR_EACH(kernel, field(report->root, "kernels", json_type_array))
+    {
+        check_kernel(kernel);
+    }
+    EXPECT_EQUAL(report_counter(report, "launches"), report_launches(report, NULL, ""));
+    EXPECT_EQUAL(report_counter(report, "specialized_launches"),
+                 report_launches(report, NULL, "!@level=0"));
+    return report;
+}
+
+void report_expect(const struct report *report, u64 got, u64 least, u64 most, const char *what,
+                   int line)
+{
+    if (report && (got < least || got > most))
+        test_complain("line %d: %ju of \"%s\", want %ju %s; see %s", line, (uintmax_t)got, what,
+                      (uintmax_t)least,
+                      most == NO_LIMIT ? "or more" : text("to %ju", (uintmax_t)most), report->path);
+}
+
+const char *wired(unsigned argument, u32 value)
+{
+    uint8_t bytes[sizeof value];
+    memcpy(bytes, &value, sizeof value);
+    return text("values.%u=%02x%02x%02x%02x", argument, bytes[0], bytes[1], bytes[2], bytes[3]);
+}

@@ -1,0 +1,47 @@
+/* Reading TAILORCL_REPORT. On a reference platform a report is NULL, and expectations of it pass.
+ *
+ * A pattern selects variants. All its terms, separated by spaces, must hold:
+ *   ids32                 this is assumed
+ *   group_size=[32,1,1]   ... with this value, as JSON without spaces or outer quotes
+ *   values.3=07000000     ... of argument 3; without "=", whatever the value
+ *   no_alias.0            the list holds argument 0
+ *   @origin=cache         a field of the variant itself, as in @level=1 or @applied.ids32
+ *   !ids32                the term does not hold
+ * A kernel name of NULL stands for all kernels. */
+#pragma once
+
+#include "tests/support/test.h"
+
+struct report;
+
+#define NO_LIMIT UINT64_MAX
+
+/* Also checks that the report is strict JSON, has every field, and that its counts add up. */
+struct report *report_read(const char *path);
+
+u64 report_counter(const struct report *report, const char *name);
+u64 report_launches(const struct report *report, const char *kernel, const char *pattern);
+u64 report_variants(const struct report *report, const char *kernel, const char *pattern);
+/* The reason, or NULL if the report gives none. */
+const char *report_why_not(const struct report *report, const char *kernel, const char *what);
+
+void report_expect(const struct report *report, u64 got, u64 least, u64 most, const char *what,
+                   int line);
+
+#define EXPECT_COUNTER(report, name, least, most)                                             \
+    ({                                                                                        \
+        __auto_type counted_ = report;                                                        \
+        report_expect(counted_, report_counter(counted_, name), least, most, name, __LINE__); \
+    })
+#define EXPECT_LAUNCHES(...) EXPECT_TOTAL(report_launches, __VA_ARGS__)
+#define EXPECT_VARIANTS(...) EXPECT_TOTAL(report_variants, __VA_ARGS__)
+#define EXPECT_TOTAL(total, report, kernel, pattern, least, most)                         \
+    ({                                                                                    \
+        __auto_type counted_ = report;                                                    \
+        const char *pattern_ = pattern;                                                   \
+        report_expect(counted_, total(counted_, kernel, pattern_), least, most, pattern_, \
+                      __LINE__);                                                          \
+    })
+
+/* The term for a 32-bit argument wired to `value`. */
+const char *wired(unsigned argument, u32 value);

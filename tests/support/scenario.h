@@ -1,0 +1,41 @@
+/* A scenario is one run of an application: a forked process with its own settings and a time limit.
+ * The process that starts one must not have used OpenCL. The scenarios of a case share a cache. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "tests/support/report.h"
+
+#define EAGER " TAILORCL_JIT=eager "
+#define BACKGROUND " TAILORCL_JIT=background "
+#define LEVEL(number) " TAILORCL_ADAPTIVITY_LEVEL=" #number " "
+
+/* Exit codes. None is 0, so a stray exit(0) is not a pass. */
+enum scenario_verdict {
+    SCENARIO_PASSED = 70,
+    SCENARIO_FAILED,
+    SCENARIO_SKIPPED,
+};
+
+struct scenario {
+    pid_t pid;
+    struct scenario_notes *notes;
+};
+
+/* `settings` are separated by spaces: NAME=VALUE sets a variable and NAME removes it. They apply
+ * over the product's defaults or, within a scenario, over that scenario's settings. */
+struct scenario scenario_start(const char *settings, void (*body)(u32), u32 value);
+/* Waits. A failure or a skip becomes the caller's. */
+void scenario_join(struct scenario scenario);
+/* Starts, joins, and waits for the compiles that the scenario left behind. */
+void scenario_finish(const char *settings, void (*body)(u32), u32 value);
+/* The same, and reads the report. */
+struct report *scenario_run(const char *settings, void (*body)(u32), u32 value);
+
+const char *scenario_cache(void);
+const char *scenario_report_path(pid_t pid);
+
+/* Says what the scenario is doing, for the message if it fails or dies. */
+void scenario_note_step(const char *step, int launch);
+/* Ends the calling scenario without exit handlers. Outside a scenario it returns. */
+void scenario_leave(enum scenario_verdict verdict, const char *why);
