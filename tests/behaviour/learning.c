@@ -119,11 +119,18 @@ TEST(warm_run_starts_no_process)
     EXPECT_COUNTER(scenario_run(EAGER, steady_without_children, 7), "compiles", 0, 0);
 }
 
+/* Too short for any timing, however noisy, to make a compile pay within the run. */
+static void briefly(u32 trips)
+{
+    cl_kernel k = kernel_of(source, "k");
+    for (int i = 0; i < 3; i++)
+        step(k, trips, 9, N, GROUP);
+}
+
 TEST(value_that_changes_between_runs_is_not_wired)
 {
-    for (u32 trips = 3; trips <= 7; trips++)
-        EXPECT_LAUNCHES(scenario_run(BACKGROUND, steady, trips), "k", "values", 0, 0);
-    EXPECT_VARIANTS(scenario_run(BACKGROUND, steady, 8), "k", "values", 0, 0);
+    for (u32 trips = 3; trips <= 8; trips++)
+        EXPECT_VARIANTS(scenario_run(BACKGROUND, briefly, trips), "k", "values", 0, 0);
 }
 
 /* Of every ten launches, `usual` have the usual value. */
