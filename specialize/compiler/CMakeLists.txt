@@ -1,0 +1,71 @@
+# Debian and Ubuntu keep both libraries in the loader's default folder, by these names.
+find_library(LLVM_LIBRARY_${TAILORCL_LLVM} LLVM-${TAILORCL_LLVM}
+  PATHS ${LLVM_LIBDIR} NO_DEFAULT_PATH REQUIRED)
+find_library(CLANG_LIBRARY_${TAILORCL_LLVM} NAMES clang-cpp libclang-cpp.so.${TAILORCL_LLVM}
+  PATHS ${LLVM_LIBDIR} NO_DEFAULT_PATH REQUIRED)
+find_program(CLANG_${TAILORCL_LLVM} clang PATHS ${LLVM_BINDIR} NO_DEFAULT_PATH REQUIRED)
+find_file(LIBCLC_NVPTX nvptx64--nvidiacl.bc PATHS /usr/lib/clc /usr/lib64/clc /usr/share/clc
+  REQUIRED)
+set(clang ${CLANG_${TAILORCL_LLVM}})
+execute_process(COMMAND ${clang} -print-resource-dir
+  OUTPUT_VARIABLE clang_resources OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+
+# Data files.
+set(data ${PROJECT_BINARY_DIR}/${TAILORCL_DATA})
+file(MAKE_DIRECTORY ${data})
+set(data_files "")
+
+function(copy_data source name)
+  add_custom_command(OUTPUT ${data}/${name} DEPENDS ${source}
+    COMMAND ${CMAKE_COMMAND} -E copy ${source} ${data}/${name})
+  set(data_files ${data_files} ${data}/${name} PARENT_SCOPE)
+endfunction()
+
+function(compile_builtins source name)
+  add_custom_command(OUTPUT ${data}/${name} DEPENDS ${source} builtins/vectors.h
+    COMMAND ${clang} -cc1 -triple nvptx64-nvidia-nvidiacl -target-cpu sm_35 -cl-std=CL1.2
+      -finclude-default-header -fdeclare-opencl-builtins -isystem ${clang_resources}/include
+      -O2 -ffp-contract=off -Wall -Werror -emit-llvm-bc
+      ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${data}/${name})
+  set(data_files ${data_files} ${data}/${name} PARENT_SCOPE)
+endfunction()
+
+copy_data(${clang_resources}/include/opencl-c-base.h opencl-c-base.h)
+copy_data(${LIBCLC_NVPTX} nvptx-libclc.bc)
+compile_builtins(builtins/nvptx.cl nvptx.bc)
+compile_builtins(builtins/nvptx_libdevice.cl nvptx-libdevice.bc)
+add_custom_target(tailorcl_compiler_data DEPENDS ${data_files})
+
+add_library(pocl-placeholder MODULE targets/pocl_placeholder.c)
+set_target_properties(pocl-placeholder PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${data})
+
+add_library(tailorcl_compiler STATIC
+  compile.c grid.c optimize.c variant.c
+  analysis/builtin.c analysis/describe.c analysis/scopes.c analysis/steering.c analysis/strings.c
+  analysis/summary.c
+  frontend/clang.cpp frontend/files.c frontend/link.c frontend/settings.c frontend/source.c
+  ir/containers.c ir/ir.c ir/module.c ir/shim.cpp
+  passes/accumulate.c passes/alignment.c passes/atomics.c passes/contraction.c
+  passes/conversions.c passes/global_size.c passes/group_size.c passes/ids32.c passes/inline.c
+  passes/local_sizes.c passes/no_alias.c passes/printf.c passes/private_structs.c
+  passes/read_only.c passes/safe_division.c passes/separate_memory.c passes/simple_builtins.c
+  passes/values.c passes/zero_offset.c
+  targets/backend.c targets/gpu_arguments.c targets/nvptx.c targets/nvptx_library.c
+  targets/nvptx_maths.c targets/pocl.c targets/pocl_binary.c targets/pocl_build.c)
+target_include_directories(tailorcl_compiler SYSTEM PRIVATE ${LLVM_INCLUDEDIR})
+target_compile_definitions(tailorcl_compiler PRIVATE TAILORCL_DATA="${TAILORCL_DATA}")
+# Debug information for LLVM's headers would take most of the build's time.
+set_source_files_properties(frontend/clang.cpp ir/shim.cpp PROPERTIES COMPILE_OPTIONS "-g1;-O1")
+target_link_libraries(tailorcl_compiler
+  PUBLIC tailorcl_protocol
+  PRIVATE tailorcl_pocl_library ${CLANG_LIBRARY_${TAILORCL_LLVM}} ${LLVM_LIBRARY_${TAILORCL_LLVM}} m)
+add_dependencies(tailorcl_compiler tailorcl_compiler_data pocl-placeholder)
+
+add_executable(tailorcl-jit server.c)
+target_link_libraries(tailorcl-jit PRIVATE tailorcl_compiler tailorcl_store)
+set_target_properties(tailorcl-jit PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${TAILORCL_LIBEXEC})
+
+install(TARGETS tailorcl-jit DESTINATION ${TAILORCL_LIBEXEC})
+install(TARGETS pocl-placeholder DESTINATION ${TAILORCL_DATA})
+install(FILES ${data_files} DESTINATION ${TAILORCL_DATA})

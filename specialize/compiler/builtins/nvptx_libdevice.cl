@@ -1,0 +1,101 @@
+/* OpenCL's maths functions in terms of NVIDIA's libdevice. Those that it lacks, or defines
+ * differently (remquo keeps too few bits), are left to libclc. */
+#include "vectors.h"
+
+#define SAME_1(name)                        \
+    float __nv_##name##f(float);            \
+    double __nv_##name(double);             \
+    UNARY(float, name, __nv_##name##f(x))   \
+    UNARY(double, name, __nv_##name(x))
+
+#define SAME_2(name)                           \
+    float __nv_##name##f(float, float);        \
+    double __nv_##name(double, double);        \
+    BINARY(float, name, __nv_##name##f(x, y))  \
+    BINARY(double, name, __nv_##name(x, y))
+
+SAME_1(acos)
+SAME_1(acosh)
+SAME_1(asin)
+SAME_1(asinh)
+SAME_1(atan)
+SAME_1(atanh)
+SAME_1(cbrt)
+SAME_1(cos)
+SAME_1(cosh)
+SAME_1(cospi)
+SAME_1(erf)
+SAME_1(erfc)
+SAME_1(exp)
+SAME_1(exp10)
+SAME_1(exp2)
+SAME_1(expm1)
+SAME_1(lgamma)
+SAME_1(log)
+SAME_1(log10)
+SAME_1(log1p)
+SAME_1(log2)
+SAME_1(logb)
+SAME_1(round)
+SAME_1(sin)
+SAME_1(sinh)
+SAME_1(sinpi)
+SAME_1(tan)
+SAME_1(tanh)
+SAME_1(tgamma)
+SAME_2(atan2)
+SAME_2(fdim)
+SAME_2(fmod)
+SAME_2(hypot)
+SAME_2(nextafter)
+SAME_2(pow)
+SAME_2(remainder)
+
+double __nv_rsqrt(double);
+UNARY(double, rsqrt, __nv_rsqrt(x))
+
+float __nv_ldexpf(float, int);
+double __nv_ldexp(double, int);
+BINARY_OR_SCALAR(float, ldexp, int, __nv_ldexpf(x, y))
+BINARY_OR_SCALAR(double, ldexp, int, __nv_ldexp(x, y))
+
+/* Unlike pow, powr has no value for a negative base, nor where the limits disagree. */
+#define POWR_IS_NAN(x, y)                                           \
+    (!(x >= 0) || y != y || (y == 0 && (x == 0 || x == INFINITY)) || \
+     (x == 1 && (y == INFINITY || y == -INFINITY)))
+
+BINARY(float, powr, POWR_IS_NAN(x, y) ? NAN : pow(__builtin_fabsf(x), y))
+BINARY(double, powr, POWR_IS_NAN(x, y) ? NAN : pow(__builtin_fabs(x), y))
+BINARY_WITH(double, pown, int, pow(x, (double)y))
+
+#define SINCOS_WIDTH(n, a, b, T, space)                          \
+    BUILTIN T##n sincos(T##n x, space T##n *cosine)              \
+    {                                                            \
+        T##n sines, cosines;                                     \
+        _Pragma("unroll") for (int i = 0; i < n; i++) {          \
+            T one;                                               \
+            sines[i] = sincos(x[i], &one);                       \
+            cosines[i] = one;                                    \
+        }                                                        \
+        *cosine = cosines;                                       \
+        return sines;                                            \
+    }
+
+#define SINCOS_IN(T, function, space)       \
+    BUILTIN T sincos(T x, space T *cosine)  \
+    {                                       \
+        T s, c;                             \
+        function(x, &s, &c);                \
+        *cosine = c;                        \
+        return s;                           \
+    }                                       \
+    EACH_WIDTH(SINCOS_WIDTH, T, space)
+
+#define SINCOS(T, function)                      \
+    void function(T, private T *, private T *);  \
+    SINCOS_IN(T, function, private)              \
+    SINCOS_IN(T, function, global)               \
+    SINCOS_IN(T, function, local)
+
+SINCOS(float, __nv_sincosf)
+SINCOS(double, __nv_sincos)

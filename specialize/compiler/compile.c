@@ -1,0 +1,34 @@
+#include "specialize/compiler/compile.h"
+
+#include "base/record.h"
+#include "specialize/compiler/frontend/frontend.h"
+#include "specialize/compiler/targets/backend.h"
+
+static bool build_program(const struct job *job, struct unit *unit, struct buffer *result)
+{
+    bool built =
+        job->kind == JOB_COMPILE ? frontend_compile(job, unit, result) : frontend_link(job, unit);
+    if (!built || (job->executable && !frontend_finish_executable(unit, result)))
+        return false;
+    size_t opened = record_open(result, RESULT_IR);
+    unit_write_bitcode(unit, result);
+    record_close(result, opened);
+    return true;
+}
+
+bool compile_job(const struct job *job, struct buffer *result)
+{
+    struct unit unit;
+    unit_init(&unit);
+    tuning_reset();
+    bool succeeded = job->kind == JOB_VARIANT ? variant_compile(job, &unit, result)
+                                              : build_program(job, &unit, result);
+    record_put_string(result, RESULT_LOG, buffer_text(&unit.log));
+    unit_finish(&unit);
+    return succeeded;
+}
+
+void compile_shutdown(void)
+{
+    pocl_backend_shutdown();
+}

@@ -1,0 +1,13 @@
+/* JOB_COMPILE and JOB_LINK. Both give spir64 IR that has been through little more than SROA, so
+ * that it serves every target and every key. */
+#pragma once
+
+#include "specialize/compiler/ir/module.h"
+#include "specialize/job.h"
+
+/* These two leave their module in the unit. */
+bool frontend_compile(const struct job *job, struct unit *unit, struct buffer *result);
+bool frontend_link(const struct job *job, struct unit *unit);
+
+/* Checks that the module is complete, and appends its kernels' signatures and its strings. */
+bool frontend_finish_executable(struct unit *unit, struct buffer *result);

@@ -1,0 +1,70 @@
+/* What LLVM has and its C API lacks. Nothing here decides anything. */
+#pragma once
+
+#include <llvm-c/Types.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Sets one of LLVM's process-wide options, or with NULL gives it its default. */
+void shim_set_option(const char *name, const char *value);
+
+/* Reads `function` and all that it calls from a lazy module, and drops the other bodies. */
+bool shim_keep_reachable(LLVMValueRef function);
+/* Links what `module` needs from `library`, which is consumed. */
+bool shim_link_needed(LLVMModuleRef module, LLVMModuleRef library);
+/* Moves blocks, name and metadata. */
+void shim_move_body(LLVMValueRef to, LLVMValueRef from);
+/* Turns address space i into spaces[i] throughout. All functions and variables are replaced. */
+void shim_remap_address_spaces(LLVMModuleRef module, const unsigned *spaces, size_t count);
+/* Splits the block, and returns the end of a new one that runs only if `condition` holds. */
+LLVMValueRef shim_if_then(LLVMValueRef condition, LLVMValueRef before);
+
+bool shim_may_contract(LLVMValueRef value);
+bool shim_may_reassociate(LLVMValueRef value);
+void shim_forbid_contraction(LLVMValueRef value);
+void shim_copy_fast_math(LLVMValueRef to, LLVMValueRef from);
+
+bool shim_touches_memory(LLVMValueRef instruction);
+bool shim_is_single_thread_fence(LLVMValueRef fence);
+/* Declares that a function touches no memory, and may be called early, twice or not at all. */
+void shim_mark_pure(LLVMValueRef function);
+void shim_mark_pure_call(LLVMValueRef call);
+/* NULL unless `call` is inline assembly. */
+const char *shim_assembly_text(LLVMValueRef call);
+
+/* The bytes that a getelementptr instruction adds, if they are constant. */
+bool shim_constant_offset(LLVMValueRef instruction, int64_t *offset);
+/* Stores up to `capacity` of the values that a pointer may be based on; returns their number. */
+size_t shim_underlying_objects(LLVMValueRef pointer, LLVMValueRef *objects, size_t capacity);
+/* Gives each load and store the alignment that scalar evolution proves for its address. */
+void shim_raise_alignments(LLVMValueRef function);
+
+/* Dominators, loops and aliasing of a function, valid until its code changes. */
+struct shim_analysis;
+struct shim_loop;
+
+struct shim_analysis *shim_analysis_create(LLVMValueRef function);
+void shim_analysis_destroy(struct shim_analysis *analysis);
+bool shim_dominates(struct shim_analysis *analysis, LLVMValueRef first, LLVMValueRef second);
+/* Whether `instruction` may read or write what the load or store `access` does. */
+bool shim_may_touch(struct shim_analysis *analysis, LLVMValueRef instruction, LLVMValueRef access);
+
+/* Outer loops come before their inner ones. Each of the three lists ends with NULL. */
+struct shim_loop *shim_loop_at(struct shim_analysis *analysis, size_t index);
+LLVMBasicBlockRef shim_loop_block(struct shim_loop *loop, size_t index);
+LLVMBasicBlockRef shim_loop_exit(struct shim_loop *loop, size_t index);
+/* NULL unless the loop has a preheader, and exits that only it leads to. */
+LLVMBasicBlockRef shim_loop_preheader(struct shim_loop *loop);
+bool shim_loop_invariant(struct shim_loop *loop, LLVMValueRef value);
+/* Whether `instruction` runs at least once whenever the loop is entered. */
+bool shim_loop_always_runs(struct shim_analysis *analysis, struct shim_loop *loop,
+                           LLVMValueRef instruction);
+
+#ifdef __cplusplus
+}
+#endif

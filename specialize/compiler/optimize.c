@@ -1,0 +1,97 @@
+/* The pipelines are shorter than LLVM's -O3, and leave out what is wrong for kernels: passes that
+ * take a `local` variable for one thread's own, or that infer attributes from one work-item's view.
+ * `reassociate` is left to relaxed maths: it drops the no-wrap flags that addresses depend on. */
+#include "specialize/compiler/optimize.h"
+
+#include <stdio.h>
+
+static const struct {
+    const char *name, *for_pocl;
+} options[] = {
+    {"scalarize-load-store", "1"},     {"vectorizer-min-trip-count", "2"},
+    {"jump-threading-threshold", "0"}, {"jump-threading-implication-search-threshold", "0"},
+    {"unroll-threshold", "1"},         {"unroll-partial-threshold", NULL},
+    {"unroll-max-count", NULL},        {"nvptx-short-ptr", NULL},
+};
+
+void tuning_reset(void)
+{
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        shim_set_option(options[i].name, NULL);
+    tuning_allow_promotion(true);
+}
+
+void tuning_for_pocl(void)
+{
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        shim_set_option(options[i].name, options[i].for_pocl);
+}
+
+void tuning_allow_promotion(bool allowed)
+{
+    shim_set_option("disable-licm-promotion", allowed ? NULL : "1");
+}
+
+static void set_number(const char *option, unsigned number)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%u", number);
+    shim_set_option(option, text);
+}
+
+static bool run(struct variant *variant, const char *pipeline)
+{
+    return unit_run_passes(variant->unit, pipeline, variant->machine);
+}
+
+bool optimize_little(struct variant *variant)
+{
+    return run(variant, "function(sroa,instsimplify,simplifycfg),globaldce");
+}
+
+bool optimize_scalars(struct variant *variant)
+{
+    if (variant->settings.relaxed_maths && !run(variant, "function(sroa,early-cse,reassociate)"))
+        return false;
+    return run(variant, "function(sroa,early-cse<memssa>,sccp,simplifycfg,instcombine,"
+                        "correlated-propagation,simplifycfg,"
+                        "loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm,"
+                        "simple-loop-unswitch),"
+                        "simplifycfg,gvn,instcombine,loop-mssa(licm))");
+}
+
+static bool has_loop(LLVMModuleRef module)
+{
+    bool found = false;
+    FOR_EACH_FUNCTION (function, module) {
+        if (found || LLVMIsDeclaration(function))
+            continue;
+        struct shim_analysis *analysis = shim_analysis_create(function);
+        found = shim_loop_at(analysis, 0);
+        shim_analysis_destroy(analysis);
+    }
+    return found;
+}
+
+bool optimize_known_loops(struct variant *variant, unsigned budget)
+{
+    set_number("unroll-threshold", budget);
+    if (budget && has_loop(variant->unit->module) &&
+        !run(variant, "function(sroa,loop(indvars,loop-deletion,loop-unroll-full),"
+                      "sroa,early-cse<memssa>,instcombine,simplifycfg,"
+                      "loop(indvars,loop-unroll-full))"))
+        return false;
+    return run(variant, "function(sroa,memcpyopt,gvn,sccp,bdce,correlated-propagation,dse,"
+                        "loop-mssa(licm),adce,simplifycfg,instcombine),globaldce");
+}
+
+bool optimize_remaining_loops(struct variant *variant)
+{
+    if (!has_loop(variant->unit->module))
+        return true;
+    set_number("unroll-partial-threshold", 200);
+    set_number("unroll-max-count", 16);
+    /* Addresses first: in an unrolled loop, LLVM no longer sees that an index does not wrap. */
+    return run(variant, "function(loop(loop-reduce),loop-unroll<O3;no-peeling>,early-cse<memssa>,"
+                        "instcombine,simplifycfg,loop-mssa(licm))");
+}

@@ -1,0 +1,20 @@
+/* The pipelines of LLVM passes, and LLVM's process-wide options. */
+#pragma once
+
+#include "specialize/compiler/variant.h"
+
+/* PoCL shares our copy of LLVM and changes its options, so each job starts by resetting them. */
+void tuning_reset(void);
+/* The options that PoCL expects to find as it set them. */
+void tuning_for_pocl(void);
+/* Whether LLVM may keep a memory location in a register throughout a loop. */
+void tuning_allow_promotion(bool allowed);
+
+/* For -cl-opt-disable. */
+bool optimize_little(struct variant *variant);
+/* Folds, simplifies and hoists. Leaves loops rotated and with preheaders. */
+bool optimize_scalars(struct variant *variant);
+/* Unrolls the loops of known length that stay within `budget` instructions, then cleans up. */
+bool optimize_known_loops(struct variant *variant, unsigned budget);
+/* Steps addresses by addition, and unrolls the remaining loops a few times. For GPUs. */
+bool optimize_remaining_loops(struct variant *variant);

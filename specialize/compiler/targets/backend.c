@@ -1,0 +1,22 @@
+#include "specialize/compiler/targets/backend.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "specialize/compiler/analysis/builtin.h"
+
+void requalify_builtins(LLVMModuleRef module, enum address_space space, const char *qualifier)
+{
+    char old[16];
+    snprintf(old, sizeof old, "U3AS%d", space);
+    FOR_EACH_FUNCTION (function, module) {
+        const char *name = ir_name(function), *found = strstr(name, old);
+        if (!found || builtin_of(function).kind == BUILTIN_NONE)
+            continue;
+        struct buffer renamed = {0};
+        buffer_printf(&renamed, "%.*s%s%s", (int)(found - name), name, qualifier,
+                      found + strlen(old));
+        builtin_redirect(function, buffer_text(&renamed));
+        buffer_finish(&renamed);
+    }
+}

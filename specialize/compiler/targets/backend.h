@@ -1,0 +1,25 @@
+/* What a target adds to the making of a variant, in the order in which it is asked. */
+#pragma once
+
+#include "specialize/compiler/optimize.h"
+
+struct backend {
+    bool fuses_across_statements; /* as the vendor's compiler does */
+    bool saturates_conversions;   /* from floating point to integer, in hardware */
+
+    /* The last of the steps that may not read the key. */
+    bool (*prepare)(struct variant *variant);
+    /* Lowers work-item functions, arguments and built-in functions. */
+    bool (*lower)(struct variant *variant);
+    /* Follows optimize_scalars(). */
+    bool (*optimize)(struct variant *variant);
+    bool (*emit)(struct variant *variant, struct buffer *code);
+};
+
+extern const struct backend nvptx_backend, pocl_backend;
+
+void pocl_backend_shutdown(void);
+
+/* Renames the built-in functions that take pointers into one address space, for a library that
+ * has them under another mangled qualifier, such as "U3AS1" or "". */
+void requalify_builtins(LLVMModuleRef module, enum address_space space, const char *qualifier);

@@ -1,0 +1,18 @@
+/* The parts of the NVPTX target. */
+#pragma once
+
+#include "specialize/compiler/targets/backend.h"
+
+/* nvptx_maths.c */
+/* Chooses the approximate instructions that OpenCL's error limits allow. */
+void nvptx_choose_approximations(const struct variant *variant, LLVMValueRef function);
+/* Sends half_ functions that no instruction satisfies to their full forms, and with relaxed maths,
+ * full functions to their native forms. */
+void nvptx_substitute_functions(const struct variant *variant);
+/* After optimization: hides constants from approximate instructions, and selects the instructions
+ * that LLVM has no way to ask for. */
+void nvptx_finish_maths(const struct variant *variant);
+
+/* nvptx_library.c */
+/* Links and inlines the built-in functions that are still called. */
+bool nvptx_link_builtins(struct variant *variant);

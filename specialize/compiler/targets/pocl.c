@@ -1,0 +1,159 @@
+/* The PoCL target: spir64 IR for one work-item, which PoCL wraps in loops over the group and
+ * optimizes once more. */
+#include "specialize/compiler/targets/pocl.h"
+
+#include <string.h>
+
+#include "specialize/compiler/analysis/builtin.h"
+
+/* PoCL unrolls nothing, and vectorizes across work-items only where no loop is left. */
+enum {
+    UNROLL_BUDGET = 800
+};
+
+static void expand_half_division(struct unit *unit, LLVMValueRef function)
+{
+    FOR_EACH_USE (use, function) {
+        LLVMValueRef call = LLVMGetUser(use);
+        unsigned count = LLVMGetNumArgOperands(call);
+        LLVMValueRef x = count == 2 ? LLVMGetOperand(call, 0) : LLVMConstReal(LLVMTypeOf(call), 1);
+        ir_replace(call,
+                   LLVMBuildFDiv(unit_before(unit, call), x, LLVMGetOperand(call, count - 1), ""));
+    }
+}
+
+/* PoCL's library for SPIR lacks the half_ functions, and knows a barrier only by its old name. */
+static void substitute_builtins(struct unit *unit)
+{
+    FOR_EACH_FUNCTION (function, unit->module) {
+        struct builtin builtin = builtin_of(function);
+        if (builtin_among(&builtin, "half_divide half_recip native_divide native_recip")) {
+            expand_half_division(unit, function);
+        } else if (builtin_among(&builtin, "half_*")) {
+            builtin_substitute(function, builtin.name + strlen("half_"));
+        } else if (builtin_is(&builtin, "work_group_barrier")) {
+            FOR_EACH_USE (use, function) {
+                LLVMValueRef call = LLVMGetUser(use), flags = LLVMGetOperand(call, 0);
+                LLVMValueRef barrier =
+                    ir_call(unit_before(unit, call), "_Z7barrierj", LLVMTypeOf(call), &flags, 1);
+                ir_add_attribute(ir_callee(barrier), IR_FUNCTION, "convergent", 0);
+                LLVMInstructionEraseFromParent(call);
+            }
+        }
+    }
+}
+
+/* Nor has it functions for generic pointers. All memory is one on a CPU, so those for global
+ * pointers serve. */
+static void avoid_generic_pointers(struct unit *unit)
+{
+    static const unsigned spaces[SPACE_COUNT] = {SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT,
+                                                 SPACE_LOCAL, SPACE_GLOBAL};
+    FOR_EACH_FUNCTION (function, unit->module) {
+        struct builtin builtin = builtin_of(function);
+        if (builtin.kind == BUILTIN_PLAIN && LLVMGetFirstUse(function) &&
+            strstr(builtin.params, "U3AS4")) {
+            shim_remap_address_spaces(unit->module, spaces, SPACE_COUNT);
+            requalify_builtins(unit->module, SPACE_GENERIC, "U3AS1");
+            return;
+        }
+    }
+}
+
+static bool prepare(struct variant *variant)
+{
+    struct unit *unit = variant->unit;
+    substitute_builtins(unit);
+    avoid_generic_pointers(unit);
+    variant->kernel = LLVMGetNamedFunction(unit->module, TARGET_ENTRY);
+
+    /* PoCL tells `local` variables by their names, and copies its library's symbols beside ours. */
+    FOR_EACH_GLOBAL (variable, unit->module)
+        ir_rename(variable, ir_space(variable) == SPACE_LOCAL ? TARGET_ENTRY ".local" : "table");
+    FOR_EACH_FUNCTION (function, unit->module) {
+        if (function != variant->kernel && !LLVMIsDeclaration(function))
+            ir_rename(function, "function");
+    }
+
+    /* SPIR names no native integer types, which keeps LLVM from widening loop counters. */
+    struct buffer layout = {0};
+    buffer_printf(&layout, "%s-n8:16:32:64", LLVMGetDataLayoutStr(unit->module));
+    LLVMSetDataLayout(unit->module, buffer_text(&layout));
+    buffer_finish(&layout);
+    return true;
+}
+
+static LLVMValueRef answer(const struct grid_target *target, enum query query, unsigned dim)
+{
+    struct unit *unit = target->unit;
+    LLVMValueRef number = ir_int32(unit->context, dim);
+    bool is_dims = query == QUERY_DIMS;
+    LLVMValueRef call =
+        ir_call(unit->builder, grid_function(query),
+                LLVMIntTypeInContext(unit->context, is_dims ? 32 : 64), &number, !is_dims);
+    shim_mark_pure(ir_callee(call));
+    return grid_bound(call, target->grid->bounds[query][dim]);
+}
+
+static bool lower(struct variant *variant)
+{
+    grid_lower(
+        &(struct grid_target){answer, false, variant->unit, &variant->grid, variant->kernel});
+    return true;
+}
+
+static bool optimize(struct variant *variant)
+{
+    /* Between barriers PoCL turns loops inside out, and vectorizes them across work-items.
+     * Unrolled, their addresses would be hoisted over the barriers and kept in memory for each
+     * work-item. */
+    return optimize_known_loops(variant, variant->has_barrier ? 0 : UNROLL_BUDGET);
+}
+
+/* PoCL inlines the work-item functions, which loses the bounds on their calls. A mask that changes
+ * nothing carries them over. Those of local ids follow from PoCL's own loops. */
+static void restate_bounds(struct variant *variant)
+{
+    FOR_EACH_INSTRUCTION (instruction, variant->kernel) {
+        LLVMValueRef range = ir_callee(instruction) ? ir_metadata(instruction, "range") : NULL;
+        if (!range || builtin_of(ir_callee(instruction)).kind != BUILTIN_WORK_ITEM ||
+            ir_calls(instruction, grid_function(QUERY_LOCAL_ID)))
+            continue;
+        uint64_t mask = UINT64_MAX >> __builtin_clzll((ir_node_number(range, 1) - 1) | 1);
+        ir_set_metadata(instruction, "range", NULL);
+        LLVMValueRef masked =
+            LLVMBuildAnd(unit_before(variant->unit, LLVMGetNextInstruction(instruction)),
+                         instruction, ir_integer(LLVMTypeOf(instruction), mask), "");
+        if (masked == instruction)
+            continue;
+        LLVMReplaceAllUsesWith(instruction, masked);
+        LLVMSetOperand(masked, 0, instruction);
+    }
+}
+
+static bool emit(struct variant *variant, struct buffer *code)
+{
+    struct pocl_shape shape;
+    shape.only_this_group = grid_known_group(&variant->grid, shape.group);
+    if (!shape.only_this_group)
+        memcpy(shape.group, variant->key->group, sizeof shape.group);
+
+    restate_bounds(variant);
+    variant_dump_ir(variant, ".ll");
+    struct buffer binary = {0};
+    bool made =
+        unit_verify(variant->unit, variant->unit->module) && pocl_build(variant, shape, &binary) &&
+        (pocl_repackage(buffer_bytes(&binary), shape, code) ||
+         unit_fail(variant->unit, "this version of PoCL makes binaries of an unknown form"));
+    buffer_finish(&binary);
+    if (made)
+        variant_dump(variant, ".poclbin", buffer_bytes(code));
+    return made;
+}
+
+const struct backend pocl_backend = {
+    .prepare = prepare,
+    .lower = lower,
+    .optimize = optimize,
+    .emit = emit,
+};

@@ -1,0 +1,22 @@
+/* The parts of the PoCL target. */
+#pragma once
+
+#include "specialize/compiler/targets/backend.h"
+
+/* How PoCL is to build its work-group functions. */
+struct pocl_shape {
+    uint32_t group[3]; /* zeros for none in particular */
+    bool only_this_group;
+};
+
+/* pocl_build.c: has PoCL turn the unit's module into a program binary. */
+bool pocl_build(struct variant *variant, struct pocl_shape shape, struct buffer *binary);
+
+/* pocl_binary.c: copies a binary that pocl_build() made for `shape`, without its IR, and with each
+ * work-group function under all the names that launches will look for. False if its format is
+ * unknown. */
+bool pocl_repackage(struct bytes binary, struct pocl_shape shape, struct buffer *out);
+
+/* The folder of the work-group function that PoCL falls back on, within a program's. */
+#define POCL_FALLBACK "/" TARGET_ENTRY "/0-0-0"
+#define POCL_LIBRARY_NAME "/" TARGET_ENTRY ".so"

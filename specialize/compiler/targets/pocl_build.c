@@ -1,0 +1,193 @@
+/* Drives the PoCL in this process. It is opened by the first job that needs it and kept, because
+ * it parses its library of built-in functions once for each context. */
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "devices/pocl/library.h"
+#include "specialize/compiler/targets/pocl.h"
+
+enum {
+    MAX_DEVICES = 16
+};
+
+static struct {
+    char *scratch; /* PoCL's cache folder, emptied after each job */
+    cl_platform_id platform;
+    cl_device_id device;
+    cl_context context;
+    uint64_t builds;
+} pocl;
+
+void pocl_backend_shutdown(void)
+{
+    if (pocl.scratch)
+        pocl_scratch_remove(pocl.scratch);
+    pocl.scratch = NULL;
+}
+
+static cl_device_id find_device(const char *wanted)
+{
+    const cl_icd_dispatch *api = pocl_api(pocl.platform);
+    cl_device_id devices[MAX_DEVICES];
+    cl_uint count = 0;
+    if (api->clGetDeviceIDs(pocl.platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, &count))
+        return NULL;
+    for (cl_uint i = 0; i < count && i < MAX_DEVICES; i++) {
+        char name[1024];
+        if (!api->clGetDeviceInfo(devices[i], CL_DEVICE_NAME, sizeof name, name, NULL) &&
+            (!*wanted || strcmp(name, wanted) == 0))
+            return devices[i];
+    }
+    return NULL;
+}
+
+static bool open_platform(struct unit *unit, const struct target *target)
+{
+    if (!pocl.scratch)
+        pocl.scratch = pocl_scratch_create();
+    if (!pocl.scratch)
+        return unit_fail(unit, "there is no folder in which PoCL can build");
+    setenv("POCL_CACHE_DIR", pocl.scratch, true);
+    setenv("POCL_KERNEL_CACHE", "1", true);
+    setenv("POCL_SIGFPE_HANDLER", "0", true);
+    /* No kernel runs here, so one worker thread will do; the second name is PoCL 5's. */
+    setenv("POCL_MAX_PTHREAD_COUNT", "1", true);
+    setenv("POCL_CPU_MAX_CU_COUNT", "1", true);
+    unsetenv("POCL_WORK_GROUP_SPECIALIZATION");
+    unsetenv("POCL_EXTRA_BUILD_FLAGS");
+    pocl.platform = pocl_library_open(target->library);
+    return pocl.platform || unit_fail(unit, "'%s' cannot be loaded as PoCL", target->library);
+}
+
+static bool open_device(struct unit *unit, const struct target *target)
+{
+    if (!pocl.platform && !open_platform(unit, target))
+        return false;
+    cl_device_id device = find_device(target->processor);
+    if (!device)
+        return unit_fail(unit, "PoCL has no device '%s'", target->processor);
+    if (device == pocl.device)
+        return true;
+
+    cl_int err;
+    cl_context context = pocl_api(device)->clCreateContext(NULL, 1, &device, NULL, NULL, &err);
+    if (!context)
+        return unit_fail(unit, "PoCL cannot create a context: error %d", err);
+    if (pocl.context)
+        pocl_api(device)->clReleaseContext(pocl.context);
+    pocl.context = context;
+    pocl.device = device;
+    return true;
+}
+
+/* PoCL names a program by the hash of its bitcode, here and in the application, and does not build
+ * again what it has loaded before. So no two builds may have the same bitcode. */
+static void make_unique(const struct variant *variant)
+{
+    char name[96];
+    int size = snprintf(name, sizeof name, "%s-%llu",
+                        hash_format(hash_bytes(key_bytes(variant->key))).text,
+                        (unsigned long long)pocl.builds++);
+    LLVMSetSourceFileName(variant->unit->module, name, size);
+}
+
+static void log_failure(struct unit *unit, cl_program program, cl_int err)
+{
+    char log[4096] = "";
+    if (program)
+        pocl_api(program)->clGetProgramBuildInfo(program, pocl.device, CL_PROGRAM_BUILD_LOG,
+                                                 sizeof log, log, NULL);
+    unit_fail(unit, "PoCL cannot build the kernel: error %d\n%s", err, log);
+}
+
+/* PoCL always wants a work-group function for any size too, unless it finds one in the program's
+ * folder. If this fails, it builds one. */
+static void plant_placeholder(void)
+{
+    struct buffer path = {0};
+    glob_t found = {0};
+    buffer_printf(&path, "%s/?\?/*/program.bc", pocl.scratch);
+    if (glob(buffer_text(&path), 0, NULL, &found) == 0 && found.gl_pathc == 1) {
+        char *placeholder = data_path("pocl-placeholder.so");
+        buffer_truncate(&path, 0);
+        buffer_append(&path, found.gl_pathv[0], strlen(found.gl_pathv[0]) - strlen("/program.bc"));
+        buffer_printf(&path, POCL_FALLBACK);
+        folder_create(buffer_text(&path));
+        buffer_printf(&path, POCL_LIBRARY_NAME);
+        struct buffer contents = {0};
+        if (file_read(placeholder, &contents) &&
+            !file_write(buffer_text(&path), buffer_bytes(&contents)))
+            unlink(buffer_text(&path));
+        buffer_finish(&contents);
+        free(placeholder);
+    }
+    globfree(&found);
+    buffer_finish(&path);
+}
+
+static void empty_scratch(void)
+{
+    struct buffer pattern = {0};
+    glob_t found = {0};
+    buffer_printf(&pattern, "%s/??", pocl.scratch);
+    if (glob(buffer_text(&pattern), 0, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            folder_remove(found.gl_pathv[i]);
+    globfree(&found);
+    buffer_finish(&pattern);
+}
+
+/* Asking for the binary is what makes PoCL generate machine code. */
+static cl_int fetch_binary(cl_program program, struct pocl_shape shape, struct buffer *binary)
+{
+    char wanted[64] = "";
+    if (shape.group[0])
+        snprintf(wanted, sizeof wanted, "%u-%u-%u", shape.group[0], shape.group[1], shape.group[2]);
+    setenv("POCL_BINARY_SPECIALIZE_WG", wanted, true);
+    if (shape.only_this_group)
+        plant_placeholder();
+
+    size_t size = 0;
+    const cl_icd_dispatch *api = pocl_api(program);
+    cl_int err = api->clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    if (err)
+        return err;
+    void *data = buffer_extend(binary, size);
+    if (!data)
+        return CL_OUT_OF_HOST_MEMORY;
+    return api->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof data, &data, NULL);
+}
+
+bool pocl_build(struct variant *variant, struct pocl_shape shape, struct buffer *binary)
+{
+    struct unit *unit = variant->unit;
+    if (!open_device(unit, &variant->job->target))
+        return false;
+    tuning_for_pocl();
+
+    struct buffer bitcode = {0};
+    make_unique(variant);
+    unit_write_bitcode(unit, &bitcode);
+    const cl_icd_dispatch *api = pocl_api(pocl.context);
+    const unsigned char *data = bitcode.data;
+    const char *options = variant->settings.flush_denormals ? "-cl-denorms-are-zero" : "";
+    cl_int err = CL_SUCCESS;
+    cl_program program = api->clCreateProgramWithBinary(pocl.context, 1, &pocl.device,
+                                                        &bitcode.size, &data, NULL, &err);
+    if (!err)
+        err = api->clBuildProgram(program, 1, &pocl.device, options, NULL, NULL);
+    if (!err)
+        err = fetch_binary(program, shape, binary);
+    if (err)
+        log_failure(unit, program, err);
+
+    if (program)
+        api->clReleaseProgram(program);
+    empty_scratch();
+    buffer_finish(&bitcode);
+    return !err;
+}

@@ -1,0 +1,180 @@
+#include "specialize/compiler/variant.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/record.h"
+#include "specialize/compiler/analysis/describe.h"
+#include "specialize/compiler/passes/passes.h"
+#include "specialize/compiler/targets/backend.h"
+
+/* The passes that only state facts, in the order in which they run. */
+static const struct {
+    enum specialization what;
+    bool (*run)(struct variant *variant);
+} fact_passes[] = {
+    {SPEC_GROUP_SIZE, assume_group_size},
+    {SPEC_ZERO_OFFSET, assume_zero_offset},
+    {SPEC_IDS32, assume_ids32},
+    {SPEC_GLOBAL_SIZE, assume_global_size},
+    {SPEC_LOCAL_SIZES, assume_local_sizes},
+    {SPEC_ALIGNMENT, assume_alignment},
+    {SPEC_NO_ALIAS, assume_no_alias},
+    {SPEC_READ_ONLY, mark_read_only},
+    {SPEC_VALUES, wire_values},
+};
+
+void variant_dump(const struct variant *variant, const char *ending, struct bytes contents)
+{
+    const char *stem = variant->job->dump_stem;
+    char *path = stem && *stem ? string_format("%s%s", stem, ending) : NULL;
+    if (path)
+        file_write(path, contents);
+    free(path);
+}
+
+void variant_dump_ir(const struct variant *variant, const char *ending)
+{
+    if (!variant->job->dump_stem || !*variant->job->dump_stem)
+        return;
+    char *text = LLVMPrintModuleToString(variant->unit->module);
+    variant_dump(variant, ending, bytes_of_string(text));
+    LLVMDisposeMessage(text);
+}
+
+static bool load_kernel(struct variant *variant)
+{
+    const struct job *job = variant->job;
+    struct unit *unit = variant->unit;
+    if (job->input_count != 1 || !job->key)
+        return unit_fail(unit, "a variant needs one program and a key");
+    unit->module = unit_read_lazily(unit, job->inputs[0]);
+    if (!unit->module)
+        return false;
+
+    variant->kernel = LLVMGetNamedFunction(unit->module, job->kernel);
+    if (!variant->kernel || !is_kernel(variant->kernel))
+        return unit_fail(unit, "the program has no kernel '%s'", job->kernel);
+    if (!shim_keep_reachable(variant->kernel))
+        return unit_fail(unit, "the program's binary is damaged");
+    variant->arg_count = LLVMCountParams(variant->kernel);
+    if (job->key->arg_count != variant->arg_count)
+        return unit_fail(unit, "the key is for another kernel");
+    variant->settings = settings_of(unit->module);
+
+    LLVMValueRef namesake = LLVMGetNamedFunction(unit->module, TARGET_ENTRY);
+    if (!namesake)
+        namesake = LLVMGetNamedGlobal(unit->module, TARGET_ENTRY);
+    if (namesake)
+        ir_rename(namesake, "namesake");
+    ir_rename(variant->kernel, TARGET_ENTRY);
+
+    uint32_t required[3];
+    grid_init(&variant->grid, job->target.max_group_items);
+    if (describe_required_group(variant->kernel, required))
+        grid_fix_group(&variant->grid, required);
+    return true;
+}
+
+static void summarize(struct variant *variant)
+{
+    struct summaries summaries = {0};
+    const struct summary *summary = summary_of(&summaries, variant->kernel);
+    variant->has_barrier = summary->has_barrier;
+    variant->communicates = summary->communicates;
+    variant->hidden_pointers = summary->hidden_pointers;
+    summaries_finish(&summaries);
+}
+
+/* Decides all that LLVM would otherwise decide by what it knows. Nothing here reads the key, so
+ * every variant starts from the same IR, in which each operation has one defined result. */
+static bool settle(struct variant *variant)
+{
+    struct unit *unit = variant->unit;
+    bool prints = kernel_prints(variant);
+
+    /* Before inlining, which folds constants. */
+    FOR_EACH_FUNCTION (function, unit->module) {
+        make_division_safe(unit, function);
+        define_float_to_integer(variant, function);
+    }
+    if (!inline_callees(variant))
+        return false;
+    if (prints)
+        lower_printf(variant);
+    summarize(variant);
+
+    FOR_EACH_FUNCTION (function, unit->module) {
+        lower_simple_builtins(variant, function);
+        lower_conversions(variant, function);
+        settle_contraction(variant, function);
+    }
+    lower_atomics(variant);
+    copy_written_structs(variant);
+    separate_memory(variant);
+    return variant->backend->prepare(variant);
+}
+
+static unsigned apply_facts(struct variant *variant)
+{
+    unsigned applied = 0;
+    for (size_t i = 0; i < COUNT_OF(fact_passes); i++)
+        if (key_assumes(variant->key, fact_passes[i].what) && fact_passes[i].run(variant))
+            applied |= SPEC_BIT(fact_passes[i].what);
+    return applied;
+}
+
+static bool optimize(struct variant *variant, unsigned *applied)
+{
+    if (variant->settings.unoptimized)
+        return optimize_little(variant);
+
+    /* LLVM's own promotion to registers waits for ours, and stays off where ours is turned off. */
+    tuning_allow_promotion(false);
+    if (!optimize_scalars(variant))
+        return false;
+    bool accumulate = key_assumes(variant->key, SPEC_ACCUMULATE);
+    if (accumulate && keep_accumulators(variant))
+        *applied |= SPEC_BIT(SPEC_ACCUMULATE);
+    tuning_allow_promotion(accumulate || !key_assumes(variant->key, SPEC_NO_ALIAS));
+    return variant->backend->optimize(variant);
+}
+
+static bool run_stages(struct variant *variant, struct buffer *result)
+{
+    if (!load_kernel(variant) || !settle(variant))
+        return false;
+    variant_dump_ir(variant, ".settled.ll");
+    unsigned applied = apply_facts(variant);
+    if (!variant->backend->lower(variant) || !optimize(variant, &applied))
+        return false;
+
+    struct buffer code = {0};
+    bool made = variant->backend->emit(variant, &code) && !code.failed;
+    if (made) {
+        record_put(result, RESULT_CODE, buffer_bytes(&code));
+        record_put_number(result, RESULT_APPLIED, applied);
+    }
+    buffer_finish(&code);
+    return made;
+}
+
+bool variant_compile(const struct job *job, struct unit *unit, struct buffer *result)
+{
+    struct variant variant = {.unit = unit, .job = job, .key = job->key};
+    switch (job->target.kind) {
+    case TARGET_POCL:
+        variant.backend = &pocl_backend;
+        break;
+    case TARGET_NVPTX:
+        variant.backend = &nvptx_backend;
+        break;
+    default:
+        return unit_fail(unit, "unknown target");
+    }
+    bool succeeded = run_stages(&variant, result);
+    if (variant.machine)
+        LLVMDisposeTargetMachine(variant.machine);
+    return succeeded;
+}

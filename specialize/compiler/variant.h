@@ -1,0 +1,29 @@
+/* JOB_VARIANT: one kernel on its way from stored IR to target code. */
+#pragma once
+
+#include "specialize/compiler/frontend/settings.h"
+#include "specialize/compiler/grid.h"
+
+struct variant {
+    struct unit *unit;
+    const struct job *job;
+    const struct variant_key *key;
+    const struct backend *backend;
+    struct settings settings;
+
+    LLVMValueRef kernel; /* named TARGET_ENTRY; passes that change its type replace it */
+    unsigned arg_count;  /* the kernel's own, which come first */
+    bool has_barrier, communicates, hidden_pointers; /* as in struct summary */
+
+    /* Facts that passes take from the key, and that take effect when the target lowers them. */
+    struct grid grid;
+    bool local_sizes_known;
+
+    LLVMTargetMachineRef machine; /* owned; NULL where another compiler makes the code */
+};
+
+bool variant_compile(const struct job *job, struct unit *unit, struct buffer *result);
+
+/* Writes a file at the job's dump stem, if it has one. */
+void variant_dump(const struct variant *variant, const char *ending, struct bytes contents);
+void variant_dump_ir(const struct variant *variant, const char *ending);
