@@ -43,3 +43,13 @@ static inline void list_remove(struct list *link)
     link->next->previous = link->previous;
     list_init(link);
 }
+
+/* The list is not empty. */
+static inline struct list *list_take_first(struct list *head)
+{
+    struct list *first = head->next;
+    head->next = first->next;
+    head->next->previous = head;
+    list_init(first);
+    return first;
+}

@@ -101,11 +101,10 @@ void store_put(struct hash name, struct bytes contents)
         evict_oldest(at.folder, options()->cache_size);
 }
 
-void store_remove(struct hash name)
+bool store_has(struct hash name)
 {
     struct location at;
-    if (locate("code", 2, name, &at))
-        unlink(at.file);
+    return locate("code", 2, name, &at) && access(at.file, R_OK) == 0;
 }
 
 int store_claim(struct hash name)

@@ -8,7 +8,8 @@
 bool store_get(struct hash name, struct buffer *out);
 /* May evict the entries that were used longest ago, to keep TAILORCL_CACHE_SIZE. */
 void store_put(struct hash name, struct bytes contents);
-void store_remove(struct hash name);
+/* Without reading it, so it may yet turn out damaged. */
+bool store_has(struct hash name);
 
 /* A claim tells other processes that an entry is being made. It is a lock on a descriptor, so it
  * can be passed to the compiler, and it ends with its holder. */

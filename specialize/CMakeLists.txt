@@ -1,3 +1,18 @@
 # What the library and the compiler process share.
 add_library(tailorcl_protocol STATIC channel.c job.c key.c signature.c)
 target_link_libraries(tailorcl_protocol PUBLIC tailorcl_base)
+
+set(compiler_id ${CMAKE_CURRENT_BINARY_DIR}/compiler_id.c)
+add_custom_target(tailorcl_compiler_id
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${compiler_id} -DCOMPILER=$<TARGET_FILE:tailorcl-jit>
+    -DDATA=${PROJECT_BINARY_DIR}/${TAILORCL_DATA} -DLLVM_VERSION=${LLVM_VERSION}
+    -P ${PROJECT_SOURCE_DIR}/cmake/compiler_id.cmake
+  BYPRODUCTS ${compiler_id} VERBATIM)
+
+add_library(tailorcl_specialize STATIC
+  binary.c build.c client.c facts.c learner.c obtain.c policy.c recall.c report.c select.c slots.c
+  tailor.c variant.c ${compiler_id})
+add_dependencies(tailorcl_specialize tailorcl_compiler_id)
+target_compile_definitions(tailorcl_specialize PRIVATE
+  TAILORCL_LIBEXEC="${TAILORCL_LIBEXEC}" TAILORCL_LLVM=${TAILORCL_LLVM})
+target_link_libraries(tailorcl_specialize PUBLIC tailorcl_protocol tailorcl_store tailorcl_history)

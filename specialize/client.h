@@ -1,0 +1,21 @@
+/* The client of the compiler processes, which are started on demand and kept for further jobs. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum urgency {
+    URGENT,        /* the application is waiting */
+    IN_BACKGROUND, /* queued at a lower priority */
+};
+
+/* A job that a compiler has been given. */
+struct ticket {
+    int reply;
+    struct compiler *compiler;
+};
+
+/* From here on the job is done, and stored, even if the application ends. The compiler takes over
+ * a `claim` that is not negative; the caller still closes its own descriptor. */
+bool client_submit(struct bytes job, int claim, enum urgency urgency, struct ticket *ticket);
+/* Ends the ticket. False if the compiler died first. */
+bool client_await(struct ticket *ticket, struct buffer *result);

@@ -1,0 +1,191 @@
+#include "specialize/facts.h"
+
+#include <string.h>
+
+static bool is_memory(const struct launch_arg *arg)
+{
+    return (arg->kind == ARG_BUFFER || arg->kind == ARG_IMAGE) && arg->mem;
+}
+
+static bool ids_fit_32_bits(const struct range *range, const struct device_info *device)
+{
+    for (unsigned d = 0; d < 3; d++) {
+        if (!range_fits(range->offset[d], range->global[d], INT32_MAX))
+            return false;
+        if (range->global[d] > device->max_grid[d] &&
+            range->global[d] / range->group[d] > device->max_grid[d])
+            return false;
+    }
+    return true;
+}
+
+static uint16_t alignment_class(const struct device_mem *mem)
+{
+    uint64_t address = mem ? mem->address : 0;
+    return address % 128 == 0 ? 128 : address % 16 == 0 ? 16 : 0;
+}
+
+/* Sets `no_alias` of each buffer, by the addresses that the kernel will receive. Returns whether
+ * all of them have it. */
+static bool mark_disjoint(const struct kernel_signature *kernel, const struct launch *launch,
+                          struct variant_key *key)
+{
+    bool all = true;
+    for (unsigned i = 0; i < kernel->arg_count; i++) {
+        key->args[i].no_alias = launch->args[i].kind == ARG_BUFFER;
+        if (!is_memory(&launch->args[i]))
+            continue;
+        const struct device_mem *a = launch->args[i].mem;
+        for (unsigned j = 0; j < i; j++) {
+            if (!is_memory(&launch->args[j]) ||
+                !(kernel->args[i].written || kernel->args[j].written))
+                continue;
+            const struct device_mem *b = launch->args[j].mem;
+            if (ranges_overlap(a->address, a->size, b->address, b->size)) {
+                key->args[i].no_alias = key->args[j].no_alias = 0;
+                all = false;
+            }
+        }
+    }
+    return all;
+}
+
+static void derive_range(const struct range *range, const struct device_info *device,
+                         unsigned allowed, struct variant_key *key, const char **why_not)
+{
+    key->assumed |= allowed & SPEC_BIT(SPEC_GROUP_SIZE);
+    if (key_assumes(key, SPEC_GROUP_SIZE))
+        key->dims = range->dims;
+    if (key_assumes(key, SPEC_GROUP_SIZE) || device->wants_group_hint)
+        for (unsigned d = 0; d < 3; d++)
+            key->group[d] = (uint32_t)range->group[d];
+
+    if (ids_fit_32_bits(range, device))
+        key->assumed |= allowed & SPEC_BIT(SPEC_IDS32);
+    else
+        why_not[SPEC_IDS32] = "a launch has ids of 2^31 or more, or more groups than one grid";
+
+    if ((range->offset[0] | range->offset[1] | range->offset[2]) == 0)
+        key->assumed |= allowed & SPEC_BIT(SPEC_ZERO_OFFSET);
+    else
+        why_not[SPEC_ZERO_OFFSET] = "a launch has a global offset";
+}
+
+static void derive_arguments(const struct kernel_signature *kernel, const struct launch *launch,
+                             unsigned allowed, struct variant_key *key, const char **why_not)
+{
+    if (*kernel->hidden_pointers)
+        why_not[SPEC_NO_ALIAS] = kernel->hidden_pointers;
+    else if (allowed & SPEC_BIT(SPEC_NO_ALIAS) && !mark_disjoint(kernel, launch, key))
+        why_not[SPEC_NO_ALIAS] = "in a launch, a buffer that is written overlaps another argument";
+
+    for (unsigned i = 0; i < kernel->arg_count; i++) {
+        const struct launch_arg *arg = &launch->args[i];
+        struct arg_facts *facts = &key->args[i];
+        if (arg->kind == ARG_LOCAL && allowed & SPEC_BIT(SPEC_LOCAL_SIZES)) {
+            facts->local_size = (uint32_t)arg->size;
+            key->assumed |= SPEC_BIT(SPEC_LOCAL_SIZES);
+        }
+        if (arg->kind == ARG_BUFFER && allowed & SPEC_BIT(SPEC_ALIGNMENT)) {
+            facts->alignment = alignment_class(arg->mem);
+            if (facts->alignment)
+                key->assumed |= SPEC_BIT(SPEC_ALIGNMENT);
+            else
+                why_not[SPEC_ALIGNMENT] = "in a launch, a buffer is not aligned to 16 bytes";
+        }
+        if (facts->no_alias)
+            key->assumed |= allowed & (SPEC_BIT(SPEC_NO_ALIAS) | SPEC_BIT(SPEC_READ_ONLY) |
+                                       SPEC_BIT(SPEC_ACCUMULATE));
+    }
+}
+
+void facts_derive(const struct kernel_signature *kernel, const struct device_info *device,
+                  const struct launch *launch, unsigned allowed, struct buffer *out,
+                  const char *why_not[SPEC_COUNT])
+{
+    key_start(out, kernel->arg_count);
+    struct variant_key *key = key_in(out);
+    if (!key)
+        return;
+    derive_range(&launch->range, device, allowed, key, why_not);
+    derive_arguments(kernel, launch, allowed, key, why_not);
+}
+
+static bool value_matches(const struct variant_key *key, unsigned arg, const uint8_t *actual)
+{
+    const uint8_t *value = key_value(key, arg), *mask = key_value_mask(key, arg);
+    unsigned difference = 0;
+    for (size_t i = 0; i < key->args[arg].value_size; i++)
+        difference |= (actual[i] ^ value[i]) & mask[i];
+    return difference == 0;
+}
+
+bool key_holds(const struct variant_key *key, const struct variant_key *facts,
+               const struct launch *launch)
+{
+    if (key->assumed & ~(facts->assumed | VALUE_SPECS))
+        return false;
+    if (key_assumes(key, SPEC_GROUP_SIZE) &&
+        (key->dims != facts->dims || memcmp(key->group, facts->group, sizeof key->group) != 0))
+        return false;
+    if (key_assumes(key, SPEC_GLOBAL_SIZE))
+        for (unsigned d = 0; d < 3; d++)
+            if (key->global[d] != launch->range.global[d])
+                return false;
+    for (unsigned i = 0; i < key->arg_count; i++) {
+        const struct arg_facts *assumed = &key->args[i], *actual = &facts->args[i];
+        if (assumed->alignment > actual->alignment || assumed->no_alias > actual->no_alias)
+            return false;
+        if (key_assumes(key, SPEC_LOCAL_SIZES) && assumed->local_size != actual->local_size)
+            return false;
+        if (assumed->value_size && !value_matches(key, i, launch->args[i].value))
+            return false;
+    }
+    return true;
+}
+
+bool key_suits(const struct variant_key *key, const struct kernel_signature *kernel,
+               unsigned allowed)
+{
+    if (key->assumed & ~allowed || key->arg_count != kernel->arg_count)
+        return false;
+    for (unsigned i = 0; i < key->arg_count; i++) {
+        uint32_t size = key->args[i].value_size;
+        if (size && (kernel->args[i].kind != ARG_VALUE || kernel->args[i].size != size))
+            return false;
+    }
+    return true;
+}
+
+unsigned key_shape_rank(const struct variant_key *key)
+{
+    unsigned rank = (unsigned)__builtin_popcount(key->assumed & ~VALUE_SPECS);
+    for (unsigned i = 0; i < key->arg_count; i++)
+        rank += key->args[i].no_alias + (key->args[i].alignment >= 16) +
+                (key->args[i].alignment >= 128);
+    return rank;
+}
+
+unsigned key_rank(const struct variant_key *key)
+{
+    unsigned wired = key_assumes(key, SPEC_GLOBAL_SIZE);
+    for (unsigned i = 0; i < key->arg_count; i++)
+        for (size_t j = 0; j < key->args[i].value_size; j++)
+            wired += key_value_mask(key, i)[j] != 0;
+    return key_shape_rank(key) << 16 | (unsigned)size_min(wired, 0xffff);
+}
+
+unsigned key_level(const struct variant_key *key)
+{
+    return key->assumed & VALUE_SPECS ? 2 : key->assumed != 0;
+}
+
+void key_wire_global_size(struct buffer *key, const struct range *range)
+{
+    struct variant_key *fields = key_in(key);
+    if (!fields)
+        return;
+    fields->assumed |= SPEC_BIT(SPEC_GLOBAL_SIZE);
+    for (unsigned d = 0; d < 3; d++)
+        fields->global[d] = range->global[d];
+}

@@ -1,0 +1,31 @@
+/* From a launch to keys, and from a key back to the launches that it holds for. Pure functions. */
+#pragma once
+
+#include "devices/device.h"
+#include "specialize/key.h"
+#include "specialize/signature.h"
+
+/* The specializations of level 2, which depend on values rather than on the shape of a launch. */
+#define VALUE_SPECS (SPEC_BIT(SPEC_VALUES) | SPEC_BIT(SPEC_GLOBAL_SIZE))
+
+/* Builds in `out` the key of all that this launch shows by itself, as far as `allowed` permits.
+ * Sets `why_not[s]` for each allowed specialization that the launch defeats. */
+void facts_derive(const struct kernel_signature *kernel, const struct device_info *device,
+                  const struct launch *launch, unsigned allowed, struct buffer *out,
+                  const char *why_not[SPEC_COUNT]);
+
+/* The guard: whether all that `key` assumes is true of the launch, whose facts are `facts`. */
+bool key_holds(const struct variant_key *key, const struct variant_key *facts,
+               const struct launch *launch);
+
+/* Whether a key from outside this process can be used with the kernel and these settings. */
+bool key_suits(const struct variant_key *key, const struct kernel_signature *kernel,
+               unsigned allowed);
+
+/* Of two keys that hold, the one with the higher rank assumes more. Values aside, keys that hold
+ * and have the `shape_rank` of the launch's facts assume all of them. */
+unsigned key_rank(const struct variant_key *key);
+unsigned key_shape_rank(const struct variant_key *key);
+unsigned key_level(const struct variant_key *key);
+
+void key_wire_global_size(struct buffer *key, const struct range *range);

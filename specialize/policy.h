@@ -1,0 +1,34 @@
+/* When values deserve a variant. Pure functions: no clock, lock or I/O. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Variants that one kernel may ask for in one run. */
+enum {
+    MAX_SHAPE_VARIANTS = 8,
+    MAX_VALUE_VARIANTS = 6,
+};
+
+struct evidence {
+    uint64_t steady_launches; /* since the values in question last changed */
+    uint64_t launch_ns;       /* 0 until a launch has been timed */
+    uint64_t compile_ns;      /* 0 if unknown */
+    uint64_t earlier_runs;
+};
+
+struct decision {
+    bool compile;
+    const char *reason;
+};
+
+/* Whether a value that `count` of `launches` had is the usual one. */
+bool policy_is_steady(uint64_t count, uint64_t launches);
+
+/* Whether a window of launches is long enough to be judged. `reviews` have gone before. */
+bool policy_review_due(uint64_t launches, unsigned reviews, uint64_t launch_ns);
+
+/* Whether to wire values that have been steady in this run only. Those that were steady in an
+ * earlier run too need no such test: an application that is run again and again repays any
+ * background compile. */
+struct decision policy_decide(const struct evidence *evidence);

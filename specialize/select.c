@@ -1,0 +1,221 @@
+/* The path of a launch through its tailor: derive the facts, take the best variant that holds, and
+ * ask for what is missing. Everything here runs with the tailor's lock held, but functions that
+ * load or compile let go of it, after which the keys under construction are another thread's. */
+#include <string.h>
+
+#include "base/options.h"
+#include "base/status.h"
+#include "specialize/facts.h"
+#include "specialize/policy.h"
+#include "specialize/table.h"
+
+static const char capped[] = "the kernel has reached its limit of variants for this run";
+
+/* NULL when out of memory. */
+static const struct variant_key *derive_facts(struct tailor *tailor, const struct launch *launch)
+{
+    facts_derive(tailor->kernel, &tailor->device->info, launch, tailor->allowed, &tailor->facts,
+                 tailor->why_not);
+    return key_in(&tailor->facts);
+}
+
+static bool can_run(const struct variant *variant, const struct launch *launch)
+{
+    return variant->state == VARIANT_READY &&
+           range_group_items(&launch->range) <= variant->function->max_group_items;
+}
+
+/* The best variant that holds, among those that are ready or stored. */
+static struct variant *best_at_hand(const struct tailor *tailor, const struct variant_key *facts,
+                                    const struct launch *launch)
+{
+    for (struct variant *variant = tailor->variants; variant; variant = variant->next)
+        if ((variant->state == VARIANT_STORED || can_run(variant, launch)) &&
+            key_holds(variant->key, facts, launch))
+            return variant;
+    return NULL;
+}
+
+/* The variant for a key, counted as one of this run's; NULL if the cap forbids it. */
+static struct variant *want(struct tailor *tailor, const struct variant_key *key,
+                            const char *reason)
+{
+    struct variant *variant = key ? variant_find(tailor, key) : NULL;
+    if (!key || (variant && variant->wanted))
+        return variant;
+    unsigned level = key_level(key);
+    unsigned *count = level == 2 ? &tailor->value_variants : &tailor->shape_variants;
+    if (level && *count >= (level == 2 ? MAX_VALUE_VARIANTS : MAX_SHAPE_VARIANTS)) {
+        tailor->why_not[level == 2 ? SPEC_VALUES : SPEC_GROUP_SIZE] = capped;
+        return NULL;
+    }
+    if (!variant)
+        variant = variant_add(tailor, key, VARIANT_ABSENT, reason);
+    if (variant) {
+        variant->wanted = true;
+        *count += level > 0;
+    }
+    return variant;
+}
+
+/* The variant that assumes exactly the facts; NULL if nothing may be assumed. */
+static struct variant *want_shape(struct tailor *tailor, const struct variant_key *facts)
+{
+    struct variant *last = tailor->last_shape;
+    if (!facts->assumed)
+        return NULL;
+    if (!last || memcmp(last->key, facts, facts->size) != 0)
+        tailor->last_shape = want(tailor, facts, "a launch had this shape");
+    return tailor->last_shape;
+}
+
+static struct buffer *draft_from(struct tailor *tailor, const struct variant_key *facts)
+{
+    buffer_truncate(&tailor->draft, 0);
+    buffer_append(&tailor->draft, facts, facts->size);
+    return &tailor->draft;
+}
+
+static struct variant *want_all_values(struct tailor *tailor, const struct variant_key *facts,
+                                       const struct launch *launch)
+{
+    struct buffer *key = draft_from(tailor, facts);
+    if (tailor->allowed & SPEC_BIT(SPEC_GLOBAL_SIZE))
+        key_wire_global_size(key, &launch->range);
+    for (unsigned i = 0; i < facts->arg_count && tailor->allowed & SPEC_BIT(SPEC_VALUES); i++) {
+        const struct arg_signature *arg = &tailor->kernel->args[i];
+        if (arg->kind == ARG_VALUE && arg->size)
+            key_wire(key, i, launch->args[i].value, arg->defined, arg->size);
+    }
+    return key->size && key_in(key) && key_level(key_in(key)) == 2
+               ? want(tailor, key_in(key), "eager mode wires every value")
+               : NULL;
+}
+
+/* Waits for the variant, and returns it if it can run the launch. Accepts NULL. */
+static struct variant *require(struct variant *variant, const struct launch *launch)
+{
+    if (variant)
+        variant_require(variant);
+    return variant && can_run(variant, launch) ? variant : NULL;
+}
+
+static struct variant *require_generic(struct tailor *tailor, const struct launch *launch)
+{
+    struct variant *generic = NULL;
+    for (uint32_t flags = 0; !generic && flags <= KEY_FITS_ANY_GROUP; flags++) {
+        key_start(&tailor->draft, tailor->kernel->arg_count);
+        struct variant_key *key = key_in(&tailor->draft);
+        if (!key)
+            break;
+        key->flags = flags;
+        for (unsigned d = 0; d < 3 && tailor->device->info.wants_group_hint; d++)
+            key->group[d] = (uint32_t)launch->range.group[d];
+        generic = require(want(tailor, key, "no other variant could run a launch"), launch);
+    }
+    return generic;
+}
+
+/* Loads stored variants, best first, until one is ready. NULL if none holds. */
+static struct variant *best_ready(struct tailor *tailor, const struct variant_key **facts,
+                                  const struct launch *launch)
+{
+    struct variant *best;
+    while (*facts && (best = best_at_hand(tailor, *facts, launch))) {
+        if (best->state == VARIANT_READY)
+            return best;
+        variant_load(best);
+        *facts = derive_facts(tailor, launch);
+    }
+    return NULL;
+}
+
+static struct variant *select_eagerly(struct tailor *tailor, const struct variant_key *facts,
+                                      const struct launch *launch)
+{
+    struct variant *best = require(want_all_values(tailor, facts, launch), launch);
+    if (!best && (facts = derive_facts(tailor, launch)))
+        best = require(want_shape(tailor, facts), launch);
+    if (!best && (facts = derive_facts(tailor, launch)))
+        best = best_ready(tailor, &facts, launch);
+    return best ? best : require_generic(tailor, launch);
+}
+
+static void request_if_absent(struct variant *variant)
+{
+    if (variant && variant->state == VARIANT_ABSENT)
+        variant_request(variant);
+}
+
+/* Nothing at hand holds, so the launch must wait for a compile. The first time, that is for its own
+ * shape. After that it is for the generic kernel, so that no later launch need wait. */
+static struct variant *select_after_miss(struct tailor *tailor, struct variant *shape,
+                                         const struct launch *launch)
+{
+    if (shape && shape->state == VARIANT_ABSENT)
+        variant_load(shape); /* another application may have left it */
+    bool first = tailor->shape_variants == 1;
+    struct variant *best =
+        shape && (first || can_run(shape, launch)) ? require(shape, launch) : NULL;
+    request_if_absent(shape);
+    return best ? best : require_generic(tailor, launch);
+}
+
+static struct variant *select_and_learn(struct tailor *tailor, const struct variant_key *facts,
+                                        const struct launch *launch)
+{
+    const char *reason = NULL;
+    uint64_t slots = learner_observe(&tailor->learner, launch, &reason);
+    struct variant *shape = want_shape(tailor, facts);
+    struct variant *best = best_ready(tailor, &facts, launch);
+    if (!best) {
+        best = select_after_miss(tailor, shape, launch);
+        facts = derive_facts(tailor, launch);
+    }
+    if (!best || !facts)
+        return best;
+
+    if (!best->wanted)
+        want(tailor, best->key, NULL);
+    bool has_shape = !shape || best->shape_rank == shape->shape_rank;
+    if (!has_shape)
+        request_if_absent(shape);
+    if (slots && (!has_shape || slots & ~best->wired)) {
+        struct buffer *key = draft_from(tailor, facts);
+        slots_wire(&tailor->learner.slots, slots, launch, key);
+        request_if_absent(want(tailor, key_in(key), reason));
+    }
+    return best;
+}
+
+cl_int tailor_select(struct tailor *tailor, struct launch *launch, bool *timed)
+{
+    pthread_mutex_lock(&tailor->lock);
+    const struct variant_key *facts = derive_facts(tailor, launch);
+    struct variant *best = NULL;
+    if (facts && options()->jit == JIT_EAGER) {
+        best = select_eagerly(tailor, facts, launch);
+    } else if (facts) {
+        best = select_and_learn(tailor, facts, launch);
+        *timed = tailor->learner.wants_timing;
+        tailor->learner.wants_timing = false;
+    }
+    if (best) {
+        launch->function = best->function;
+        best->launches++;
+        tailor->launches++;
+    }
+    pthread_mutex_unlock(&tailor->lock);
+    if (!facts)
+        return CL_OUT_OF_HOST_MEMORY;
+    if (!best)
+        return reject(CL_OUT_OF_RESOURCES, "no code could be made for kernel %s", tailor->name);
+    return CL_SUCCESS;
+}
+
+void tailor_timed(struct tailor *tailor, uint64_t duration_ns)
+{
+    pthread_mutex_lock(&tailor->lock);
+    tailor->learner.launch_ns = duration_ns ? duration_ns : 1;
+    pthread_mutex_unlock(&tailor->lock);
+}

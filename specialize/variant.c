@@ -1,0 +1,248 @@
+/* Bringing a variant from the cache or the compiler onto the device. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/record.h"
+#include "base/thread.h"
+#include "cache/store.h"
+#include "specialize/facts.h"
+#include "specialize/table.h"
+
+struct variant *variant_find(const struct tailor *tailor, const struct variant_key *key)
+{
+    struct variant *variant = tailor->variants;
+    while (variant && !bytes_equal(key_bytes(variant->key), key_bytes(key)))
+        variant = variant->next;
+    return variant;
+}
+
+struct variant *variant_add(struct tailor *tailor, const struct variant_key *key,
+                            enum variant_state state, const char *reason)
+{
+    struct variant *variant = malloc(sizeof *variant + key->size);
+    if (!variant)
+        return NULL;
+    *variant = (struct variant){
+        .tailor = tailor,
+        .key = memcpy(variant + 1, key, key->size),
+        .rank = key_rank(key),
+        .shape_rank = key_shape_rank(key),
+        .wired = slots_wired_by(&tailor->learner.slots, key),
+        .state = state,
+        .reason = reason,
+        .id = hash_chain(tailor->code_name, key_bytes(key)),
+    };
+    struct variant **place = &tailor->variants;
+    while (*place && (*place)->rank >= variant->rank)
+        place = &(*place)->next;
+    variant->next = *place;
+    *place = variant;
+    return variant;
+}
+
+/* ---- Background threads and exit ---- */
+
+enum {
+    EXIT_PATIENCE_NS = 2000000000
+};
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t idle;
+    unsigned busy; /* background threads with a job to hand over, or inside a driver */
+    bool closed;
+} gate = {.lock = PTHREAD_MUTEX_INITIALIZER, .idle = PTHREAD_COND_INITIALIZER};
+
+static bool gate_enter(void)
+{
+    pthread_mutex_lock(&gate.lock);
+    bool open = !gate.closed;
+    gate.busy += open;
+    pthread_mutex_unlock(&gate.lock);
+    return open;
+}
+
+static void gate_leave(void)
+{
+    pthread_mutex_lock(&gate.lock);
+    if (--gate.busy == 0)
+        pthread_cond_broadcast(&gate.idle);
+    pthread_mutex_unlock(&gate.lock);
+}
+
+void variants_stop(void)
+{
+    uint64_t deadline = clock_now() + EXIT_PATIENCE_NS;
+    pthread_mutex_lock(&gate.lock);
+    gate.closed = true;
+    while (gate.busy && condition_wait_until(&gate.idle, &gate.lock, deadline))
+        continue;
+    pthread_mutex_unlock(&gate.lock);
+}
+
+/* ---- Fetching, without the tailor's lock ---- */
+
+struct fetch {
+    struct variant *variant;
+    struct job job;
+    char *dump_stem;
+    struct buffer result;
+    enum origin origin;
+    struct function *function;
+};
+
+static void fetch_init(struct fetch *fetch, struct variant *variant)
+{
+    struct tailor *tailor = variant->tailor;
+    *fetch = (struct fetch){
+        .variant = variant,
+        .job = {.kind = JOB_VARIANT,
+                .target = tailor->device->target,
+                .inputs = &tailor->build->ir,
+                .input_count = 1,
+                .kernel = tailor->name,
+                .key = variant->key},
+        .dump_stem = dump_stem_create(tailor->name, variant->id),
+    };
+    fetch->job.dump_stem = fetch->dump_stem ? fetch->dump_stem : "";
+    job_name(&fetch->job);
+}
+
+static cl_int load_code(struct device *device, struct hash entry, struct bytes code,
+                        struct function **out)
+{
+    const struct driver *driver = device->driver;
+    if (!driver->code_finalize)
+        return driver->function_load(device, code, out);
+
+    struct hash name = hash_chain(entry, code);
+    struct buffer native = {0};
+    cl_int err = CL_SUCCESS;
+    if (!store_get(name, &native) || driver->function_load(device, buffer_bytes(&native), out)) {
+        buffer_finish(&native);
+        err = driver->code_finalize(device, code, &native);
+        if (!err)
+            err = driver->function_load(device, buffer_bytes(&native), out);
+        if (!err)
+            store_put(name, buffer_bytes(&native));
+    }
+    buffer_finish(&native);
+    return err;
+}
+
+static void fetch_load(struct fetch *fetch)
+{
+    const struct tailor *tailor = fetch->variant->tailor;
+    struct bytes result = buffer_bytes(&fetch->result);
+    if (fetch->origin == ORIGIN_NONE)
+        return;
+    if (!record_get_number(result, RESULT_OK))
+        log_error("kernel %s did not compile: %s", tailor->name,
+                  record_get_string(result, RESULT_LOG));
+    else if (load_code(tailor->device, fetch->job.entry, record_get(result, RESULT_CODE),
+                       &fetch->function) == CL_SUCCESS)
+        log_info("kernel %s: level %u variant %.12s %s: %s", tailor->name,
+                 key_level(fetch->variant->key), hash_format(fetch->variant->id).text,
+                 fetch->origin == ORIGIN_CACHE ? "from the cache" : "compiled",
+                 fetch->variant->reason);
+}
+
+/* Takes the lock, and keeps it. Without a function, the variant goes to state `otherwise`. */
+static void fetch_publish(struct fetch *fetch, enum variant_state otherwise)
+{
+    struct variant *variant = fetch->variant;
+    struct tailor *tailor = variant->tailor;
+    struct bytes result = buffer_bytes(&fetch->result);
+    pthread_mutex_lock(&tailor->lock);
+    variant->function = fetch->function;
+    variant->state = fetch->function ? VARIANT_READY : otherwise;
+    if (fetch->function && variant->origin == ORIGIN_NONE) {
+        variant->origin = fetch->origin;
+        variant->applied = (unsigned)record_get_number(result, RESULT_APPLIED);
+        variant->compile_ns = record_get_number(result, RESULT_TIME);
+        if (!tailor->learner.compile_ns || variant->compile_ns < tailor->learner.compile_ns)
+            tailor->learner.compile_ns = variant->compile_ns;
+    }
+    pthread_cond_broadcast(&tailor->changed);
+    buffer_finish(&fetch->result);
+    free(fetch->dump_stem);
+}
+
+/* ---- The three ways to a function ---- */
+
+static void fetch_begin(struct fetch *fetch, struct variant *variant)
+{
+    variant->state = VARIANT_PENDING;
+    pthread_mutex_unlock(&variant->tailor->lock);
+    fetch_init(fetch, variant);
+}
+
+void variant_load(struct variant *variant)
+{
+    struct fetch fetch;
+    fetch_begin(&fetch, variant);
+    if (obtain_cached(&fetch.job, &fetch.result))
+        fetch.origin = ORIGIN_CACHE;
+    fetch_load(&fetch);
+    fetch_publish(&fetch, fetch.origin == ORIGIN_NONE ? VARIANT_ABSENT : VARIANT_FAILED);
+}
+
+void variant_require(struct variant *variant)
+{
+    struct tailor *tailor = variant->tailor;
+    while (variant->state == VARIANT_PENDING)
+        pthread_cond_wait(&tailor->changed, &tailor->lock);
+    if (variant->state == VARIANT_READY || variant->state == VARIANT_FAILED)
+        return;
+    struct fetch fetch;
+    fetch_begin(&fetch, variant);
+    fetch.origin = obtain(&fetch.job, URGENT, NULL, &fetch.result);
+    fetch_load(&fetch);
+    fetch_publish(&fetch, VARIANT_FAILED);
+}
+
+/* Starts inside the gate, and as one of the tailor's users. */
+static void *fetch_in_background(void *variant)
+{
+    struct fetch fetch;
+    fetch_init(&fetch, variant);
+    struct tailor *tailor = fetch.variant->tailor;
+    fetch.origin = obtain(&fetch.job, IN_BACKGROUND, gate_leave, &fetch.result);
+
+    bool running = gate_enter();
+    if (running)
+        fetch_load(&fetch);
+    fetch_publish(&fetch, running ? VARIANT_FAILED : VARIANT_ABSENT);
+    pthread_mutex_unlock(&tailor->lock);
+    if (running) {
+        tailor_save_keys(tailor); /* a long run is often ended by a signal */
+        tailor_release(tailor);
+        gate_leave();
+    }
+    return NULL;
+}
+
+void variant_request(struct variant *variant)
+{
+    if (!gate_enter())
+        return;
+    if (thread_start("tailorcl-fetch", fetch_in_background, variant)) {
+        variant->state = VARIANT_PENDING;
+        variant->requested = true;
+        variant->tailor->users++;
+    } else {
+        variant->state = VARIANT_FAILED;
+        gate_leave();
+    }
+}
+
+void variant_unload(struct variant *variant)
+{
+    if (variant->state != VARIANT_READY)
+        return;
+    variant->tailor->device->driver->function_unload(variant->function);
+    variant->function = NULL;
+    variant->state = VARIANT_STORED;
+}
