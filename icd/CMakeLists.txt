@@ -1,0 +1,13 @@
+add_library(tailorcl SHARED
+  absent.c buffer_commands.c build_options.c check.c context.c device.c device_info.c dispatch.c
+  event.c image.c image_commands.c kernel.c launch.c memory.c pixel.c platform.c program.c
+  program_build.c query.c queue.c region.c sampler.c)
+target_link_libraries(tailorcl PRIVATE tailorcl_intercept m)
+# -Bsymbolic: our clGetPlatformInfo is ours, not the loader's. nodelete: we leave threads behind.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(tailorcl PRIVATE
+  LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:--no-undefined LINKER:--version-script=${exports})
+set_target_properties(tailorcl PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/vendors/tailorcl.icd CONTENT "$<TARGET_FILE:tailorcl>\n")
+install(TARGETS tailorcl LIBRARY DESTINATION lib)

@@ -1,0 +1,293 @@
+/* clGetDeviceInfo. */
+#include <stdio.h>
+#include <string.h>
+
+#include "icd/query.h"
+
+/* Answers that are the same for every device. Zeros stand for the optional features that we lack.
+ */
+#define FIXED(name, type, value)  \
+    {                             \
+        name, sizeof(type), value \
+    }
+
+static const struct {
+    cl_device_info name;
+    unsigned size;
+    cl_ulong value;
+} fixed[] = {
+    FIXED(CL_DEVICE_NUMERIC_VERSION, cl_version, CL_MAKE_VERSION(3, 0, 0)),
+    FIXED(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, cl_uint, 3),
+    FIXED(CL_DEVICE_ADDRESS_BITS, cl_uint, 64),
+    FIXED(CL_DEVICE_ENDIAN_LITTLE, cl_bool, CL_TRUE),
+    FIXED(CL_DEVICE_AVAILABLE, cl_bool, CL_TRUE),
+    FIXED(CL_DEVICE_COMPILER_AVAILABLE, cl_bool, CL_TRUE),
+    FIXED(CL_DEVICE_LINKER_AVAILABLE, cl_bool, CL_TRUE),
+    FIXED(CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, cl_uint, 128),
+    FIXED(CL_DEVICE_GLOBAL_MEM_CACHE_TYPE, cl_device_mem_cache_type, CL_READ_WRITE_CACHE),
+    FIXED(CL_DEVICE_MAX_CONSTANT_ARGS, cl_uint, 16),
+    FIXED(CL_DEVICE_EXECUTION_CAPABILITIES, cl_device_exec_capabilities, CL_EXEC_KERNEL),
+    FIXED(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, cl_command_queue_properties,
+          CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE),
+    FIXED(CL_DEVICE_PRINTF_BUFFER_SIZE, size_t, PRINTF_CAPACITY),
+    FIXED(CL_DEVICE_PREFERRED_INTEROP_USER_SYNC, cl_bool, CL_TRUE),
+    FIXED(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, cl_device_atomic_capabilities,
+          CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP),
+    FIXED(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, cl_device_atomic_capabilities,
+          CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
+              CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP),
+    FIXED(CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, cl_uint, 0),
+    FIXED(CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, cl_uint, 0),
+    FIXED(CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT, cl_uint, 0),
+    FIXED(CL_DEVICE_PARTITION_AFFINITY_DOMAIN, cl_device_affinity_domain, 0),
+    FIXED(CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, cl_uint, 0),
+    FIXED(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, cl_uint, 0),
+    FIXED(CL_DEVICE_HALF_FP_CONFIG, cl_device_fp_config, 0),
+    FIXED(CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, cl_uint, 0),
+    FIXED(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, cl_uint, 0),
+    FIXED(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 0),
+    FIXED(CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities, 0),
+    FIXED(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, size_t, 0),
+    FIXED(CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, size_t, 0),
+    FIXED(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, cl_device_device_enqueue_capabilities, 0),
+    FIXED(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, cl_command_queue_properties, 0),
+    FIXED(CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl_uint, 0),
+    FIXED(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, cl_uint, 0),
+    FIXED(CL_DEVICE_MAX_ON_DEVICE_QUEUES, cl_uint, 0),
+    FIXED(CL_DEVICE_MAX_ON_DEVICE_EVENTS, cl_uint, 0),
+    FIXED(CL_DEVICE_PIPE_SUPPORT, cl_bool, CL_FALSE),
+    FIXED(CL_DEVICE_MAX_PIPE_ARGS, cl_uint, 0),
+    FIXED(CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl_uint, 0),
+    FIXED(CL_DEVICE_PIPE_MAX_PACKET_SIZE, cl_uint, 0),
+    FIXED(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint, 0),
+    FIXED(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool, CL_FALSE),
+    FIXED(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, cl_bool, CL_FALSE),
+    FIXED(CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, cl_bool, CL_FALSE),
+    FIXED(CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, cl_bool, CL_FALSE),
+    {CL_DEVICE_ILS_WITH_VERSION, 0, 0},
+    {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, 0, 0},
+};
+
+/* Each group of queries below leaves the others to the next. */
+enum {
+    NOT_HERE = 1
+};
+
+static cl_int answer_fixed(const struct device_info *info, cl_device_info name, struct query query)
+{
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        if (fixed[i].name == name)
+            return answer(query, &fixed[i].value, fixed[i].size); /* little-endian */
+    for (size_t i = 0; i < info->attribute_count; i++)
+        if (info->attributes[i].name == name)
+            return ANSWER(cl_uint, info->attributes[i].value);
+    return NOT_HERE;
+}
+
+/* Answers with the target's features that have a prefix, as text or as a versioned list. */
+static cl_int answer_features(const struct target *target, const char *prefix, cl_version version,
+                              struct query query)
+{
+    struct buffer list = {0};
+    for (const char *word = target->features; *word; word += strspn(word, " ")) {
+        int length = (int)strcspn(word, " ");
+        cl_name_version entry = {.version = version};
+        snprintf(entry.name, sizeof entry.name, "%.*s", length, word);
+        word += length;
+        if (strncmp(entry.name, prefix, strlen(prefix)) != 0)
+            continue;
+        if (version)
+            buffer_append(&list, &entry, sizeof entry);
+        else
+            buffer_printf(&list, "%s%s", list.size ? " " : "", entry.name);
+    }
+    return version ? answer_bytes_and_finish(query, &list) : answer_text_and_finish(query, &list);
+}
+
+static cl_int answer_identity(const struct device *device, cl_device_info name, struct query query)
+{
+    static const cl_name_version languages[] = {
+        {CL_MAKE_VERSION(1, 0, 0), "OpenCL C"},
+        {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
+        {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"},
+        {CL_MAKE_VERSION(3, 0, 0), "OpenCL C"},
+    };
+    switch (name) {
+    case CL_DEVICE_TYPE:
+        return ANSWER(cl_device_type, device->info.type);
+    case CL_DEVICE_NAME:
+        return answer_string(query, device->info.name);
+    case CL_DEVICE_VENDOR:
+        return answer_string(query, device->info.vendor);
+    case CL_DEVICE_VENDOR_ID:
+        return ANSWER(cl_uint, device->info.vendor_id);
+    case CL_DEVICE_PLATFORM:
+        return ANSWER(cl_platform_id, &the_platform);
+    case CL_DRIVER_VERSION:
+        return answer_string(query, TAILORCL_VERSION);
+    case CL_DEVICE_PROFILE:
+        return answer_string(query, "FULL_PROFILE");
+    case CL_DEVICE_VERSION:
+        return answer_string(query, OUR_VERSION);
+    case CL_DEVICE_OPENCL_C_VERSION:
+        return answer_string(query, "OpenCL C 1.2 " OUR_NAME);
+    case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
+        return answer(query, languages, sizeof languages);
+    case CL_DEVICE_OPENCL_C_FEATURES:
+        return answer_features(&device->target, "__opencl_c_", CL_MAKE_VERSION(3, 0, 0), query);
+    case CL_DEVICE_EXTENSIONS:
+        return answer_features(&device->target, "cl_", 0, query);
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION:
+        return answer_features(&device->target, "cl_", CL_MAKE_VERSION(1, 0, 0), query);
+    case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
+        return answer_string(query, "v0000-01-01-00"); /* none */
+    case CL_DEVICE_IL_VERSION:
+    case CL_DEVICE_BUILT_IN_KERNELS:
+        return answer_string(query, "");
+    default:
+        return NOT_HERE;
+    }
+}
+
+static cl_int answer_execution(const struct device *device, cl_device_info name, struct query query)
+{
+    const struct device_info *info = &device->info;
+    switch (name) {
+    case CL_DEVICE_MAX_CLOCK_FREQUENCY:
+        return ANSWER(cl_uint, info->clock_mhz);
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+        return answer(query, info->max_group, sizeof info->max_group);
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE:
+        return ANSWER(size_t, device->target.max_group_items);
+    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
+        return ANSWER(size_t, info->group_multiple);
+    case CL_DEVICE_MAX_PARAMETER_SIZE:
+        return ANSWER(size_t, info->max_parameter_bytes);
+    case CL_DEVICE_PROFILING_TIMER_RESOLUTION:
+        return ANSWER(size_t, info->timer_resolution);
+    case CL_DEVICE_SINGLE_FP_CONFIG:
+        return ANSWER(cl_device_fp_config, info->single_fp);
+    case CL_DEVICE_DOUBLE_FP_CONFIG:
+        return ANSWER(cl_device_fp_config, info->double_fp);
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR:
+        return ANSWER(cl_uint, size_max(1, size_min(info->vector_bytes, 16)));
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT:
+        return ANSWER(cl_uint, size_max(1, size_min(info->vector_bytes / 2, 16)));
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:
+        return ANSWER(cl_uint, size_max(1, info->vector_bytes / 4));
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
+        return ANSWER(cl_uint, size_max(1, info->vector_bytes / 8));
+    default:
+        return NOT_HERE;
+    }
+}
+
+static cl_int answer_memory(const struct device_info *info, cl_device_info name, struct query query)
+{
+    switch (name) {
+    case CL_DEVICE_GLOBAL_MEM_SIZE:
+        return ANSWER(cl_ulong, info->memory);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+        return ANSWER(cl_ulong, info->max_allocation);
+    case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE:
+        return ANSWER(cl_ulong, info->cache_size);
+    case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE:
+        return ANSWER(cl_uint, info->cache_line);
+    case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
+        return ANSWER(cl_uint, info->base_alignment * 8);
+    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
+        return ANSWER(cl_ulong, info->max_constant_buffer);
+    case CL_DEVICE_LOCAL_MEM_SIZE:
+        return ANSWER(cl_ulong, info->local_memory);
+    case CL_DEVICE_LOCAL_MEM_TYPE:
+        return ANSWER(cl_device_local_mem_type,
+                      info->dedicated_local_memory ? CL_LOCAL : CL_GLOBAL);
+    case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
+        return ANSWER(cl_bool, info->error_correction);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+        return ANSWER(cl_bool, info->shares_host_memory);
+    default:
+        return NOT_HERE;
+    }
+}
+
+static cl_int answer_images(const struct image_limits *images, cl_device_info name,
+                            struct query query)
+{
+    bool supported = images->format_count > 0;
+    switch (name) {
+    case CL_DEVICE_IMAGE_SUPPORT:
+        return ANSWER(cl_bool, supported);
+    case CL_DEVICE_MAX_READ_IMAGE_ARGS:
+        return ANSWER(cl_uint, supported ? 128 : 0);
+    case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
+        return ANSWER(cl_uint, supported ? 64 : 0);
+    case CL_DEVICE_MAX_SAMPLERS:
+        return ANSWER(cl_uint, supported ? 16 : 0);
+    case CL_DEVICE_IMAGE2D_MAX_WIDTH:
+    case CL_DEVICE_IMAGE2D_MAX_HEIGHT:
+        return ANSWER(size_t, images->size_2d[name - CL_DEVICE_IMAGE2D_MAX_WIDTH]);
+    case CL_DEVICE_IMAGE3D_MAX_WIDTH:
+    case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
+    case CL_DEVICE_IMAGE3D_MAX_DEPTH:
+        return ANSWER(size_t, images->size_3d[name - CL_DEVICE_IMAGE3D_MAX_WIDTH]);
+    case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
+        return ANSWER(size_t, images->buffer_pixels);
+    case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE:
+        return ANSWER(size_t, images->layers);
+    default:
+        return NOT_HERE;
+    }
+}
+
+static cl_int answer_partitioning(cl_device_id device, cl_device_info name, struct query query)
+{
+    static const cl_device_partition_property ways[] = {CL_DEVICE_PARTITION_EQUALLY,
+                                                        CL_DEVICE_PARTITION_BY_COUNTS};
+    bool divisible = device->backend->driver->partition_create && device->compute_units > 1;
+    switch (name) {
+    case CL_DEVICE_MAX_COMPUTE_UNITS:
+        return ANSWER(cl_uint, device->compute_units);
+    case CL_DEVICE_PARENT_DEVICE:
+        return ANSWER(cl_device_id, device->parent);
+    case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
+        return ANSWER(cl_uint, divisible ? device->compute_units : 0);
+    case CL_DEVICE_PARTITION_PROPERTIES:
+        return divisible ? answer(query, ways, sizeof ways)
+                         : ANSWER(cl_device_partition_property, 0);
+    case CL_DEVICE_PARTITION_TYPE:
+        return answer(query, device->partition_type, device->partition_type_size);
+    case CL_DEVICE_REFERENCE_COUNT:
+        return ANSWER(cl_uint, user_reference_count(device));
+    default:
+        return NOT_HERE;
+    }
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity, void *value,
+                       size_t *size_ret)
+{
+    struct query query = {capacity, value, size_ret};
+    TRY(check_object(device, OBJECT_DEVICE));
+    const struct device *backend = device->backend;
+    cl_int err = answer_identity(backend, name, query);
+    if (err == NOT_HERE)
+        err = answer_execution(backend, name, query);
+    if (err == NOT_HERE)
+        err = answer_memory(&backend->info, name, query);
+    if (err == NOT_HERE)
+        err = answer_images(&backend->info.images, name, query);
+    if (err == NOT_HERE)
+        err = answer_partitioning(device, name, query);
+    if (err == NOT_HERE)
+        err = answer_fixed(&backend->info, name, query);
+    return err == NOT_HERE ? UNKNOWN_QUERY(name) : err;
+}

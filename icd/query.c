@@ -1,0 +1,33 @@
+#include "icd/query.h"
+
+#include <string.h>
+
+cl_int answer(struct query query, const void *data, size_t size)
+{
+    if (query.value && query.capacity < size)
+        return reject(CL_INVALID_VALUE, "the answer has %zu bytes, but there is room for %zu", size,
+                      query.capacity);
+    if (query.value && size)
+        memcpy(query.value, data, size);
+    if (query.size_ret)
+        *query.size_ret = size;
+    return CL_SUCCESS;
+}
+
+cl_int answer_string(struct query query, const char *text)
+{
+    return answer(query, text, strlen(text) + 1);
+}
+
+cl_int answer_bytes_and_finish(struct query query, struct buffer *bytes)
+{
+    cl_int err = bytes->failed ? CL_OUT_OF_HOST_MEMORY : answer(query, bytes->data, bytes->size);
+    buffer_finish(bytes);
+    return err;
+}
+
+cl_int answer_text_and_finish(struct query query, struct buffer *text)
+{
+    buffer_append(text, "", 1);
+    return answer_bytes_and_finish(query, text);
+}

@@ -1,0 +1,143 @@
+#include "intercept/context.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "intercept/queue.h"
+
+static void context_destroy(struct object *object)
+{
+    cl_context context = (cl_context)object;
+    for (unsigned i = 0; i < context->backend_count; i++)
+        context->backends[i]->driver->close(context->backends[i]);
+    for (size_t i = 0; i < context->device_count; i++)
+        object_release(context->devices[i]);
+    destructors_run(&context->destructors, context);
+    free(context->properties.words);
+    free(context->devices);
+    free(context);
+}
+
+unsigned context_slot(cl_context context, cl_device_id device)
+{
+    unsigned slot = 0;
+    while (slot < context->backend_count && context->backends[slot] != device->backend)
+        slot++;
+    return slot;
+}
+
+static bool lists_device(cl_context context, cl_device_id device)
+{
+    for (size_t i = 0; i < context->device_count; i++)
+        if (context->devices[i] == device)
+            return true;
+    return false;
+}
+
+bool context_has_device(cl_context context, cl_device_id device)
+{
+    while (device && !lists_device(context, device))
+        device = device->parent;
+    return device != NULL;
+}
+
+static cl_int add_device(cl_context context, cl_device_id device)
+{
+    if (lists_device(context, device))
+        return CL_SUCCESS;
+    context->devices[context->device_count++] = object_retain(device);
+    if (context_slot(context, device) < context->backend_count)
+        return CL_SUCCESS;
+    cl_int err = device->backend->driver->open(device->backend);
+    if (!err)
+        context->backends[context->backend_count++] = device->backend;
+    return err;
+}
+
+cl_int context_create(const cl_device_id *devices, size_t count,
+                      const cl_context_properties *properties, cl_context *out)
+{
+    cl_context context = calloc(1, sizeof *context);
+    if (!context)
+        return CL_OUT_OF_HOST_MEMORY;
+    object_init(&context->base, OBJECT_CONTEXT, context_destroy);
+    pthread_mutex_init(&context->lock, NULL);
+    list_init(&context->queues);
+    context->devices = calloc(count, sizeof *devices);
+
+    cl_int err = context->devices ? properties_copy(&context->properties, properties)
+                                  : CL_OUT_OF_HOST_MEMORY;
+    for (size_t i = 0; !err && i < count; i++)
+        err = add_device(context, devices[i]);
+    if (err) {
+        object_release(context);
+        return err;
+    }
+    *out = context;
+    return CL_SUCCESS;
+}
+
+struct deferral {
+    cl_context context; /* retained */
+    atomic_uint waits;
+    void (*function)(void *data);
+    void *data;
+};
+
+static void CL_CALLBACK deferral_step(cl_event marker, cl_int status, void *data)
+{
+    (void)marker, (void)status;
+    struct deferral *deferral = data;
+    if (--deferral->waits)
+        return;
+    deferral->function(deferral->data);
+    deferral->context->deferred--;
+    object_release(deferral->context);
+    free(deferral);
+}
+
+static struct deferral *deferral_create(cl_context context, void (*function)(void *), void *data)
+{
+    struct deferral *deferral = malloc(sizeof *deferral);
+    if (deferral) {
+        *deferral = (struct deferral){object_retain(context), 1, function, data};
+        context->deferred++;
+    }
+    return deferral;
+}
+
+void context_when_idle(cl_context context, void (*function)(void *data), void *data)
+{
+    struct deferral *deferral = NULL;
+    pthread_mutex_lock(&context->lock);
+    LIST_FOR_EACH (link, &context->queues) {
+        cl_command_queue queue = CONTAINER_OF(link, struct _cl_command_queue, in_context);
+        if (!queue_is_busy(queue))
+            continue;
+        if (!deferral)
+            deferral = deferral_create(context, function, data);
+        if (deferral)
+            deferral->waits++;
+        if (deferral && queue_when_idle(queue, deferral_step, deferral))
+            continue;
+        if (deferral)
+            deferral->waits--;
+        /* It has just gone idle, or memory is short and waiting here is the only safe way. */
+        queue->driver->stream_finish(queue->stream);
+    }
+    pthread_mutex_unlock(&context->lock);
+    if (deferral)
+        deferral_step(NULL, CL_COMPLETE, deferral);
+    else
+        function(data);
+}
+
+bool context_await_deferred(cl_context context)
+{
+    /* Bounded, because the callback thread may be waiting for this one, or be this one. */
+    const uint64_t deadline = clock_now() + UINT64_C(10000000000);
+    bool any = context->deferred;
+    while (context->deferred && clock_now() < deadline)
+        clock_sleep(200000);
+    return any;
+}

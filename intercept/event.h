@@ -1,0 +1,74 @@
+/* Events. Completion is noticed lazily: when somebody asks or waits, when later commands are
+ * submitted, or by the queue's keeper if a callback or another device depends on it.
+ *
+ * Locks are taken in this order: context, queue, event, keeper. */
+#pragma once
+
+#include "intercept/context.h"
+
+struct wait_list {
+    cl_uint count;
+    const cl_event *events;
+};
+
+/* Host work that belongs to a command, done just before its event ends. It runs exactly once, with
+ * the queue's lock held, so it must not release objects. */
+struct epilogue {
+    /* `times` are the start and the end of a timed command that succeeded, else NULL. */
+    void (*run)(struct epilogue *epilogue, cl_int status, const uint64_t *times);
+};
+
+/* A held command's interest in one of its events. */
+struct listener {
+    struct list link;
+    cl_event event;         /* retained */
+    cl_command_queue queue; /* to wake */
+};
+
+enum event_time {
+    TIME_QUEUED,
+    TIME_SUBMITTED,
+    TIME_STARTED,
+    TIME_ENDED,
+};
+
+struct _cl_event {
+    struct object base;
+    cl_context context;     /* retained by the queue, or else by the event */
+    cl_command_queue queue; /* retained; NULL for a user event */
+    cl_command_type type;
+    bool timed;
+
+    /* Guarded by the queue's lock. The first three are constant once the status has left
+     * CL_QUEUED, and `times` once it has reached CL_COMPLETE. */
+    struct fence *fence;
+    uint64_t sequence;
+    uint64_t times[4];
+    struct epilogue *epilogue;
+    struct list in_flight;
+    bool watched;
+
+    pthread_mutex_t lock; /* guards the lists, and changes of the status */
+    pthread_cond_t changed;
+    _Atomic cl_int status; /* only ever falls */
+    struct list callbacks, listeners;
+};
+
+/* NULL when out of memory. */
+cl_event event_create(cl_command_queue queue, cl_command_type type, bool timed);
+cl_event event_create_for_user(cl_context context);
+
+/* False if the event had already ended. */
+bool event_set_status(cl_event event, cl_int status);
+/* Both return the status, the second only once the event has ended. */
+cl_int event_poll(cl_event event);
+cl_int event_wait(cl_event event);
+
+typedef void(CL_CALLBACK *event_function)(cl_event event, cl_int status, void *data);
+
+/* For the function to be called without the application asking, see queue_watch(). */
+cl_int event_add_callback(cl_event event, cl_int status, event_function function, void *data);
+
+void listener_attach(struct listener *listener, cl_event event, cl_command_queue queue);
+/* Releases the event, so no queue's lock may be held. */
+void listener_detach(struct listener *listener);

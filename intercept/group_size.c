@@ -1,0 +1,65 @@
+/* Choosing a group size for a launch that gave none. */
+#include <string.h>
+
+#include "intercept/launch.h"
+
+/* The largest divisor of `size` up to `limit` that is a multiple of `step`, or 0. */
+static size_t largest_divisor(size_t size, size_t limit, size_t step)
+{
+    size_t divisor = size % step ? 0 : size_min(limit, size) / step * step;
+    while (divisor && size % divisor)
+        divisor -= step;
+    return divisor;
+}
+
+/* A quarter of the largest group leaves a GPU its registers, and is plenty for a CPU. A small range
+ * gets smaller groups, so that every compute unit has some. */
+static size_t items_to_aim_for(const struct range *range, const struct device *device,
+                               cl_uint units)
+{
+    double total = (double)range->global[0] * (double)range->global[1] * (double)range->global[2];
+    size_t items = size_max(device->target.max_group_items / 4, 1);
+    while (items > 2 * device->info.group_multiple && total < 2.0 * (double)items * units)
+        items /= 2;
+    return items;
+}
+
+static void choose(struct range *range, const struct device *device, cl_uint units)
+{
+    const size_t *limit = device->info.max_group, lanes = device->info.group_multiple;
+    const size_t most = device->target.max_group_items,
+                 aim = items_to_aim_for(range, device, units);
+    /* Tiles, rather than lines, let neighbours in the second dimension share a cache. */
+    size_t width = size_min(limit[0], range->global[1] % 4 ? aim : size_max(aim / 4, lanes));
+
+    size_t x = largest_divisor(range->global[0], width, lanes);
+    if (!x)
+        x = largest_divisor(range->global[0], size_min(limit[0], aim), 1);
+    range->group[0] = x;
+    range->group[1] =
+        largest_divisor(range->global[1], size_min(limit[1], size_max(aim / x, 1)), 1);
+    range->group[2] = largest_divisor(
+        range->global[2], size_min(limit[2], size_max(aim / x / range->group[1], 1)), 1);
+    /* Rather too many work-items than most lanes idle. */
+    if (range_group_items(range) < lanes)
+        range->group[0] = largest_divisor(
+            range->global[0], size_min(limit[0], most / range->group[1] / range->group[2]), 1);
+}
+
+void range_choose_group(struct range *range, const struct device *device, cl_uint compute_units)
+{
+    /* The search for divisors can cost more than a launch, and ranges repeat. */
+    static _Thread_local struct {
+        const struct device *device;
+        cl_uint units;
+        struct range range;
+    } last;
+    if (last.device != device || last.units != compute_units ||
+        memcmp(last.range.global, range->global, sizeof range->global) != 0) {
+        last.device = device;
+        last.units = compute_units;
+        last.range = *range;
+        choose(&last.range, device, compute_units);
+    }
+    memcpy(range->group, last.range.group, sizeof range->group);
+}

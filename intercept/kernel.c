@@ -1,0 +1,131 @@
+#include "intercept/kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/status.h"
+
+static void kernel_destroy(struct object *object)
+{
+    cl_kernel kernel = (cl_kernel)object;
+    pthread_mutex_lock(&kernel->program->lock);
+    kernel->program->kernel_objects--;
+    pthread_mutex_unlock(&kernel->program->lock);
+    object_release(kernel->program);
+    free(kernel->args);
+    free(kernel->values);
+    free(kernel);
+}
+
+static bool same_arguments(const struct kernel_signature *a, const struct kernel_signature *b)
+{
+    for (size_t i = 0; i < a->arg_count && i < b->arg_count; i++)
+        if (a->args[i].kind != b->args[i].kind || a->args[i].size != b->args[i].size)
+            return false;
+    return a->arg_count == b->arg_count;
+}
+
+static size_t index_of_kernel(const struct build *build, const char *name)
+{
+    size_t index = 0;
+    while (index < build->kernel_count && strcmp(build->kernels[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+static cl_int attach_part(cl_kernel kernel, struct program_part *part, size_t index)
+{
+    const struct kernel_signature *signature = &part->build->kernels[index];
+    struct kernel_part *own = &kernel->parts[context_slot(kernel->program->context, part->device)];
+    if (kernel->signature && !same_arguments(kernel->signature, signature))
+        return reject(CL_INVALID_KERNEL_DEFINITION, "%s differs between devices", signature->name);
+    if (own->tailor)
+        return CL_SUCCESS;
+    if (!part->tailors &&
+        !(part->tailors = calloc(part->build->kernel_count + 1, sizeof *part->tailors)))
+        return CL_OUT_OF_HOST_MEMORY;
+    if (!part->tailors[index])
+        TRY(tailor_acquire(part->device->backend, part->build, index, &part->tailors[index]));
+    *own = (struct kernel_part){part->build, signature, part->tailors[index]};
+    kernel->signature = signature;
+    return CL_SUCCESS;
+}
+
+/* Called with the program's lock held. */
+static cl_int attach_parts(cl_kernel kernel, const char *name)
+{
+    cl_program program = kernel->program;
+    bool missing_somewhere = false;
+    if (program->building || !program_executable(program))
+        return reject(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
+    for (size_t i = 0; i < program->part_count; i++) {
+        struct program_part *part = &program->parts[i];
+        if (!part_is_executable(part))
+            continue;
+        size_t index = index_of_kernel(part->build, name);
+        if (index < part->build->kernel_count)
+            TRY(attach_part(kernel, part, index));
+        else
+            missing_somewhere = true;
+    }
+    if (!kernel->signature)
+        return reject(CL_INVALID_KERNEL_NAME, "the program has no kernel named %s", name);
+    if (missing_somewhere)
+        return reject(CL_INVALID_KERNEL_DEFINITION, "%s is missing on some device", name);
+    return CL_SUCCESS;
+}
+
+static cl_int allocate_arguments(cl_kernel kernel)
+{
+    const struct kernel_signature *signature = kernel->signature;
+    if (!(kernel->args = calloc(signature->arg_count + 1, sizeof *kernel->args)))
+        return CL_OUT_OF_HOST_MEMORY;
+    for (size_t i = 0; i < signature->arg_count; i++) {
+        kernel->args[i].value_offset = kernel->values_size;
+        if (signature->args[i].kind == ARG_VALUE)
+            kernel->values_size += size_align(signature->args[i].size, 16);
+    }
+    kernel->values = calloc(1, kernel->values_size + 1);
+    return kernel->values ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+cl_int kernel_create(cl_program program, const char *name, cl_kernel *out)
+{
+    cl_kernel kernel =
+        calloc(1, sizeof *kernel + program->context->backend_count * sizeof kernel->parts[0]);
+    if (!kernel)
+        return CL_OUT_OF_HOST_MEMORY;
+    object_init(&kernel->base, OBJECT_KERNEL, kernel_destroy);
+    kernel->program = object_retain(program);
+
+    pthread_mutex_lock(&program->lock);
+    program->kernel_objects++;
+    cl_int err = attach_parts(kernel, name);
+    pthread_mutex_unlock(&program->lock);
+    if (!err)
+        err = allocate_arguments(kernel);
+    if (err) {
+        object_release(kernel);
+        return err;
+    }
+    *out = kernel;
+    return CL_SUCCESS;
+}
+
+cl_int kernel_clone(cl_kernel kernel, cl_kernel *out)
+{
+    TRY(kernel_create(kernel->program, kernel->signature->name, out));
+    memcpy((*out)->args, kernel->args, kernel->signature->arg_count * sizeof *kernel->args);
+    memcpy((*out)->values, kernel->values, kernel->values_size);
+    return CL_SUCCESS;
+}
+
+cl_ulong kernel_local_size(cl_kernel kernel, const struct kernel_part *part)
+{
+    size_t size = part->signature->local_size;
+    for (size_t i = 0; i < part->signature->arg_count; i++)
+        if (part->signature->args[i].kind == ARG_LOCAL &&
+            !size_add_product(&size, kernel->args[i].local_size, 1))
+            return CL_ULONG_MAX;
+    return size;
+}

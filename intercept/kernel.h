@@ -1,0 +1,38 @@
+#pragma once
+
+#include "intercept/program.h"
+
+struct kernel_arg {
+    bool is_set;
+    size_t value_offset; /* ARG_VALUE: within the kernel's `values` */
+    union {
+        cl_mem mem; /* not retained, as the specification has it; may be NULL for a buffer */
+        size_t local_size;
+        uint32_t sampler;
+    };
+};
+
+/* The kernel on one back end. All NULL if the program is not built for it. */
+struct kernel_part {
+    struct build *build;
+    const struct kernel_signature *signature;
+    struct tailor *tailor;
+};
+
+/* The application sets arguments from one thread at a time, so there is no lock. */
+struct _cl_kernel {
+    struct object base;
+    cl_program program;                       /* retained; owns what the parts point to */
+    const struct kernel_signature *signature; /* any part's: they agree on the arguments */
+    struct kernel_arg *args;
+    uint8_t *values;
+    size_t values_size;
+    struct kernel_part parts[]; /* by slot */
+};
+
+/* Errors as clCreateKernel's. */
+cl_int kernel_create(cl_program program, const char *name, cl_kernel *out);
+cl_int kernel_clone(cl_kernel kernel, cl_kernel *out);
+
+/* Bytes of local memory, with the arguments as they are set now. */
+cl_ulong kernel_local_size(cl_kernel kernel, const struct kernel_part *part);

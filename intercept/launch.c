@@ -1,0 +1,124 @@
+#include "intercept/launch.h"
+
+#include <stdlib.h>
+
+#include "base/status.h"
+#include "intercept/printf.h"
+
+/* Most launches have none. */
+struct launch_epilogue {
+    struct epilogue base;
+    cl_command_queue queue;
+    struct tailor *timed_for;
+    struct device_mem *printed;
+    struct build *build; /* retained: has the format strings */
+};
+
+static void finish_launch(struct epilogue *base, cl_int status, const uint64_t *times)
+{
+    struct launch_epilogue *epilogue = (struct launch_epilogue *)base;
+    cl_command_queue queue = epilogue->queue;
+    if (epilogue->timed_for && times)
+        tailor_timed(epilogue->timed_for, times[1] - times[0]);
+    if (epilogue->printed) {
+        printf_drain(epilogue->printed->host, epilogue->build->strings,
+                     status == CL_COMPLETE ? epilogue->build->string_count : 0);
+        if (queue->spare_printf_buffer)
+            queue->driver->mem_destroy(epilogue->printed);
+        else
+            queue->spare_printf_buffer = epilogue->printed;
+    }
+    build_release(epilogue->build);
+    free(epilogue);
+}
+
+static cl_int take_printf_buffer(cl_command_queue queue, struct device_mem **out)
+{
+    static const struct mem_request request = {.size = sizeof(struct printf_buffer),
+                                               .host_visible = true};
+    pthread_mutex_lock(&queue->lock);
+    *out = queue->spare_printf_buffer;
+    queue->spare_printf_buffer = NULL;
+    pthread_mutex_unlock(&queue->lock);
+    if (*out)
+        return CL_SUCCESS;
+    TRY(queue->driver->mem_create(queue->stream->device, &request, out));
+    printf_clear((*out)->host);
+    return CL_SUCCESS;
+}
+
+static cl_int add_epilogue(cl_command_queue queue, const struct kernel_part *part,
+                           struct command *command)
+{
+    struct launch_epilogue *epilogue = calloc(1, sizeof *epilogue);
+    if (!epilogue)
+        return CL_OUT_OF_HOST_MEMORY;
+    if (part->signature->prints) {
+        cl_int err = take_printf_buffer(queue, &epilogue->printed);
+        if (err) {
+            free(epilogue);
+            return err;
+        }
+        command->launch.args[command->launch.arg_count++] =
+            (struct launch_arg){.kind = ARG_BUFFER, .mem = epilogue->printed};
+    }
+    epilogue->base.run = finish_launch;
+    epilogue->queue = queue;
+    epilogue->timed_for = command->timed ? part->tailor : NULL;
+    epilogue->build = build_retain(part->build);
+    command->epilogue = &epilogue->base;
+    return CL_SUCCESS;
+}
+
+static cl_int resolve_arguments(cl_kernel kernel, unsigned slot, struct command *command)
+{
+    const struct kernel_signature *signature = kernel->parts[slot].signature;
+    for (size_t i = 0; i < signature->arg_count; i++) {
+        const struct arg_signature *declared = &signature->args[i];
+        const struct kernel_arg *set = &kernel->args[i];
+        struct launch_arg *arg = &command->launch.args[i];
+        *arg = (struct launch_arg){declared->kind, declared->alignment, declared->size, {NULL}};
+        if (declared->kind == ARG_VALUE) {
+            arg->value = kernel->values + set->value_offset;
+        } else if (declared->kind == ARG_LOCAL) {
+            arg->size = set->local_size;
+        } else if (declared->kind == ARG_SAMPLER) {
+            arg->sampler = set->sampler;
+        } else if (set->mem) {
+            TRY(mem_handle(set->mem, slot, &arg->mem));
+            command->uses[command->use_count++] = (struct mem_use){
+                set->mem, set->mem->origin, set->mem->size, true, declared->written};
+        }
+    }
+    command->launch.arg_count = signature->arg_count;
+    return CL_SUCCESS;
+}
+
+cl_int launch_enqueue(const struct enqueue *enqueue, cl_kernel kernel, const struct range *range)
+{
+    cl_command_queue queue = enqueue->queue;
+    const struct kernel_part *part = &kernel->parts[queue->slot];
+    /* The device's limit on the size of the arguments keeps these small. */
+    struct launch_arg args[part->signature->arg_count + 1];
+    struct mem_use uses[part->signature->arg_count + 1];
+    struct command command = {.work = WORK_LAUNCH,
+                              .launch = {.range = *range, .args = args},
+                              .uses = uses,
+                              .kernel = kernel};
+
+    TRY(resolve_arguments(kernel, queue->slot, &command));
+    TRY(tailor_select(part->tailor, &command.launch, &command.timed));
+    if (command.timed || part->signature->prints)
+        TRY(add_epilogue(queue, part, &command));
+    bool prints = part->signature->prints;
+    cl_event own = NULL;
+    struct enqueue watched = *enqueue;
+    if (prints && !watched.event)
+        watched.event = &own;
+    TRY(enqueue_command(&watched, &command));
+    /* Output appears, and its buffer is free again, without the application waiting for it. */
+    if (prints)
+        queue_watch(*watched.event);
+    object_release(own);
+    return CL_SUCCESS;
+}

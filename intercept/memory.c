@@ -1,0 +1,111 @@
+#include "intercept/memory.h"
+
+#include <stdlib.h>
+
+#include "intercept/mapping.h"
+
+static void mem_free(void *data)
+{
+    cl_mem mem = data;
+    for (unsigned slot = 0; slot < mem->context->backend_count; slot++)
+        if (mem->handles[slot])
+            mem->context->backends[slot]->driver->mem_destroy(mem->handles[slot]);
+    mappings_finish(mem);
+    destructors_run(&mem->destructors, mem);
+    object_release(mem->parent);
+    object_release(mem->context);
+    free(mem->stretches);
+    free(mem->properties.words);
+    free(mem);
+}
+
+static void mem_destroy(struct object *object)
+{
+    context_when_idle(((cl_mem)object)->context, mem_free, object);
+}
+
+static cl_int create_handle(cl_mem mem, unsigned slot)
+{
+    struct device *backend = mem->context->backends[slot];
+    struct mem_request request = {
+        .size = mem->size, .host = mem->host_ptr, .image = mem_is_buffer(mem) ? NULL : &mem->image};
+    struct device_mem *handle = NULL;
+    cl_int err = CL_SUCCESS;
+    pthread_mutex_lock(&mem->root->lock);
+    if (!mem->handles[slot]) {
+        err = mem->parent ? backend->driver->mem_view(mem->root->handles[slot], mem->origin,
+                                                      &request, &handle)
+                          : backend->driver->mem_create(backend, &request, &handle);
+        mem->handles[slot] = err ? NULL : handle;
+    }
+    pthread_mutex_unlock(&mem->root->lock);
+    return err;
+}
+
+cl_int mem_allocate(cl_mem mem, unsigned slot)
+{
+    cl_int err = create_handle(mem->root, slot);
+    /* Memory that the application has released may still be waiting for its commands. */
+    if (err == CL_MEM_OBJECT_ALLOCATION_FAILURE && context_await_deferred(mem->context))
+        err = create_handle(mem->root, slot);
+    return err || !mem->parent ? err : create_handle(mem, slot);
+}
+
+/* Host data goes first to a back end that can use it where it is. */
+static unsigned first_slot(cl_context context)
+{
+    for (unsigned slot = 0; slot < context->backend_count; slot++)
+        if (context->backends[slot]->info.shares_host_memory)
+            return slot;
+    return 0;
+}
+
+/* With one back end, allocating now reports a lack of memory where applications look for it, and
+ * keeps the time out of the first command. */
+static cl_int place_root(cl_mem mem, const struct copy_end *host)
+{
+    unsigned slot = first_slot(mem->context);
+    if (mem->context->backend_count > 1) {
+        if (!(mem->stretches = malloc(sizeof *mem->stretches)))
+            return CL_OUT_OF_HOST_MEMORY;
+        mem->stretches[mem->stretch_count++] =
+            (struct stretch){mem->size, host->host ? 1u << slot : 0};
+        if (!host->host)
+            return CL_SUCCESS;
+    }
+    cl_int err = mem_allocate(mem, slot);
+    return err || !host->host ? err : mem_initialize(mem, slot, host);
+}
+
+cl_int mem_create(cl_context context, const struct mem_spec *spec, cl_mem *out)
+{
+    cl_mem mem = calloc(1, sizeof *mem + context->backend_count * sizeof mem->handles[0]);
+    if (!mem)
+        return CL_OUT_OF_HOST_MEMORY;
+    object_init(&mem->base, OBJECT_MEM, mem_destroy);
+    pthread_mutex_init(&mem->lock, NULL);
+    list_init(&mem->mappings);
+    mem->context = object_retain(context);
+    mem->type = spec->image ? spec->image->type : CL_MEM_OBJECT_BUFFER;
+    mem->flags = spec->flags;
+    mem->size = spec->size;
+    mem->parent = object_retain(spec->parent);
+    mem->root = spec->parent ? spec->parent->root : mem;
+    if (spec->image)
+        mem->image = *spec->image;
+    if (spec->parent)
+        mem->origin = spec->parent->origin + spec->origin;
+    if (spec->flags & CL_MEM_USE_HOST_PTR)
+        mem->host_ptr =
+            spec->parent ? (char *)spec->parent->host_ptr + spec->origin : spec->host.host;
+
+    cl_int err = properties_copy(&mem->properties, spec->properties);
+    if (!err && !spec->parent)
+        err = place_root(mem, &spec->host);
+    if (err) {
+        mem_free(mem);
+        return err;
+    }
+    *out = mem;
+    return CL_SUCCESS;
+}

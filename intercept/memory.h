@@ -1,0 +1,86 @@
+/* Buffers, sub-buffers and images.
+ *
+ * A root owns an allocation on each back end that has used it; sub-buffers and images of buffers
+ * are views of their root's. In a context of several back ends, the root tracks which allocations
+ * are valid for each stretch of bytes, so that devices can work on sub-buffers side by side. */
+#pragma once
+
+#include "intercept/context.h"
+
+/* The bytes of a root up to `end`, from the end of the stretch before. */
+struct stretch {
+    size_t end;
+    uint32_t valid; /* a bit for each slot; none if nothing was ever written */
+};
+
+struct _cl_mem {
+    struct object base;
+
+    /* Constant. */
+    cl_context context; /* retained */
+    cl_mem_object_type type;
+    cl_mem_flags flags;
+    size_t size;
+    void *host_ptr; /* with CL_MEM_USE_HOST_PTR, where this object starts */
+    cl_mem parent;  /* retained; NULL for a root */
+    cl_mem root;
+    size_t origin;             /* within the root */
+    struct image_layout image; /* unless it is a buffer */
+    struct properties properties;
+
+    struct destructors destructors;
+
+    pthread_mutex_t lock; /* the root's guards what follows, for its views too */
+    struct list mappings;
+    struct stretch *stretches;
+    size_t stretch_count;
+    void *staging;             /* the host's copy, for mapping memory that the host cannot reach */
+    struct device_mem *pinned; /* holds `staging`, if it is pinned */
+    _Atomic(struct device_mem *) handles[]; /* by slot; each is set once, and read without lock */
+};
+
+struct mem_spec {
+    cl_mem_flags flags;
+    size_t size;
+    const struct image_layout *image; /* NULL for a buffer */
+    const cl_mem_properties *properties;
+    /* A root's CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR; the pitches are an image's. */
+    struct copy_end host;
+    /* A view's place. */
+    cl_mem parent;
+    size_t origin;
+};
+
+cl_int mem_create(cl_context context, const struct mem_spec *spec, cl_mem *out);
+
+static inline bool mem_is_buffer(cl_mem mem)
+{
+    return mem->type == CL_MEM_OBJECT_BUFFER;
+}
+
+cl_int mem_allocate(cl_mem mem, unsigned slot);
+
+/* The object on one back end, allocated on first use. */
+static inline cl_int mem_handle(cl_mem mem, unsigned slot, struct device_mem **out)
+{
+    cl_int err = mem->handles[slot] ? CL_SUCCESS : mem_allocate(mem, slot);
+    *out = mem->handles[slot];
+    return err;
+}
+
+/* What a command does with a stretch of an object. */
+struct mem_use {
+    cl_mem mem;
+    size_t offset, size; /* within the root */
+    bool needs_contents; /* false if all of it is overwritten */
+    bool writes;
+};
+
+/* residence.c */
+
+/* Makes the stretch valid in a slot that has an allocation, copying it from another if need be, and
+ * notes a write. The commands that wrote it elsewhere have ended, unless the application has a
+ * race. */
+cl_int mem_acquire(const struct mem_use *use, unsigned slot);
+/* Gives a new root its contents. */
+cl_int mem_initialize(cl_mem root, unsigned slot, const struct copy_end *host);

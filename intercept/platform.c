@@ -1,0 +1,107 @@
+#include "intercept/platform.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/thread.h"
+
+struct _cl_platform_id the_platform = {
+    .base = {.dispatch = &dispatch_table, .kind = OBJECT_PLATFORM, .references = 1}};
+
+static struct {
+    pthread_mutex_t lock;
+    const struct driver *drivers[MAX_DRIVERS];
+    size_t driver_count;
+    bool started[MAX_DRIVERS];
+    struct _cl_device_id devices[MAX_DEVICES]; /* in the order found; each keeps one reference */
+    size_t device_count;
+} found = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void select_drivers(void)
+{
+    found.driver_count = drivers_selected(found.drivers);
+    process_watch_forks();
+}
+
+static void start_driver(const struct driver *driver)
+{
+    struct device *backends[MAX_DEVICES];
+    size_t count = driver->enumerate(backends, MAX_DEVICES - found.device_count);
+    for (size_t i = 0; i < count; i++) {
+        cl_device_id device = &found.devices[found.device_count++];
+        object_init(&device->base, OBJECT_DEVICE, NULL);
+        device->backend = backends[i];
+        device->compute_units = backends[i]->info.compute_units;
+        log_info("%s device: %s", driver->name, backends[i]->info.name);
+    }
+}
+
+size_t platform_devices(cl_device_type type, cl_device_id *devices, size_t capacity)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, select_drivers);
+
+    size_t count = 0;
+    bool wants_default = type & CL_DEVICE_TYPE_DEFAULT; /* the first of all */
+    pthread_mutex_lock(&found.lock);
+    for (size_t i = 0; i < found.driver_count && count < capacity; i++) {
+        const struct driver *driver = found.drivers[i];
+        if (!wants_default && !(type & driver->device_type))
+            continue;
+        if (!found.started[i])
+            start_driver(driver);
+        found.started[i] = true;
+        for (size_t j = 0; j < found.device_count && count < capacity; j++) {
+            if (found.devices[j].backend->driver == driver &&
+                (wants_default || type & driver->device_type)) {
+                devices[count++] = &found.devices[j];
+                wants_default = false;
+            }
+        }
+    }
+    pthread_mutex_unlock(&found.lock);
+    return count;
+}
+
+static void sub_device_destroy(struct object *object)
+{
+    cl_device_id device = (cl_device_id)object;
+    device->backend->driver->partition_destroy(device->partition);
+    object_release(device->parent);
+    free(device);
+}
+
+cl_int device_partition(cl_device_id parent, const cl_uint *units, size_t count,
+                        const cl_device_partition_property *type, size_t type_size,
+                        cl_device_id *out)
+{
+    struct device *backend = parent->backend;
+    struct partition **partitions = calloc(count, sizeof *partitions);
+    size_t made = 0;
+    while (partitions && made < count && (out[made] = malloc(sizeof **out + type_size)))
+        made++;
+    cl_int err = !partitions || made < count
+                     ? CL_OUT_OF_HOST_MEMORY
+                     : backend->driver->partition_create(backend, parent->partition, units, count,
+                                                         partitions);
+    for (size_t i = 0; i < made; i++) {
+        if (err) {
+            free(out[i]);
+            continue;
+        }
+        *out[i] = (struct _cl_device_id){
+            .backend = backend,
+            .compute_units = units[i],
+            .parent = object_retain(parent),
+            .partition = partitions[i],
+            .partition_type = memcpy(out[i] + 1, type, type_size),
+            .partition_type_size = type_size,
+        };
+        object_init(&out[i]->base, OBJECT_DEVICE, sub_device_destroy);
+        object_hand_out(out[i]);
+    }
+    free(partitions);
+    return err;
+}

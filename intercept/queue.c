@@ -1,0 +1,153 @@
+/* The life of a queue, and the end of its commands. */
+#include "intercept/queue.h"
+
+#include <stdlib.h>
+
+static void queue_destroy(struct object *object)
+{
+    cl_command_queue queue = (cl_command_queue)object;
+    /* Normally it is idle; queue_abandon() may have lacked the memory to see to that. */
+    if (queue_is_busy(queue))
+        queue->driver->stream_finish(queue->stream);
+    queue->retired = queue->submitted;
+    pthread_mutex_lock(&queue->context->lock);
+    list_remove(&queue->in_context);
+    pthread_mutex_unlock(&queue->context->lock);
+
+    if (queue->spare_printf_buffer)
+        queue->driver->mem_destroy(queue->spare_printf_buffer);
+    if (queue->stream)
+        queue->driver->stream_destroy(queue->stream);
+    object_release(queue->device);
+    object_release(queue->context);
+    free(queue->properties.words);
+    free(queue);
+}
+
+cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_properties flags,
+                    const cl_queue_properties *properties, cl_command_queue *out)
+{
+    cl_command_queue queue = malloc(sizeof *queue);
+    if (!queue)
+        return CL_OUT_OF_HOST_MEMORY;
+    *queue = (struct _cl_command_queue){
+        .context = object_retain(context),
+        .device = object_retain(device),
+        .slot = context_slot(context, device),
+        .driver = device->backend->driver,
+        .flags = flags,
+        .keeper = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER},
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .held_changed = PTHREAD_COND_INITIALIZER,
+    };
+    object_init(&queue->base, OBJECT_QUEUE, queue_destroy);
+    list_init(&queue->held);
+    list_init(&queue->in_flight);
+    pthread_mutex_lock(&context->lock);
+    list_append(&context->queues, &queue->in_context);
+    pthread_mutex_unlock(&context->lock);
+
+    cl_int err = properties_copy(&queue->properties, properties);
+    if (!err)
+        err = queue->driver->stream_create(device->backend, device->partition, &queue->stream);
+    if (err) {
+        object_release(queue);
+        return err;
+    }
+    *out = queue;
+    return CL_SUCCESS;
+}
+
+void queue_abandon(cl_command_queue queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    queue->watched = UINT64_MAX;
+    pthread_mutex_unlock(&queue->lock);
+    queue_when_idle(queue, NULL, NULL);
+
+    /* An idle keeper would keep the queue, and so its context, a little longer. */
+    pthread_mutex_lock(&queue->keeper.lock);
+    pthread_cond_signal(&queue->keeper.wake);
+    pthread_mutex_unlock(&queue->keeper.lock);
+}
+
+void queue_watch(cl_event event)
+{
+    cl_command_queue queue = event->queue;
+    if (!queue || event->status <= CL_COMPLETE)
+        return;
+    pthread_mutex_lock(&queue->lock);
+    event->watched = true;
+    if (event->status == CL_SUBMITTED) {
+        queue->watched = size_max(queue->watched, event->sequence);
+        keeper_wake(queue);
+    }
+    pthread_mutex_unlock(&queue->lock);
+}
+
+/* A device's clock is related to the host's only roughly, so the times are moved, keeping their
+ * distance, to where they make sense. */
+static cl_int read_times(cl_command_queue queue, cl_event event)
+{
+    uint64_t device[2];
+    cl_int err = queue->driver->fence_times(event->fence, device);
+    if (err)
+        return err;
+    uint64_t start = size_max(device[0], size_max(event->times[TIME_SUBMITTED], queue->last_end));
+    event->times[TIME_STARTED] = start;
+    event->times[TIME_ENDED] = queue->last_end = start + (device[1] - device[0]);
+    return CL_SUCCESS;
+}
+
+static void end_event(cl_command_queue queue, cl_event event, cl_int status)
+{
+    if (!status && event->timed)
+        status = read_times(queue, event);
+    if (event->epilogue)
+        event->epilogue->run(event->epilogue, status,
+                             !status && event->timed ? &event->times[TIME_STARTED] : NULL);
+    event_set_status(event, status);
+}
+
+void queue_retire(cl_command_queue queue, uint64_t sequence, cl_int status)
+{
+    struct list ended;
+    list_init(&ended);
+    pthread_mutex_lock(&queue->lock);
+    if (sequence > queue->retired)
+        queue->retired = sequence;
+    if (queue->probe && queue->probe->sequence <= sequence)
+        queue->probe = NULL;
+    LIST_FOR_EACH_SAFE (link, &queue->in_flight) {
+        cl_event event = CONTAINER_OF(link, struct _cl_event, in_flight);
+        if (event->sequence > sequence)
+            break;
+        list_remove(link);
+        list_append(&ended, link);
+        end_event(queue, event, status);
+    }
+    pthread_mutex_unlock(&queue->lock);
+    LIST_FOR_EACH_SAFE (link, &ended)
+        object_release(CONTAINER_OF(link, struct _cl_event, in_flight));
+}
+
+static bool holds_any_before(cl_command_queue queue, uint64_t number)
+{
+    return !list_empty(&queue->held) &&
+           CONTAINER_OF(queue->held.next, struct held_command, link)->number < number;
+}
+
+cl_int queue_finish(cl_command_queue queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    for (uint64_t count = queue->held_count; holds_any_before(queue, count);)
+        pthread_cond_wait(&queue->held_changed, &queue->lock);
+    uint64_t sequence = queue->submitted;
+    bool busy = queue_is_busy(queue);
+    pthread_mutex_unlock(&queue->lock);
+    if (!busy)
+        return CL_SUCCESS;
+    cl_int err = queue->driver->stream_finish(queue->stream);
+    queue_retire(queue, sequence, err);
+    return err;
+}

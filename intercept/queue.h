@@ -1,0 +1,69 @@
+/* Command queues. Each has one stream. A command whose events the device can wait for is submitted
+ * on the caller's thread; any other is held on the host, and submitted later by the queue's keeper.
+ * An out-of-order queue differs only in letting commands pass those that are held. */
+#pragma once
+
+#include "intercept/command.h"
+
+/* A thread that exists while the queue has something to do without being asked. */
+struct keeper {
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    bool running, woken;
+};
+
+struct _cl_command_queue {
+    struct object base;
+
+    /* Constant. */
+    cl_context context;  /* retained */
+    cl_device_id device; /* retained */
+    unsigned slot;
+    const struct driver *driver;
+    struct stream *stream;
+    cl_command_queue_properties flags;
+    struct properties properties;
+
+    struct list in_context; /* guarded by the context's lock */
+    struct keeper keeper;
+
+    pthread_mutex_t lock; /* guards what follows, and is held while the stream is given work */
+    pthread_cond_t held_changed;
+    struct list held;    /* oldest first */
+    uint64_t held_count; /* ever */
+    size_t held_barriers;
+    struct list in_flight;               /* submitted events, oldest first, each retained */
+    cl_event probe;                      /* the one among them that submitting polls, or NULL */
+    _Atomic uint64_t submitted, retired; /* sequence numbers */
+    uint64_t watched;                    /* the keeper waits for commands up to this one */
+    uint64_t last_end;                   /* of a timed command */
+    struct device_mem *spare_printf_buffer;
+};
+
+cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_properties flags,
+                    const cl_queue_properties *properties, cl_command_queue *out);
+/* The application has let go of it; its commands are to finish unattended. */
+void queue_abandon(cl_command_queue queue);
+cl_int queue_finish(cl_command_queue queue);
+
+/* Takes over the command's epilogue, also when it fails. `event` may be NULL. */
+cl_int queue_submit(cl_command_queue queue, struct command *command, struct wait_list waits,
+                    bool blocking, cl_event *event);
+/* Submits the held commands that have become ready. */
+void queue_pump(cl_command_queue queue);
+
+/* Ends the events up to a sequence number, which the device has passed, with this status. */
+void queue_retire(cl_command_queue queue, uint64_t sequence, cl_int status);
+/* Has the event's end noticed without the application asking. No queue's lock may be held. */
+void queue_watch(cl_event event);
+
+static inline bool queue_is_busy(cl_command_queue queue)
+{
+    return queue->retired < queue->submitted;
+}
+
+/* Has the function called when all that the device now has is done. False if it will not be,
+ * because there is nothing, or for lack of memory. The context's lock may be held. */
+bool queue_when_idle(cl_command_queue queue, event_function function, void *data);
+
+void keeper_wake(cl_command_queue queue);

@@ -1,0 +1,126 @@
+/* Moving a root's contents between the host and its allocations, outside any queue. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/status.h"
+#include "intercept/memory.h"
+
+static cl_int copy_now(struct device *device, const struct copy *copy)
+{
+    struct stream *stream;
+    TRY(device->driver->stream_create(device, NULL, &stream));
+    cl_int err = device->driver->copy(stream, copy, NULL);
+    if (!err)
+        err = device->driver->stream_finish(stream);
+    device->driver->stream_destroy(stream);
+    return err;
+}
+
+/* A copy with both ends laid out like the root; the caller says where they are. An image moves
+ * whole. */
+static struct copy copy_within(cl_mem root, size_t offset, size_t size)
+{
+    if (mem_is_buffer(root))
+        return copy_linear((struct copy_end){.offset = offset}, (struct copy_end){.offset = offset},
+                           size);
+    const struct image_layout *image = &root->image;
+    struct copy_end end = {.row_pitch = image->row_pitch, .slice_pitch = image->slice_pitch};
+    return (struct copy){
+        end, end, {image->extent[0] * image->pixel_size, image->extent[1], image->extent[2]}};
+}
+
+cl_int mem_initialize(cl_mem root, unsigned slot, const struct copy_end *host)
+{
+    struct device_mem *handle = root->handles[slot];
+    if (handle->host == host->host)
+        return CL_SUCCESS;
+    if (handle->host && mem_is_buffer(root)) {
+        memcpy(handle->host, host->host, root->size);
+        return CL_SUCCESS;
+    }
+    struct copy copy = copy_within(root, 0, root->size);
+    if (!mem_is_buffer(root))
+        copy.from = *host;
+    copy.from.host = host->host;
+    copy.to.mem = handle;
+    return copy_now(handle->device, &copy);
+}
+
+static cl_int migrate(cl_mem root, size_t offset, size_t size, struct device_mem *from,
+                      struct device_mem *to)
+{
+    struct copy out = copy_within(root, offset, size), in = out;
+    out.from.mem = from;
+    in.to.mem = to;
+    if (from->host || to->host) {
+        in.from.host = from->host;
+        out.to.host = to->host;
+        return from->host ? copy_now(to->device, &in) : copy_now(from->device, &out);
+    }
+    out.to.offset = in.from.offset = 0;
+    if (!(out.to.host = in.from.host = malloc(size)))
+        return CL_OUT_OF_HOST_MEMORY;
+    cl_int err = copy_now(from->device, &out);
+    if (!err)
+        err = copy_now(to->device, &in);
+    free(out.to.host);
+    return err;
+}
+
+/* Makes a stretch end at `at`. There is room for one more. */
+static void split_at(cl_mem root, size_t at)
+{
+    size_t i = 0;
+    while (root->stretches[i].end < at)
+        i++;
+    if (at == 0 || root->stretches[i].end == at)
+        return;
+    memmove(&root->stretches[i + 1], &root->stretches[i],
+            (root->stretch_count++ - i) * sizeof *root->stretches);
+    root->stretches[i].end = at;
+}
+
+static void join_equal_neighbours(cl_mem root)
+{
+    size_t last = 0;
+    for (size_t i = 1; i < root->stretch_count; i++) {
+        last += root->stretches[i].valid != root->stretches[last].valid;
+        root->stretches[last] = root->stretches[i];
+    }
+    root->stretch_count = last + 1;
+}
+
+static cl_int acquire_stretches(cl_mem root, const struct mem_use *use, unsigned slot)
+{
+    struct stretch *room = realloc(root->stretches, (root->stretch_count + 2) * sizeof *room);
+    if (!room)
+        return CL_OUT_OF_HOST_MEMORY;
+    root->stretches = room;
+    size_t end = use->offset + use->size;
+    split_at(root, use->offset);
+    split_at(root, end);
+
+    for (size_t i = 0, start = 0; start < end; start = room[i++].end) {
+        uint32_t valid = room[i].valid, here = 1u << slot;
+        if (start < use->offset || (!valid && !use->writes))
+            continue;
+        if (valid && !(valid & here) && use->needs_contents)
+            TRY(migrate(root, start, room[i].end - start, root->handles[__builtin_ctz(valid)],
+                        root->handles[slot]));
+        room[i].valid = use->writes ? here : valid | here;
+    }
+    return CL_SUCCESS;
+}
+
+cl_int mem_acquire(const struct mem_use *use, unsigned slot)
+{
+    cl_mem root = use->mem->root;
+    struct mem_use whole = {root, 0, root->size, true, use->writes};
+    if (!use->needs_contents && !use->writes)
+        return CL_SUCCESS;
+    pthread_mutex_lock(&root->lock);
+    cl_int err = acquire_stretches(root, mem_is_buffer(root) ? use : &whole, slot);
+    join_equal_neighbours(root);
+    pthread_mutex_unlock(&root->lock);
+    return err;
+}

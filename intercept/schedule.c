@@ -1,0 +1,227 @@
+/* Submitting commands, and holding those that must wait for something that the device cannot. */
+#include "base/clock.h"
+#include "base/status.h"
+#include "intercept/queue.h"
+
+/* Submitting polls one event in so many commands, so that ended ones do not pile up in an
+ * application that never waits. */
+enum {
+    COMMANDS_PER_POLL = 32
+};
+
+enum readiness {
+    READY,
+    MUST_WAIT,
+    DOOMED, /* an event that it waits for has failed */
+};
+
+static bool same_backend(cl_command_queue queue, cl_event event)
+{
+    return event->queue && event->queue->stream->device == queue->stream->device;
+}
+
+static enum readiness readiness_of(cl_command_queue queue, struct wait_list waits)
+{
+    enum readiness readiness = READY;
+    for (cl_uint i = 0; i < waits.count; i++) {
+        cl_int status = waits.events[i]->status;
+        if (status < 0)
+            return DOOMED;
+        if (status != CL_COMPLETE &&
+            !(status == CL_SUBMITTED && same_backend(queue, waits.events[i])))
+            readiness = MUST_WAIT;
+    }
+    return readiness;
+}
+
+static bool is_in_order(cl_command_queue queue)
+{
+    return !(queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
+static cl_int prepare(cl_command_queue queue, const struct command *command, struct wait_list waits)
+{
+    for (cl_uint i = 0; i < waits.count; i++) {
+        cl_event event = waits.events[i];
+        if (event->queue != queue && event->status == CL_SUBMITTED)
+            TRY(queue->driver->stream_wait(queue->stream, event->fence));
+    }
+    if (queue->context->backend_count > 1)
+        for (size_t i = 0; i < command->use_count; i++)
+            TRY(mem_acquire(&command->uses[i], queue->slot));
+    return CL_SUCCESS;
+}
+
+static cl_int start_work(cl_command_queue queue, const struct command *command, struct fence *fence)
+{
+    switch (command->work) {
+    case WORK_COPY:
+        return queue->driver->copy(queue->stream, &command->copy, fence);
+    case WORK_FILL:
+        return queue->driver->fill(queue->stream, &command->fill, fence);
+    case WORK_LAUNCH:
+        return queue->driver->launch(queue->stream, &command->launch, fence);
+    default:
+        return fence ? queue->driver->marker(queue->stream, fence) : CL_SUCCESS;
+    }
+}
+
+/* Gives a ready command to the device. Called with the lock held; `event` may be NULL. */
+static cl_int issue(cl_command_queue queue, const struct command *command, struct wait_list waits,
+                    cl_event event)
+{
+    TRY(prepare(queue, command, waits));
+    if (event) {
+        TRY(queue->driver->fence_create(queue->stream, event->timed, &event->fence));
+        event->times[TIME_SUBMITTED] = event->timed ? clock_now() : 0;
+    }
+    TRY(start_work(queue, command, event ? event->fence : NULL));
+    uint64_t sequence = queue->submitted + 1;
+    atomic_store_explicit(&queue->submitted, sequence, memory_order_release);
+    if (!event)
+        return CL_SUCCESS;
+
+    event->sequence = sequence;
+    event->epilogue = command->epilogue;
+    list_append(&queue->in_flight, &((cl_event)object_retain(event))->in_flight);
+    if (event->watched)
+        queue->watched = size_max(queue->watched, sequence);
+    event_set_status(event, CL_SUBMITTED);
+    return CL_SUCCESS;
+}
+
+static void cancel(const struct command *command, cl_event event, cl_int status)
+{
+    if (command->epilogue)
+        command->epilogue->run(command->epilogue, status, NULL);
+    if (event)
+        event_set_status(event, status);
+}
+
+static cl_int hold(cl_command_queue queue, const struct command *command, struct wait_list waits,
+                   cl_event *event)
+{
+    if (!*event && !(*event = event_create(queue, command->type, false)))
+        return CL_OUT_OF_HOST_MEMORY;
+    struct held_command *held = held_create(command, waits, *event);
+    if (!held)
+        return CL_OUT_OF_HOST_MEMORY;
+    held->number = queue->held_count++;
+    queue->held_barriers += command->is_barrier;
+    list_append(&queue->held, &held->link);
+    /* An event may have changed before the command began to listen. */
+    if (waits.count && readiness_of(queue, waits) != MUST_WAIT)
+        keeper_wake(queue);
+    return CL_SUCCESS;
+}
+
+/* Returns the sequence number to retire up to, or 0. */
+static uint64_t poll_probe(cl_command_queue queue)
+{
+    if (queue->submitted % COMMANDS_PER_POLL || list_empty(&queue->in_flight))
+        return 0;
+    cl_event probe = queue->probe;
+    bool ended = probe && queue->driver->fence_poll(probe->fence) == CL_COMPLETE;
+    if (!probe || ended)
+        queue->probe = CONTAINER_OF(queue->in_flight.previous, struct _cl_event, in_flight);
+    return ended ? probe->sequence : 0;
+}
+
+static cl_int place(cl_command_queue queue, struct command *command, struct wait_list waits,
+                    cl_event *event)
+{
+    cl_int err = CL_SUCCESS;
+    pthread_mutex_lock(&queue->lock);
+    bool behind = !list_empty(&queue->held) &&
+                  (is_in_order(queue) || command->waits_for_all || queue->held_barriers);
+    enum readiness readiness = behind ? MUST_WAIT : readiness_of(queue, waits);
+    if (readiness == READY)
+        err = issue(queue, command, waits, *event);
+    else if (readiness == MUST_WAIT)
+        err = hold(queue, command, waits, event);
+    if (err || readiness == DOOMED)
+        cancel(command, *event, err ? err : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    uint64_t ended = poll_probe(queue);
+    pthread_mutex_unlock(&queue->lock);
+
+    if (ended)
+        queue_retire(queue, ended, CL_COMPLETE);
+    for (cl_uint i = 0; readiness == MUST_WAIT && i < waits.count; i++)
+        if (!same_backend(queue, waits.events[i]))
+            queue_watch(waits.events[i]);
+    return err;
+}
+
+cl_int queue_submit(cl_command_queue queue, struct command *command, struct wait_list waits,
+                    bool blocking, cl_event *event_out)
+{
+    cl_event event = NULL;
+    if (event_out || blocking || command->epilogue) {
+        bool profiled = event_out && queue->flags & CL_QUEUE_PROFILING_ENABLE;
+        if (!(event = event_create(queue, command->type, profiled || command->timed))) {
+            pthread_mutex_lock(&queue->lock);
+            cancel(command, NULL, CL_OUT_OF_HOST_MEMORY);
+            pthread_mutex_unlock(&queue->lock);
+            return CL_OUT_OF_HOST_MEMORY;
+        }
+    }
+    cl_int err = place(queue, command, waits, &event);
+    if (!err && blocking && (err = event_wait(event)))
+        log_rejection(__func__, err, "a blocking command failed");
+    if (!err && event_out)
+        *event_out = object_hand_out(event);
+    else
+        object_release(event);
+    return err;
+}
+
+void queue_pump(cl_command_queue queue)
+{
+    struct list done;
+    list_init(&done);
+    pthread_mutex_lock(&queue->lock);
+    LIST_FOR_EACH_SAFE (link, &queue->held) {
+        struct held_command *held = CONTAINER_OF(link, struct held_command, link);
+        bool behind = held->command.waits_for_all && link != queue->held.next;
+        enum readiness readiness = behind ? MUST_WAIT : readiness_of(queue, held->waits);
+        if (readiness == MUST_WAIT) {
+            if (is_in_order(queue) || held->command.is_barrier)
+                break;
+            continue;
+        }
+        cl_int err = readiness == READY ? issue(queue, &held->command, held->waits, held->event)
+                                        : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+        if (err)
+            cancel(&held->command, held->event, err);
+        queue->held_barriers -= held->command.is_barrier;
+        list_remove(link);
+        list_append(&done, link);
+    }
+    if (!list_empty(&done))
+        pthread_cond_broadcast(&queue->held_changed);
+    pthread_mutex_unlock(&queue->lock);
+    LIST_FOR_EACH_SAFE (link, &done)
+        held_destroy(CONTAINER_OF(link, struct held_command, link));
+}
+
+bool queue_when_idle(cl_command_queue queue, event_function function, void *data)
+{
+    static const struct command marker = {.type = CL_COMMAND_MARKER};
+    pthread_mutex_lock(&queue->lock);
+    /* Being busy, the queue has a reference besides the one that the event takes and gives back. */
+    cl_event event =
+        queue_is_busy(queue) && queue->base.kind ? event_create(queue, marker.type, false) : NULL;
+    bool arranged = event && !(function && event_add_callback(event, CL_COMPLETE, function, data));
+    if (arranged) {
+        event->watched = true;
+        cl_int err = issue(queue, &marker, (struct wait_list){0}, event);
+        if (err) {
+            queue->driver->stream_finish(queue->stream);
+            event_set_status(event, err);
+        }
+        keeper_wake(queue);
+    }
+    object_release(event);
+    pthread_mutex_unlock(&queue->lock);
+    return arranged;
+}

@@ -1,0 +1,110 @@
+#include "intercept/transfer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/status.h"
+
+cl_int place_resolve(const struct place *place, unsigned slot, struct copy_end *end)
+{
+    *end =
+        (struct copy_end){NULL, place->host, place->offset, place->row_pitch, place->slice_pitch};
+    if (!place->mem)
+        return CL_SUCCESS;
+    end->offset += place->mem->origin;
+    return mem_handle(place->mem->root, slot, &end->mem);
+}
+
+struct mem_use place_use(const struct place *place, const size_t region[3], bool writes)
+{
+    size_t span =
+        (region[2] - 1) * place->slice_pitch + (region[1] - 1) * place->row_pitch + region[0];
+    bool has_gaps = span != region[0] * region[1] * region[2];
+    return (struct mem_use){place->mem, place->mem->origin + place->offset, span,
+                            !writes || has_gaps, writes};
+}
+
+static cl_int enqueue_copy(const struct enqueue *enqueue, const struct place *from,
+                           const struct place *to, const size_t region[3],
+                           struct epilogue *epilogue)
+{
+    struct mem_use uses[2];
+    struct command command = {.work = WORK_COPY, .uses = uses, .epilogue = epilogue};
+    memcpy(command.copy.region, region, sizeof command.copy.region);
+    if (from->mem)
+        uses[command.use_count++] = place_use(from, region, false);
+    if (to->mem)
+        uses[command.use_count++] = place_use(to, region, true);
+
+    cl_int err = place_resolve(from, enqueue->queue->slot, &command.copy.from);
+    if (!err)
+        err = place_resolve(to, enqueue->queue->slot, &command.copy.to);
+    if (err && epilogue)
+        epilogue->run(epilogue, err, NULL);
+    return err ? err : enqueue_command(enqueue, &command);
+}
+
+cl_int transfer_copy(const struct enqueue *enqueue, struct place from, struct place to,
+                     const size_t region[3])
+{
+    if (region[0] == 0)
+        return enqueue_command(enqueue, &(struct command){0});
+    return enqueue_copy(enqueue, &from, &to, region, NULL);
+}
+
+cl_int transfer_fill(const struct enqueue *enqueue, cl_mem buffer, size_t offset, size_t size,
+                     struct bytes pattern)
+{
+    struct mem_use use = {buffer, buffer->origin + offset, size, false, true};
+    struct command command = {
+        .work = size ? WORK_FILL : WORK_NONE,
+        .fill = {.offset = use.offset, .size = size, .pattern_size = pattern.size},
+        .uses = &use,
+        .use_count = size > 0,
+    };
+    memcpy(command.fill.pattern, pattern.data, pattern.size);
+    TRY(mem_handle(buffer->root, enqueue->queue->slot, &command.fill.mem));
+    return enqueue_command(enqueue, &command);
+}
+
+static void free_pixels(struct epilogue *epilogue, cl_int status, const uint64_t *times)
+{
+    (void)status, (void)times;
+    free(epilogue);
+}
+
+/* GPUs keep images in layouts of their own, which only a copy can write. */
+cl_int transfer_fill_image(const struct enqueue *enqueue, struct place to, const size_t region[3],
+                           struct bytes pixel)
+{
+    size_t size = region[0] * region[1] * region[2];
+    struct epilogue *epilogue = malloc(sizeof *epilogue + size);
+    if (!epilogue)
+        return CL_OUT_OF_HOST_MEMORY;
+    epilogue->run = free_pixels;
+    uint8_t *pixels = memcpy(epilogue + 1, pixel.data, pixel.size);
+    for (size_t done = pixel.size; done < size; done *= 2)
+        memcpy(pixels + done, pixels, size_min(done, size - done));
+    struct place from = {
+        .host = pixels, .row_pitch = region[0], .slice_pitch = region[0] * region[1]};
+    return enqueue_copy(enqueue, &from, &to, region, epilogue);
+}
+
+cl_int transfer_migrate(const struct enqueue *enqueue, const cl_mem *mems, size_t count,
+                        cl_mem_migration_flags flags)
+{
+    /* The host reads memory where it is, so there is nothing to move to it. */
+    if (flags & CL_MIGRATE_MEM_OBJECT_HOST)
+        return enqueue_command(enqueue, &(struct command){0});
+    struct command command = {.uses = calloc(count, sizeof *command.uses), .use_count = count};
+    cl_int err = command.uses ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    bool keep = !(flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
+    for (size_t i = 0; !err && i < count; i++) {
+        command.uses[i] = (struct mem_use){mems[i], mems[i]->origin, mems[i]->size, keep, !keep};
+        err = mem_allocate(mems[i]->root, enqueue->queue->slot);
+    }
+    if (!err)
+        err = enqueue_command(enqueue, &command);
+    free(command.uses);
+    return err;
+}
