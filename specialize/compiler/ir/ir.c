@@ -1,5 +1,6 @@
 #include "specialize/compiler/ir/ir.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -248,13 +249,22 @@ LLVMValueRef ir_metadata(LLVMValueRef owner, const char *kind)
     return node;
 }
 
+/* As a value, a node that holds just one constant stands for that constant. */
+static LLVMMetadataRef as_node(LLVMValueRef node)
+{
+    LLVMMetadataRef metadata = LLVMValueAsMetadata(node);
+    if (LLVMGetMetadataKind(metadata) != LLVMConstantAsMetadataMetadataKind)
+        return metadata;
+    return LLVMMDNodeInContext2(ir_context(node), &metadata, 1);
+}
+
 void ir_set_metadata(LLVMValueRef owner, const char *kind, LLVMValueRef node)
 {
     unsigned id = metadata_kind(owner, kind);
     if (LLVMIsAInstruction(owner))
         LLVMSetMetadata(owner, id, node);
     else if (node)
-        LLVMGlobalSetMetadata(owner, id, LLVMValueAsMetadata(node));
+        LLVMGlobalSetMetadata(owner, id, as_node(node));
     else
         LLVMGlobalEraseMetadata(owner, id);
 }

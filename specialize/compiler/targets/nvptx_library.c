@@ -37,8 +37,24 @@ static bool link_data_file(struct unit *unit, const char *name)
     return linked;
 }
 
+/* libclc lacks the copies of 3-vectors, which are defined to be those of 4-vectors. */
+static void widen_group_copies(LLVMModuleRef module)
+{
+    FOR_EACH_FUNCTION (function, module) {
+        struct builtin builtin = builtin_of(function);
+        const char *name = ir_name(function), *width = strstr(name, "Dv3_");
+        if (!width || !builtin_among(&builtin, "async_work_group_*"))
+            continue;
+        struct buffer wider = {0};
+        buffer_printf(&wider, "%.*sDv4_%s", (int)(width - name), name, width + strlen("Dv3_"));
+        builtin_redirect(function, buffer_text(&wider));
+        buffer_finish(&wider);
+    }
+}
+
 static bool link_libraries(struct unit *unit, const char *libdevice)
 {
+    widen_group_copies(unit->module);
     if (!link_data_file(unit, "nvptx.bc"))
         return false;
     if (libdevice && *libdevice &&

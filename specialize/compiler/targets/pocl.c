@@ -11,6 +11,10 @@ enum {
     UNROLL_BUDGET = 800
 };
 
+enum {
+    ALL_FENCES = 3 /* CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE */
+};
+
 static void expand_half_division(struct unit *unit, LLVMValueRef function)
 {
     FOR_EACH_USE (use, function) {
@@ -22,7 +26,8 @@ static void expand_half_division(struct unit *unit, LLVMValueRef function)
     }
 }
 
-/* PoCL's library for SPIR lacks the half_ functions, and knows a barrier only by its old name. */
+/* PoCL's library for SPIR lacks the half_ functions, and has one dependable barrier. Its copies
+ * are done at once, so waiting for them is a barrier too. */
 static void substitute_builtins(struct unit *unit)
 {
     FOR_EACH_FUNCTION (function, unit->module) {
@@ -31,9 +36,9 @@ static void substitute_builtins(struct unit *unit)
             expand_half_division(unit, function);
         } else if (builtin_among(&builtin, "half_*")) {
             builtin_substitute(function, builtin.name + strlen("half_"));
-        } else if (builtin_is(&builtin, "work_group_barrier")) {
+        } else if (builtin_among(&builtin, "work_group_barrier wait_group_events")) {
             FOR_EACH_USE (use, function) {
-                LLVMValueRef call = LLVMGetUser(use), flags = LLVMGetOperand(call, 0);
+                LLVMValueRef call = LLVMGetUser(use), flags = ir_int32(unit->context, ALL_FENCES);
                 LLVMValueRef barrier =
                     ir_call(unit_before(unit, call), "_Z7barrierj", LLVMTypeOf(call), &flags, 1);
                 ir_add_attribute(ir_callee(barrier), IR_FUNCTION, "convergent", 0);
@@ -121,11 +126,11 @@ static void restate_bounds(struct variant *variant)
             continue;
         uint64_t mask = UINT64_MAX >> __builtin_clzll((ir_node_number(range, 1) - 1) | 1);
         ir_set_metadata(instruction, "range", NULL);
+        if (mask == UINT64_MAX)
+            continue;
         LLVMValueRef masked =
             LLVMBuildAnd(unit_before(variant->unit, LLVMGetNextInstruction(instruction)),
                          instruction, ir_integer(LLVMTypeOf(instruction), mask), "");
-        if (masked == instruction)
-            continue;
         LLVMReplaceAllUsesWith(instruction, masked);
         LLVMSetOperand(masked, 0, instruction);
     }

@@ -2,6 +2,7 @@
  *
  * One has a header, groups of files for the program's folder, and for each kernel its description
  * and its files. A file is a name and contents, each after a 32-bit size. */
+#include <stdio.h>
 #include <string.h>
 
 #include "specialize/compiler/targets/pocl.h"
@@ -11,6 +12,7 @@ enum {
     NEWEST_VERSION = 11,
     HAS_VARIABLES_SIZE = 1 << 1, /* a flag */
     HASH_SIZE = 41,
+    NAME_SIZE = 96,
 };
 
 /* Reading past the end gives zeros, and sets `overrun`. */
@@ -70,35 +72,33 @@ static bool copy_header(struct reader *reader, struct buffer *out)
            group_count == 1;
 }
 
+static struct bytes library_name(char name[NAME_SIZE], const uint32_t group[3], const char *ending)
+{
+    snprintf(name, NAME_SIZE, "/" TARGET_ENTRY "/%u-%u-%u%s" POCL_LIBRARY_NAME, group[0], group[1],
+             group[2], ending);
+    return bytes_of_string(name);
+}
+
 static void put_under_all_names(struct buffer *out, const uint32_t group[3], struct bytes library)
 {
     static const char *const endings[] = {"", "-goffs0", "-smallgrid", "-goffs0-smallgrid"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        struct buffer name = {0};
-        buffer_printf(&name, "/" TARGET_ENTRY "/%u-%u-%u%s" POCL_LIBRARY_NAME, group[0], group[1],
-                      group[2], endings[i]);
-        put_file(out, buffer_bytes(&name), library);
-        out->failed |= name.failed;
-        buffer_finish(&name);
-    }
-}
-
-static bool ends_with(struct bytes text, const char *ending)
-{
-    size_t size = strlen(ending);
-    return text.size >= size && memcmp(text.data + text.size - size, ending, size) == 0;
+    char name[NAME_SIZE];
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        put_file(out, library_name(name, group, endings[i]), library);
 }
 
 static bool copy_libraries(struct reader *reader, struct pocl_shape shape, struct buffer *out)
 {
     struct bytes fallback_name = bytes_of_string(POCL_FALLBACK POCL_LIBRARY_NAME);
+    char text[NAME_SIZE];
+    struct bytes special_name = library_name(text, shape.group, "");
     struct bytes fallback = {0}, special = {0};
     while (reader->rest.size) {
         struct bytes name = take(reader, take_number(reader, 4));
         struct bytes contents = take(reader, take_number(reader, 4));
         if (bytes_equal(name, fallback_name))
             fallback = contents;
-        else if (ends_with(name, POCL_LIBRARY_NAME))
+        else if (bytes_equal(name, special_name))
             special = contents;
     }
     if (shape.only_this_group)

@@ -1,5 +1,6 @@
 /* Drives the PoCL in this process. It is opened by the first job that needs it and kept, because
  * it parses its library of built-in functions once for each context. */
+#include <dlfcn.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +12,8 @@
 #include "specialize/compiler/targets/pocl.h"
 
 enum {
-    MAX_DEVICES = 16
+    MAX_DEVICES = 16,
+    SHAPE_SIZE = 48, /* holds three 32-bit numbers as text */
 };
 
 static struct {
@@ -19,6 +21,7 @@ static struct {
     cl_platform_id platform;
     cl_device_id device;
     cl_context context;
+    char *shape; /* PoCL's own copy of POCL_BINARY_SPECIALIZE_WG, of SHAPE_SIZE bytes */
     uint64_t builds;
 } pocl;
 
@@ -45,6 +48,24 @@ static cl_device_id find_device(const char *wanted)
     return NULL;
 }
 
+/* PoCL learns which group size to build for from a variable that it reads once and keeps. So it is
+ * given a long value, and each build overwrites PoCL's copy. */
+static char *find_shape_option(const char *library)
+{
+    static const char name[] = "POCL_BINARY_SPECIALIZE_WG";
+    char blank[SHAPE_SIZE] = "";
+    memset(blank, ',', sizeof blank - 1);
+    setenv(name, blank, true);
+
+    void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+    if (!handle)
+        return NULL;
+    char *(*get)(const char *, const char *) = dlsym(handle, "pocl_get_string_option");
+    char *copy = get ? get(name, NULL) : NULL;
+    dlclose(handle);
+    return copy && strcmp(copy, blank) == 0 ? copy : NULL;
+}
+
 static bool open_platform(struct unit *unit, const struct target *target)
 {
     if (!pocl.scratch)
@@ -60,12 +81,13 @@ static bool open_platform(struct unit *unit, const struct target *target)
     unsetenv("POCL_WORK_GROUP_SPECIALIZATION");
     unsetenv("POCL_EXTRA_BUILD_FLAGS");
     pocl.platform = pocl_library_open(target->library);
-    return pocl.platform || unit_fail(unit, "'%s' cannot be loaded as PoCL", target->library);
+    pocl.shape = pocl.platform ? find_shape_option(target->library) : NULL;
+    return pocl.shape || unit_fail(unit, "'%s' cannot be loaded as PoCL", target->library);
 }
 
 static bool open_device(struct unit *unit, const struct target *target)
 {
-    if (!pocl.platform && !open_platform(unit, target))
+    if (!pocl.shape && !open_platform(unit, target))
         return false;
     cl_device_id device = find_device(target->processor);
     if (!device)
@@ -144,10 +166,10 @@ static void empty_scratch(void)
 /* Asking for the binary is what makes PoCL generate machine code. */
 static cl_int fetch_binary(cl_program program, struct pocl_shape shape, struct buffer *binary)
 {
-    char wanted[64] = "";
+    *pocl.shape = '\0';
     if (shape.group[0])
-        snprintf(wanted, sizeof wanted, "%u-%u-%u", shape.group[0], shape.group[1], shape.group[2]);
-    setenv("POCL_BINARY_SPECIALIZE_WG", wanted, true);
+        snprintf(pocl.shape, SHAPE_SIZE, "%u-%u-%u", shape.group[0], shape.group[1],
+                 shape.group[2]);
     if (shape.only_this_group)
         plant_placeholder();
 

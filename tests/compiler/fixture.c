@@ -1,0 +1,230 @@
+#include "tests/compiler/fixture.h"
+
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+static const char features[] =
+    "cl_khr_fp64 __opencl_c_fp64 __opencl_c_int64 cl_khr_int64_base_atomics "
+    "cl_khr_int64_extended_atomics cl_khr_global_int32_base_atomics "
+    "cl_khr_local_int32_base_atomics "
+    "cl_khr_global_int32_extended_atomics cl_khr_local_int32_extended_atomics "
+    "cl_nv_pragma_unroll __opencl_c_atomic_order_acq_rel __opencl_c_atomic_scope_device";
+
+static struct buffer owned; /* pointers to free when the test ends */
+static char *folder;
+
+static void *own(void *memory)
+{
+    buffer_append(&owned, &memory, sizeof memory);
+    return memory;
+}
+
+int fixture_reset(__attribute__((unused)) void **state)
+{
+    if (folder)
+        folder_remove(folder);
+    folder = NULL;
+    for (size_t i = 0; i < owned.size / sizeof(void *); i++)
+        free(((void **)owned.data)[i]);
+    buffer_finish(&owned);
+    return 0;
+}
+
+int fixture_finish(__attribute__((unused)) void **state)
+{
+    compile_shutdown();
+    return 0;
+}
+
+static const char *toolkit_file(const char *relative)
+{
+    const char *root = getenv("CUDA_PATH");
+    const char *path = own(string_format("%s/%s", root ? root : "/usr/local/cuda", relative));
+    return access(path, R_OK) == 0 ? path : "";
+}
+
+struct target gpu(void)
+{
+    return (struct target){TARGET_NVPTX, "sm_90",  toolkit_file("nvvm/libdevice/libdevice.10.bc"),
+                           "",           features, 1024,
+                           true};
+}
+
+struct target cpu(void)
+{
+    return (struct target){TARGET_POCL, "", "libpocl.so.2", "", features, 4096, true};
+}
+
+const char *test_folder(void)
+{
+    if (!folder) {
+        const char *parent = getenv("TMPDIR");
+        folder = own(string_format("%s/tailorcl-test-XXXXXX", parent ? parent : P_tmpdir));
+        assert_non_null(mkdtemp(folder));
+    }
+    return folder;
+}
+
+const char *write_test_file(const char *name, const char *text)
+{
+    const char *path = own(string_format("%s/%s", test_folder(), name));
+    assert_true(file_write(path, bytes_of_string(text)));
+    return path;
+}
+
+static const char *read_dump(const char *stem, const char *ending)
+{
+    struct buffer text = {0};
+    assert_true(file_read(own(string_format("%s%s", stem, ending)), &text));
+    return own(text.data);
+}
+
+struct outcome run_job(struct job job)
+{
+    struct buffer result = {0};
+    bool ok = compile_job(&job, &result);
+    own(result.data);
+    return (struct outcome){ok, buffer_bytes(&result),
+                            record_get_string(buffer_bytes(&result), RESULT_LOG)};
+}
+
+struct job source_job(struct target target, const char *source, const char *options)
+{
+    struct job job = {.kind = JOB_COMPILE,
+                      .target = target,
+                      .executable = true,
+                      .source = bytes_of_string(source),
+                      .folder = test_folder(),
+                      .dump_stem = ""};
+    char *rest = own(strdup(options ? options : ""));
+    job.options = own(calloc(strlen(rest) + 1, sizeof *job.options));
+    for (char *option; (option = strtok_r(rest, " ", &rest));)
+        job.options[job.option_count++] = option;
+    return job;
+}
+
+static struct outcome expect_success(struct outcome outcome)
+{
+    if (!outcome.ok)
+        fail_msg("%s", outcome.log);
+    return outcome;
+}
+
+struct outcome build(struct target target, const char *source, const char *options)
+{
+    return expect_success(run_job(source_job(target, source, options)));
+}
+
+struct kernel_signature signature_of(struct outcome program, const char *kernel)
+{
+    struct kernel_signature signature = {0};
+    for (struct bytes record; record_next(&program.result, RESULT_KERNEL, &record);) {
+        assert_true(signature_decode(record, &signature));
+        own(signature.args);
+        if (strcmp(signature.name, kernel) == 0)
+            return signature;
+    }
+    fail_msg("there is no kernel '%s'", kernel);
+    return signature;
+}
+
+static const struct variant_key *make_key(const struct kernel_signature *signature,
+                                          const struct launch *launch)
+{
+    struct buffer buffer = {0};
+    key_start(&buffer, signature->arg_count);
+    for (unsigned i = 0; i < signature->arg_count && i < COUNT_OF(launch->wired); i++)
+        if (launch->wired[i].value && launch->assumed & BIT(VALUES))
+            key_wire(&buffer, i, launch->wired[i].value,
+                     launch->wired[i].mask ? launch->wired[i].mask : signature->args[i].defined,
+                     signature->args[i].size);
+
+    struct variant_key *key = own(key_in(&buffer));
+    key->assumed = launch->assumed;
+    key->flags = launch->flags;
+    if (key_assumes(key, SPEC_GROUP_SIZE) || launch->group_hint) {
+        key->group[0] = launch->group_hint ? launch->group_hint : 64;
+        key->group[1] = key->group[2] = 1;
+        key->dims = !launch->group_hint;
+    }
+    if (key_assumes(key, SPEC_GLOBAL_SIZE))
+        memcpy(key->global, (uint64_t[]){1024, 1, 1}, sizeof key->global);
+    for (unsigned i = 0; i < signature->arg_count; i++) {
+        bool is_buffer = signature->args[i].kind == ARG_BUFFER;
+        if (signature->args[i].kind == ARG_LOCAL && key_assumes(key, SPEC_LOCAL_SIZES))
+            key->args[i].local_size = 100;
+        if (is_buffer && key_assumes(key, SPEC_ALIGNMENT))
+            key->args[i].alignment = 128;
+        if (is_buffer && key_assumes(key, SPEC_NO_ALIAS))
+            key->args[i].no_alias = !(launch->overlapping >> i & 1);
+    }
+    return key;
+}
+
+struct compiled compile_for(struct target target, const char *source, struct launch launch)
+{
+    struct outcome program = build(target, source, launch.options);
+    struct kernel_signature signature = signature_of(program, "k");
+    struct bytes ir = record_get(program.result, RESULT_IR);
+    const char *stem = own(string_format("%s/dump", test_folder()));
+    struct outcome variant =
+        expect_success(run_job((struct job){.kind = JOB_VARIANT,
+                                            .target = target,
+                                            .inputs = &ir,
+                                            .input_count = 1,
+                                            .kernel = "k",
+                                            .key = make_key(&signature, &launch),
+                                            .dump_stem = stem}));
+    return (struct compiled){.settled = read_dump(stem, ".settled.ll"),
+                             .ir = read_dump(stem, ".ll"),
+                             .text = record_get_string(variant.result, RESULT_CODE),
+                             .code = record_get(variant.result, RESULT_CODE),
+                             .applied = record_get_number(variant.result, RESULT_APPLIED),
+                             .program = program};
+}
+
+struct compiled compile(const char *source, unsigned assumed)
+{
+    return compile_for(gpu(), source, (struct launch){.assumed = assumed});
+}
+
+size_t count_of(const char *text, const char *part)
+{
+    size_t count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+void expect_to_assemble(const char *ptx)
+{
+    const char *ptxas = toolkit_file("bin/ptxas");
+    if (!*ptxas)
+        skip();
+    const char *args[] = {ptxas,
+                          "-arch=sm_90",
+                          "-O0",
+                          "-o",
+                          write_test_file("code.cubin", ""),
+                          write_test_file("code.ptx", ptx),
+                          NULL};
+    pid_t child;
+    int status = -1;
+    assert_int_equal(posix_spawn(&child, ptxas, NULL, NULL, (char **)args, environ), 0);
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+}
+
+void expect_presence(const char *text, const char *part, bool wanted, const char *file, int line)
+{
+    if ((strstr(text, part) != NULL) == wanted)
+        return;
+    fprintf(stderr, "%s\n'%s' is %s\n", text, part, wanted ? "missing" : "there");
+    _fail(file, line);
+}

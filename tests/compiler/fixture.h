@@ -1,0 +1,76 @@
+/* Drives compile_job() for tests. Everything that these return lasts until the test ends. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/record.h"
+#include "specialize/compiler/compile.h"
+
+#define SOURCE(...) #__VA_ARGS__
+#define BIT(name) SPEC_BIT(SPEC_##name)
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+#define CASE(name) cmocka_unit_test_teardown(name, fixture_reset)
+#define RUN_CASES(cases) cmocka_run_group_tests(cases, NULL, fixture_finish)
+
+int fixture_reset(void **state);
+int fixture_finish(void **state);
+
+/* The GPU target has libdevice if this machine does. */
+struct target gpu(void);
+struct target cpu(void);
+
+/* An empty folder, and a file in it. */
+const char *test_folder(void);
+const char *write_test_file(const char *name, const char *text);
+
+struct outcome {
+    bool ok;
+    struct bytes result;
+    const char *log;
+};
+
+struct outcome run_job(struct job job);
+/* `options` is separated by spaces. */
+struct job source_job(struct target target, const char *source, const char *options);
+/* Fails the test unless the source builds. */
+struct outcome build(struct target target, const char *source, const char *options);
+struct kernel_signature signature_of(struct outcome program, const char *kernel);
+
+/* What a launch of kernel "k" is like. The default is all that SPEC_BITs may ask for: disjoint
+ * buffers aligned to 128, `local` arguments of 100 bytes, and 1024 work-items in groups of 64. */
+struct launch {
+    unsigned assumed, flags;
+    unsigned overlapping; /* a bit for each argument */
+    unsigned group_hint;
+    struct {
+        const void *value;
+        const uint8_t *mask; /* NULL for all defined bytes */
+    } wired[8];
+    const char *options;
+};
+
+struct compiled {
+    const char *settled, *ir; /* before the key's facts, and at the end */
+    const char *text;         /* of the code, for GPUs */
+    struct bytes code;
+    unsigned applied;
+    struct outcome program;
+};
+
+/* Fails the test unless it compiles. */
+struct compiled compile_for(struct target target, const char *source, struct launch launch);
+/* For the GPU, with those facts. */
+struct compiled compile(const char *source, unsigned assumed);
+
+size_t count_of(const char *text, const char *part);
+/* Skips the test where there is no ptxas. */
+void expect_to_assemble(const char *ptx);
+
+#define expect_has(text, part) expect_presence(text, part, true, __FILE__, __LINE__)
+#define expect_lacks(text, part) expect_presence(text, part, false, __FILE__, __LINE__)
+void expect_presence(const char *text, const char *part, bool wanted, const char *file, int line);

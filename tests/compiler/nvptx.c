@@ -1,0 +1,121 @@
+/* The PTX that comes out. */
+#include "tests/compiler/fixture.h"
+
+TEST(simple_functions_are_one_instruction)
+{
+    const char *ptx = compile(SOURCE(kernel void k(global float *f, global uint *u) {
+        f[0] = mad(f[1], f[2], f[3]); f[4] = native_sin(f[5]); f[6] = fmax(f[7], f[8]);
+        u[0] = clz(u[1]); u[2] = rotate(u[3], u[4]); u[5] = popcount(u[6]);
+    }), 0).text;
+    const char *const wanted[] = {"fma.rn.f32", "sin.approx", "max.f32",
+                                  "clz.b32",    "shf.l",      "popc"};
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        expect_has(ptx, wanted[i]);
+    expect_lacks(ptx, "bra");
+    expect_to_assemble(ptx);
+}
+
+TEST(inline_ptx_passes_through)
+{
+    const char *ptx = compile(SOURCE(kernel void k(global ulong *p, float x) {
+        __asm volatile("mov.u64 %0, %%clock64;" : "=l"(p[0]));
+        __asm("abs.f32 %0, %0;" : "+f"(x));
+        p[1] = x;
+    }), 0).text;
+    expect_has(ptx, "%clock64");
+    expect_to_assemble(ptx);
+}
+
+TEST(fences_reach_as_far_as_needed)
+{
+    expect_has(compile("kernel void k() { mem_fence(CLK_GLOBAL_MEM_FENCE); }", 0).text,
+               "membar.gl");
+    expect_has(compile("kernel void k() { mem_fence(CLK_LOCAL_MEM_FENCE); }", 0).text,
+               "membar.cta");
+    const char *ptx = compile_for(gpu(), SOURCE(kernel void k(global atomic_int *p, int x) {
+        atomic_fetch_add_explicit(p, 1, memory_order_acq_rel, memory_scope_device);
+        atomic_compare_exchange_strong_explicit(p, &x, 2, memory_order_relaxed, memory_order_relaxed,
+                                                memory_scope_work_group);
+        atomic_store_explicit(p, x, memory_order_relaxed, memory_scope_work_group);
+    }), (struct launch){.options = "-cl-std=CL3.0"}).text;
+    assert_int_equal(count_of(ptx, "membar.gl"), 2);
+    expect_to_assemble(ptx);
+}
+
+TEST(volatile_local_accesses_all_stay)
+{
+    const char *ptx = compile(SOURCE(kernel void k(volatile local int *s, global int *p) {
+        int t = get_local_id(0), own[9];
+        s[t] += s[t + 2]; s[t] += s[t + 1];
+        own[t] = t; *p = own[*p];
+    }), 0).text;
+    assert_int_equal(count_of(ptx, "ld.volatile.shared"), 4);
+    expect_has(ptx, "st.volatile.shared.u32 \t[%r");
+    expect_lacks(ptx, "st.volatile.shared.u32 \t[%rd");
+    expect_to_assemble(ptx);
+}
+
+TEST(local_pointers_in_memory_keep_their_size)
+{
+    const char *ptx = compile(SOURCE(kernel void k(global int *p, local int *a, local int *b) {
+        local int *both[] = {a, b};
+        *p = *both[*p];
+    }), 0).text;
+    expect_has(ptx, "__local_depot0[16]");
+    expect_to_assemble(ptx);
+}
+
+TEST(loops_are_unrolled_and_their_loads_merged)
+{
+    const char *source = SOURCE(kernel void k(global float *out, global float *in, int n) {
+        float sum = 0;
+        for (int i = 0; i < n; i++) sum += in[get_group_id(0) * n + i];
+        *out = sum;
+    });
+    assert_true(count_of(compile(source, 0).text, "ld.global") >= 4);
+    struct launch all = {.assumed = specializations_of_level(2), .wired[2].value = &(int){4096}};
+    expect_has(compile_for(gpu(), source, all).text, "ld.global.nc.v4.f32");
+}
+
+TEST(limits_are_declared)
+{
+    const char *source = "kernel void k() {}";
+    expect_has(compile_for(gpu(), source, (struct launch){.flags = KEY_FITS_ANY_GROUP}).text,
+               ".maxntid 1024");
+    expect_has(
+        compile_for(gpu(), source, (struct launch){.options = "-cl-nv-maxrregcount=40"}).text,
+        ".maxnreg 40");
+    struct target old = gpu();
+    old.processor = "sm_73";
+    expect_has(compile_for(old, source, (struct launch){0}).text, ".target sm_72");
+}
+
+TEST(unusual_programs_assemble)
+{
+    const char *source = SOURCE(
+        constant char *constant names[] = {"a", "b"};
+        __attribute__((noinline)) float tailored(float *x, constant char *c) { return *x / *c; }
+        kernel void k(global float *p, char3 c, long16 l, local int *unused) {
+            float x = fract(*p, p + 1);
+            *p = tailored(&x, names[c.z]) + l.sf + sqrt(2.0f);
+            printf("%s %v3hhd %f %p", names[c.x], c, x, p);
+        });
+    const char *const options[] = {"", "-cl-opt-disable", "-cl-std=CL2.0", "-cl-fast-relaxed-math"};
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        expect_to_assemble(compile_for(gpu(), source, (struct launch){.options = options[i]}).text);
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(simple_functions_are_one_instruction),
+        CASE(inline_ptx_passes_through),
+        CASE(fences_reach_as_far_as_needed),
+        CASE(volatile_local_accesses_all_stay),
+        CASE(local_pointers_in_memory_keep_their_size),
+        CASE(loops_are_unrolled_and_their_loads_merged),
+        CASE(limits_are_declared),
+        CASE(unusual_programs_assemble),
+    };
+    return RUN_CASES(cases);
+}
