@@ -77,6 +77,13 @@ TEST(loops_are_unrolled_and_their_loads_merged)
     expect_has(compile_for(gpu(), source, all).text, "ld.global.nc.v4.f32");
 }
 
+TEST(large_structs_are_not_copied_by_bytes)
+{
+    const char *source = SOURCE(typedef struct { float f[50]; } big;
+                                kernel void k(global big *p, global big *q) { *p = *q; });
+    expect_lacks(compile(source, 0).text, ".u8");
+}
+
 TEST(limits_are_declared)
 {
     const char *source = "kernel void k() {}";
@@ -114,6 +121,7 @@ int main(void)
         CASE(volatile_local_accesses_all_stay),
         CASE(local_pointers_in_memory_keep_their_size),
         CASE(loops_are_unrolled_and_their_loads_merged),
+        CASE(large_structs_are_not_copied_by_bytes),
         CASE(limits_are_declared),
         CASE(unusual_programs_assemble),
     };

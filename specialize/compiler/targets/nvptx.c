@@ -272,10 +272,45 @@ static void forget_invariance(LLVMModuleRef module)
     }
 }
 
+/* LLVM turns a copy or fill of 128 bytes or more into a loop over single bytes, and a shorter one
+ * into the widest accesses. */
+static void split_block_operation(struct unit *unit, LLVMValueRef call)
+{
+    enum {
+        PIECE = 64,
+        LONGEST = 4096
+    };
+    LLVMValueRef length = LLVMIsAConstantInt(LLVMGetOperand(call, 2));
+    uint64_t size = length ? LLVMConstIntGetZExtValue(length) : 0;
+    if (size <= PIECE || size > LONGEST)
+        return;
+    LLVMBuilderRef b = unit_before(unit, call);
+    for (uint64_t at = 0; at < size; at += PIECE) {
+        LLVMValueRef piece = LLVMInstructionClone(call);
+        for (unsigned i = 0; i < 2; i++)
+            if (ir_is_pointer(LLVMGetOperand(call, i)))
+                LLVMSetOperand(piece, i, ir_byte_offset(b, LLVMGetOperand(call, i), at));
+        LLVMSetOperand(piece, 2, ir_integer(LLVMTypeOf(length), size_min(PIECE, size - at)));
+        LLVMInsertIntoBuilder(b, piece);
+    }
+    LLVMInstructionEraseFromParent(call);
+}
+
+static void split_block_operations(struct unit *unit)
+{
+    FOR_EACH_FUNCTION (function, unit->module) {
+        FOR_EACH_INSTRUCTION (instruction, function) {
+            if (LLVMIsAMemCpyInst(instruction) || LLVMIsAMemSetInst(instruction))
+                split_block_operation(unit, instruction);
+        }
+    }
+}
+
 static bool emit(struct variant *variant, struct buffer *code)
 {
     struct unit *unit = variant->unit;
     nvptx_finish_maths(variant);
+    split_block_operations(unit);
     if (!key_assumes(variant->key, SPEC_READ_ONLY))
         forget_invariance(unit->module);
     if (!unit_run_passes(unit, "globaldce", NULL))
