@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/checked.h"
 #include "specialize/compiler/analysis/builtin.h"
 
 enum {
@@ -54,7 +55,7 @@ void grid_narrow(struct grid *grid, enum query query, unsigned dim, uint64_t low
     struct bounds *count = &grid->bounds[QUERY_GROUP_COUNT][dim];
     narrow(&grid->bounds[QUERY_LOCAL_SIZE][dim], 1, global.high);
     narrow(&grid->bounds[QUERY_LOCAL_ID][dim], 0, grid->bounds[QUERY_LOCAL_SIZE][dim].high - 1);
-    narrow(count, global.low / group.high, global.high / group.low);
+    narrow(count, global.low / size_max(group.high, 1), global.high / size_max(group.low, 1));
     narrow(&grid->bounds[QUERY_GROUP_ID][dim], 0, count->high - 1);
     uint64_t last;
     if (!__builtin_add_overflow(grid->bounds[QUERY_OFFSET][dim].high, global.high - 1, &last))

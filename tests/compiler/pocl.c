@@ -150,6 +150,14 @@ TEST(conditional_accumulators_and_division_by_zero)
     expect_results(source, level_two(), 64, (struct bytes){0}, conditional_sum);
 }
 
+TEST(ids_stay_sums_for_the_vectorizer)
+{
+    const char *source = "kernel void k(global int *p) { p[get_global_id(0)] = 1; }";
+    const char *ir = compile_for(cpu(), source, level_two()).ir;
+    expect_has(ir, " = add nuw nsw ");
+    expect_lacks(ir, " = or ");
+}
+
 TEST(printf_writes_records)
 {
     struct printf_buffer *printed = calloc(1, sizeof *printed);
@@ -190,6 +198,7 @@ int main(void)
         CASE(barriers_work_for_every_group_that_the_key_admits),
         CASE(private_memory_is_each_work_items_own),
         CASE(conditional_accumulators_and_division_by_zero),
+        CASE(ids_stay_sums_for_the_vectorizer),
         CASE(printf_writes_records),
         CASE(images_pass_through),
         CASE(building_leaves_the_gpu_target_as_it_was),

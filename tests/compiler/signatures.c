@@ -57,8 +57,8 @@ TEST(hidden_pointers_make_every_buffer_written)
 {
     static const char *const sources[] = {
         "kernel void k(global int *p, ulong a) { *(global int *)a = *p; }",
-        "typedef struct { global int *q; } link;"
-        "kernel void k(global int *p, global link *l) { *l->q = *p; }",
+        ("typedef struct { global int *q; } link;"
+         "kernel void k(global int *p, global link *l) { *l->q = *p; }"),
         "kernel void k(global int *p, ulong a) { __asm(\"st.u32 [%0], 1;\" : : \"l\"(a)); }",
     };
     for (size_t i = 0; i < COUNT_OF(sources); i++) {

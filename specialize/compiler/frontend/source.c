@@ -22,9 +22,9 @@ static const char *const fixed_args[] = {
     "-fdeclare-opencl-builtins",
     "-nostdsysteminc",
     "-nobuiltininc",
-    "-isystem" FILES_INCLUDE,
-    "-I" FILES_PROGRAM,
-    "-fmacro-prefix-map=" FILES_PROGRAM "/=",
+    ("-isystem" FILES_INCLUDE),
+    ("-I" FILES_PROGRAM),
+    ("-fmacro-prefix-map=" FILES_PROGRAM "/="),
     "-ferror-limit",
     "50",
     /* Only marks what FP_CONTRACT allows; the contraction pass decides. */

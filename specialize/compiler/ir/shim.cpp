@@ -282,6 +282,21 @@ const char *shim_assembly_text(LLVMValueRef call)
     return code ? code->getAsmString().c_str() : nullptr;
 }
 
+bool shim_operands_are_disjoint(LLVMValueRef instruction)
+{
+    Instruction *operation = unwrap<Instruction>(instruction);
+    return haveNoCommonBitsSet(operation->getOperand(0), operation->getOperand(1),
+                               operation->getModule()->getDataLayout());
+}
+
+void shim_mark_no_wrap(LLVMValueRef instruction)
+{
+    if (auto *operation = dyn_cast<BinaryOperator>(unwrap(instruction))) {
+        operation->setHasNoSignedWrap();
+        operation->setHasNoUnsignedWrap();
+    }
+}
+
 bool shim_constant_offset(LLVMValueRef instruction, int64_t *offset)
 {
     auto *address = unwrap<GetElementPtrInst>(instruction);

@@ -37,6 +37,9 @@ void shim_mark_pure_call(LLVMValueRef call);
 /* NULL unless `call` is inline assembly. */
 const char *shim_assembly_text(LLVMValueRef call);
 
+/* Whether no bit can be set in both operands of an instruction. */
+bool shim_operands_are_disjoint(LLVMValueRef instruction);
+void shim_mark_no_wrap(LLVMValueRef instruction);
 /* The bytes that a getelementptr instruction adds, if they are constant. */
 bool shim_constant_offset(LLVMValueRef instruction, int64_t *offset);
 /* Stores up to `capacity` of the values that a pointer may be based on; returns their number. */

@@ -136,6 +136,26 @@ static void restate_bounds(struct variant *variant)
     }
 }
 
+/* Knowing the bounds, LLVM writes `first + local id` with `or`. PoCL, which does not know them,
+ * would then not see that neighbouring work-items use neighbouring addresses. */
+static void restore_additions(struct variant *variant)
+{
+    struct value_list sums = {0};
+    FOR_EACH_INSTRUCTION (instruction, variant->kernel) {
+        if (ir_is(instruction, LLVMOr) && ir_element_bits(LLVMTypeOf(instruction)) >= 32 &&
+            shim_operands_are_disjoint(instruction))
+            value_list_add(&sums, instruction);
+    }
+    for (size_t i = 0; i < sums.count; i++) {
+        LLVMValueRef old = sums.items[i];
+        LLVMValueRef sum = LLVMBuildAdd(unit_before(variant->unit, old), LLVMGetOperand(old, 0),
+                                        LLVMGetOperand(old, 1), "");
+        shim_mark_no_wrap(sum);
+        ir_replace(old, sum);
+    }
+    value_list_finish(&sums);
+}
+
 static bool emit(struct variant *variant, struct buffer *code)
 {
     struct pocl_shape shape;
@@ -143,6 +163,7 @@ static bool emit(struct variant *variant, struct buffer *code)
     if (!shape.only_this_group)
         memcpy(shape.group, variant->key->group, sizeof shape.group);
 
+    restore_additions(variant);
     restate_bounds(variant);
     variant_dump_ir(variant, ".ll");
     struct buffer binary = {0};
