@@ -1,4 +1,3 @@
-# Debian and Ubuntu keep both libraries in the loader's default folder, by these names.
 find_library(LLVM_LIBRARY_${TAILORCL_LLVM} LLVM-${TAILORCL_LLVM}
   PATHS ${LLVM_LIBDIR} NO_DEFAULT_PATH REQUIRED)
 find_library(CLANG_LIBRARY_${TAILORCL_LLVM} NAMES clang-cpp libclang-cpp.so.${TAILORCL_LLVM}
@@ -63,7 +62,9 @@ add_dependencies(tailorcl_compiler tailorcl_compiler_data pocl-placeholder)
 
 add_executable(tailorcl-jit server.c)
 target_link_libraries(tailorcl-jit PRIVATE tailorcl_compiler tailorcl_store)
+# CMake's own search path for the build folder would include the application's current folder.
 set_target_properties(tailorcl-jit PROPERTIES
+  INSTALL_RPATH ${LLVM_LIBDIR} BUILD_WITH_INSTALL_RPATH ON
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${TAILORCL_LIBEXEC})
 
 install(TARGETS tailorcl-jit DESTINATION ${TAILORCL_LIBEXEC})

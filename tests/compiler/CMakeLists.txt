@@ -9,6 +9,7 @@ foreach(name builtins frontend nvptx pocl same_bits signatures specializations)
   add_executable(${program} ${name}.c)
   target_link_libraries(${program} PRIVATE compiler_fixture tailorcl_pocl_library)
   set_target_properties(${program} PROPERTIES
+    INSTALL_RPATH ${LLVM_LIBDIR} BUILD_WITH_INSTALL_RPATH ON
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${TAILORCL_LIBEXEC})
   add_dependencies(compiler_tests ${program})
   add_test(NAME compiler.${name} COMMAND ${program})
