@@ -1,6 +1,9 @@
 #include "base/thread.h"
 
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -35,4 +38,24 @@ static void note_fork(void)
 void process_watch_forks(void)
 {
     pthread_atfork(NULL, NULL, note_fork);
+}
+
+/* How glibc runs the destructors of thread_local objects, which exit() does before all else. */
+extern int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
+extern void *__dso_handle;
+
+static void call_function(void *function)
+{
+    ((void (*)(void))function)();
+}
+
+void process_before_exit(void (*function)(void))
+{
+    static _Thread_local bool seen;
+    static atomic_flag has_handler = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_handler))
+        atexit(function);
+    if (!seen && gettid() == getpid())
+        __cxa_thread_atexit_impl(call_function, (void *)function, &__dso_handle);
+    seen = true;
 }

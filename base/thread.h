@@ -15,3 +15,9 @@ bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint
  * not exist in it, and their locks may be held for ever. */
 extern bool process_is_fork;
 void process_watch_forks(void);
+
+/* Has the function called as the process begins to exit, perhaps more than once. An exit handler is
+ * not early enough: libraries that a driver loads later, such as NVIDIA's assembler, are torn down
+ * before it. That remains the fall-back if the main thread never gets here, or another one exits.
+ * There is one such function. */
+void process_before_exit(void (*function)(void));

@@ -156,9 +156,6 @@ static struct tailor *tailor_create(const struct tailor *probe, const struct bui
         free(tailor);
         return NULL;
     }
-    /* After the drivers' own exit handlers, so that it runs before them. */
-    if (!registry.by_name)
-        atexit(stop_background_work);
     /* One that cannot be registered still works; it is not shared, saved or reported. */
     tsearch(tailor, &registry.by_name, compare_tailors);
     buffer_append(&registry.all, &tailor, sizeof tailor);
@@ -180,6 +177,7 @@ cl_int tailor_acquire(struct device *device, struct build *build, size_t kernel,
     struct tailor probe = {.device = device,
                            .code_name = kernel_name_in(build->ir_hash, device, signature->name)};
     TRY(device->driver->open(device));
+    process_before_exit(stop_background_work);
     pthread_mutex_lock(&registry.lock);
     struct tailor **found = tfind(&probe, &registry.by_name, compare_tailors);
     struct tailor *tailor = found ? *found : tailor_create(&probe, build, signature);

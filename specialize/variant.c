@@ -44,9 +44,8 @@ struct variant *variant_add(struct tailor *tailor, const struct variant_key *key
 
 /* ---- Background threads and exit ---- */
 
-enum {
-    EXIT_PATIENCE_NS = 2000000000
-};
+/* Long, because tearing a driver down under a thread that is assembling a kernel is a crash. */
+static const uint64_t exit_patience_ns = 60e9;
 
 static struct {
     pthread_mutex_t lock;
@@ -74,7 +73,7 @@ static void gate_leave(void)
 
 void variants_stop(void)
 {
-    uint64_t deadline = clock_now() + EXIT_PATIENCE_NS;
+    uint64_t deadline = clock_now() + exit_patience_ns;
     pthread_mutex_lock(&gate.lock);
     gate.closed = true;
     while (gate.busy && condition_wait_until(&gate.idle, &gate.lock, deadline))
