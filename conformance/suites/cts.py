@@ -1,0 +1,216 @@
+"""The Khronos CTS. A process runs many tests, since starting a device and a compiler is slow."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from .model import Outcome, SetupError, Status
+from .process import Launcher, Process
+
+# Two threads keep the programs' concurrent use of the API, and leave the cores to other shards.
+COMMON_ARGUMENTS = ("--num-threadpool-threads", "2")
+
+
+@dataclass(frozen=True)
+class Entry:
+    suite: str
+    program: str
+    shard_size: int
+    arguments: tuple[str, ...] = ()
+    short: bool = False
+
+
+ENTRIES = (
+    Entry("computeinfo", "test_computeinfo", 8, short=True),
+    Entry("api", "test_api", 42, short=True),
+    Entry("events", "test_events", 32, short=True),
+    Entry("mem_host_flags", "test_mem_host_flags", 16, short=True),
+    Entry("multiple_device_context", "test_multiples", 8, short=True),
+    Entry("device_partition", "test_device_partition", 16, short=True),
+    Entry("compiler", "test_compiler", 20, short=True),
+    Entry("buffers", "test_buffers", 24, short=True),
+    Entry("profiling", "test_profiling", 16, short=True),
+    Entry("basic", "test_basic", 8),
+    Entry("printf", "test_printf", 8),
+    Entry("atomics", "test_atomics", 4),
+    Entry("commonfns", "test_commonfns", 5),
+    Entry("geometrics", "test_geometrics", 4),
+    Entry("contractions", "test_contractions", 16),
+    Entry("relationals", "test_relationals", 2),
+    Entry("images/get_info", "test_cl_get_info", 8, ("small_images",)),
+    Entry("images/read_write", "test_cl_read_write_images", 3, ("small_images",)),
+    Entry("images/fill", "test_cl_fill_images", 3, ("small_images",)),
+    Entry("images/copy", "test_cl_copy_images", 4, ("small_images",)),
+    Entry("images/methods", "test_kernel_image_methods", 3, ("small_images", "CL_UNORM_INT8")),
+    Entry("images/samplerless", "test_samplerless_reads", 2, ("small_images", "CL_RGBA")),
+    Entry("images/streams", "test_image_streams", 1, ("small_images", "CL_RGBA")),
+    Entry("vectors", "test_vectors", 1),
+    Entry("select", "test_select", 6, ("--wimpy",)),
+    Entry("half", "test_half", 2, ("--wimpy", "-[4096]")),
+    Entry("integer_ops", "test_integer_ops", 6, ("--wimpy",)),
+    Entry("math_brute_force", "test_bruteforce", 6, ("--wimpy", "-[1024]")),
+    Entry("conversions", "test_conversions", 40, ("--wimpy", "-[512]")),
+)
+
+# Many tests of a missing feature say so in a line or two and then report success.
+EXCUSE = re.compile(
+    r"skipping|skipped|not supported|unsupported|(not|n't) support|not run|no \w+ support",
+    re.IGNORECASE,
+)
+EXCUSE_LINES = 2
+
+
+class Transcript:
+    """Follows the output of one process through the tests that it was given."""
+
+    def __init__(self, tests: Sequence[str]) -> None:
+        self.waiting = list(tests)
+        self.current: str | None = None
+        self.lines: list[str] = []
+
+    def started_test(self, line: str) -> str | None:
+        return line.removesuffix("...") if line.endswith("...") else None
+
+    def verdict(self) -> Status | None:
+        """Of the current test; None if the output gives none."""
+        for index, line in reversed(list(enumerate(self.lines))):
+            if line.endswith(f"{self.current} FAILED") or line.startswith("clFinish failed"):
+                return Status.FAIL
+            if line.endswith(f"{self.current} passed"):
+                said = [text for text in self.lines[1:index] if text.strip()]
+                excused = len(said) <= EXCUSE_LINES and any(map(EXCUSE.search, said))
+                return Status.SKIP if excused else Status.PASS
+            if re.search(rf"{self.current} (test not supported|skipped \(requires)", line):
+                return Status.SKIP
+        return None
+
+    def spoils_the_rest(self, status: Status) -> bool:
+        return False
+
+    def passed_over_the_rest(self) -> bool:
+        return "Test skipped while initialization" in self.lines
+
+    def follow(self, process: Process) -> Iterator[Outcome]:
+        """Takes at least one test off `waiting`."""
+        for line in process.lines():
+            test = self.started_test(line)
+            if test in self.waiting:
+                if self.current:
+                    status = self.verdict() or Status.FAIL
+                    yield Outcome(self.current, status, "\n".join(self.lines))
+                    if self.spoils_the_rest(status):
+                        return
+                process.begin_test()
+                self.waiting.remove(test)
+                self.current, self.lines = test, []
+            self.lines.append(line)
+        yield from self._last_outcomes(process)
+
+    def _last_outcomes(self, process: Process) -> Iterator[Outcome]:
+        output = "\n".join([*self.lines, process.ending()])
+        if process.timed_out:
+            status = Status.TIMEOUT
+        elif process.crashed:
+            status = Status.CRASH
+        elif self.current:
+            status = self.verdict() or Status.FAIL
+        else:
+            status = Status.SKIP if self.passed_over_the_rest() else Status.FAIL
+
+        # What stops a program before its first test would stop it again.
+        ended = [self.current] if self.current else self.waiting
+        if not self.current:
+            self.waiting = []
+        for test in ended:
+            yield Outcome(test, status, output)
+
+
+class ConversionTranscript(Transcript):
+    """The harness sees a single test, which takes names such as char_sat_rte_float."""
+
+    BUILDING = re.compile(r"Building convert_([a-z]+)\d*(\w*)\( ([a-z]+)\d* \) test")
+    IMPLICIT = re.compile(r"Building implicit ([a-z]+) -> ([a-z]+) conversion test")
+
+    def started_test(self, line: str) -> str | None:
+        if match := self.BUILDING.search(line):
+            return "{}{}_{}".format(*match.groups())
+        if match := self.IMPLICIT.search(line):
+            return f"{match[2]}_{match[1]}"
+        return None
+
+    def verdict(self) -> Status | None:
+        return Status.PASS if "\tWimp pass" in self.lines else None
+
+    def spoils_the_rest(self, status: Status) -> bool:
+        """Verification may still be running, and the count of failures is never reset."""
+        return status.failed
+
+    def passed_over_the_rest(self) -> bool:
+        """Types that the device lacks are left out in silence."""
+        return "conversions passed" in self.lines
+
+
+def conversion_names() -> list[str]:
+    integers = [sign + base for base in ("char", "short", "int", "long") for sign in ("", "u")]
+    types = [*integers, "half", "float", "double"]
+    roundings = ("", "_rte", "_rtp", "_rtn", "_rtz")
+    return [
+        f"{to}{saturation}{rounding}_{source}"
+        for to, saturation, rounding, source in product(types, ("", "_sat"), roundings, types)
+        if to in integers or not saturation
+    ]
+
+
+@dataclass(frozen=True)
+class Program:
+    entry: Entry
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return f"cts/{self.entry.suite}"
+
+    @property
+    def shard_size(self) -> int:
+        return self.entry.shard_size
+
+    @property
+    def _converts(self) -> bool:
+        return self.entry.suite == "conversions"
+
+    def tests(self, short: bool) -> list[str]:
+        if short and not self.entry.short:
+            return []
+        if self._converts:
+            return conversion_names()
+        listing = subprocess.run([self.path, "--list"], capture_output=True, text=True, check=False)
+        names = re.findall(r"^\t(\S+)$", listing.stdout, re.MULTILINE)
+        if listing.returncode or not names:
+            raise SetupError(f"{self.path} --list names no tests. {listing.stderr}".strip())
+        return names
+
+    def run(self, tests: Sequence[str], launcher: Launcher) -> Iterator[Outcome]:
+        while tests:
+            transcript = (ConversionTranscript if self._converts else Transcript)(tests)
+            command = [str(self.path), *COMMON_ARGUMENTS, *self.entry.arguments, *tests]
+            # Buffered, the last lines before a crash would be lost.
+            with launcher.start(["stdbuf", "-oL", *command]) as process:
+                yield from transcript.follow(process)
+            tests = transcript.waiting
+
+
+def suites(root: Path) -> tuple[list[Program], list[str]]:
+    """The programs anywhere under the folder, and the names of the suites that it lacks."""
+    paths = {
+        path.name: path
+        for path in sorted(root.rglob("test_*"))
+        if path.is_file() and os.access(path, os.X_OK)
+    }
+    found = [Program(entry, paths[entry.program]) for entry in ENTRIES if entry.program in paths]
+    if not found:
+        raise SetupError(f"no CTS program, such as test_api, is under {root}")
+    return found, [f"cts/{entry.suite}" for entry in ENTRIES if entry.program not in paths]
