@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#include "specialize/compiler/analysis/scopes.h"
+
 static const struct {
     const char *name, *for_pocl;
 } options[] = {
@@ -83,6 +85,48 @@ bool optimize_known_loops(struct variant *variant, unsigned budget)
         return false;
     return run(variant, "function(sroa,memcpyopt,gvn,sccp,bdce,correlated-propagation,dse,"
                         "loop-mssa(licm),adce,simplifycfg,instcombine),globaldce");
+}
+
+static bool indexes_private_array(struct shim_loop *loop)
+{
+    LLVMBasicBlockRef block;
+    for (size_t i = 0; (block = shim_loop_block(loop, i)); i++) {
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
+             at = LLVMGetNextInstruction(at)) {
+            LLVMValueRef address = ir_address(at), origins[MAX_ORIGINS];
+            if (address && !shim_loop_invariant(loop, address) &&
+                find_origins(address, origins) == 1 && LLVMIsAAllocaInst(origins[0]))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Returns whether any loop stands to gain. An outer loop that does not is kept as it is: copies of
+ * its inner loops would only overflow the instruction cache. */
+static bool single_out_array_loops(LLVMValueRef function)
+{
+    bool any = false;
+    struct shim_analysis *analysis = shim_analysis_create(function);
+    struct shim_loop *loop;
+    for (size_t i = 0; (loop = shim_loop_at(analysis, i)); i++) {
+        if (shim_loop_unrolling_is_decided(loop))
+            continue;
+        if (indexes_private_array(loop))
+            any = true;
+        else if (!shim_loop_is_innermost(loop))
+            shim_loop_forbid_unrolling(loop);
+    }
+    shim_analysis_destroy(analysis);
+    return any;
+}
+
+bool optimize_array_loops(struct variant *variant, unsigned budget)
+{
+    bool any = false;
+    FOR_EACH_FUNCTION (function, variant->unit->module)
+        any |= !LLVMIsDeclaration(function) && single_out_array_loops(function);
+    return !any || optimize_known_loops(variant, budget);
 }
 
 bool optimize_remaining_loops(struct variant *variant)

@@ -16,5 +16,7 @@ bool optimize_little(struct variant *variant);
 bool optimize_scalars(struct variant *variant);
 /* Unrolls the loops of known length that stay within `budget` instructions, then cleans up. */
 bool optimize_known_loops(struct variant *variant, unsigned budget);
+/* Likewise, for loops that index private arrays, which stay in registers only if unrolled. */
+bool optimize_array_loops(struct variant *variant, unsigned budget);
 /* Steps addresses by addition, and unrolls the remaining loops a few times. For GPUs. */
 bool optimize_remaining_loops(struct variant *variant);

@@ -77,6 +77,25 @@ TEST(loops_are_unrolled_and_their_loads_merged)
     expect_has(compile_for(gpu(), source, all).text, "ld.global.nc.v4.f32");
 }
 
+TEST(only_loops_over_private_arrays_get_the_large_unrolling_budget)
+{
+    const char *array = SOURCE(kernel void k(global float *p) {
+        float a[100];
+        for (int i = 0; i < 100; i++) a[i] = p[i * i] * p[i] + p[3 * i] * p[7 * i + 1];
+        for (int i = 0; i < 100; i++) p[i] = a[99 - i];
+    });
+    expect_lacks(compile(array, 0).text, ".local");
+
+    const char *nest = SOURCE(kernel void k(global float *p, int n) {
+        float sum = sin(*p);
+        for (int i = 0; i < 30; i++)
+            _Pragma("unroll 1") for (int j = 0; j < n; j++)
+                sum += native_cos(p[i * n + j] * p[j * j] + p[5 * j] * p[7 * j + i] + p[i * j]);
+        *p = sum;
+    });
+    assert_int_equal(count_of(compile(nest, 0).text, "cos.approx"), 1);
+}
+
 TEST(large_structs_are_not_copied_by_bytes)
 {
     const char *source = SOURCE(typedef struct { float f[50]; } big;
@@ -121,6 +140,7 @@ int main(void)
         CASE(volatile_local_accesses_all_stay),
         CASE(local_pointers_in_memory_keep_their_size),
         CASE(loops_are_unrolled_and_their_loads_merged),
+        CASE(only_loops_over_private_arrays_get_the_large_unrolling_budget),
         CASE(large_structs_are_not_copied_by_bytes),
         CASE(limits_are_declared),
         CASE(unusual_programs_assemble),

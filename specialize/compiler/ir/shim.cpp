@@ -19,6 +19,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
 
@@ -413,6 +414,21 @@ LLVMBasicBlockRef shim_loop_preheader(shim_loop *loop)
 bool shim_loop_invariant(shim_loop *loop, LLVMValueRef value)
 {
     return unwrapLoop(loop)->isLoopInvariant(unwrap(value));
+}
+
+bool shim_loop_is_innermost(shim_loop *loop)
+{
+    return unwrapLoop(loop)->isInnermost();
+}
+
+bool shim_loop_unrolling_is_decided(shim_loop *loop)
+{
+    return hasUnrollTransformation(unwrapLoop(loop)) != TM_Unspecified;
+}
+
+void shim_loop_forbid_unrolling(shim_loop *loop)
+{
+    unwrapLoop(loop)->setLoopAlreadyUnrolled();
 }
 
 bool shim_loop_always_runs(shim_analysis *analysis, shim_loop *loop, LLVMValueRef instruction)

@@ -64,6 +64,10 @@ LLVMBasicBlockRef shim_loop_exit(struct shim_loop *loop, size_t index);
 /* NULL unless the loop has a preheader, and exits that only it leads to. */
 LLVMBasicBlockRef shim_loop_preheader(struct shim_loop *loop);
 bool shim_loop_invariant(struct shim_loop *loop, LLVMValueRef value);
+bool shim_loop_is_innermost(struct shim_loop *loop);
+/* Whether a pragma, or the next function, has said how the loop is to be unrolled. */
+bool shim_loop_unrolling_is_decided(struct shim_loop *loop);
+void shim_loop_forbid_unrolling(struct shim_loop *loop);
 /* Whether `instruction` runs at least once whenever the loop is entered. */
 bool shim_loop_always_runs(struct shim_analysis *analysis, struct shim_loop *loop,
                            LLVMValueRef instruction);

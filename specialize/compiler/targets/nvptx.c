@@ -237,21 +237,11 @@ static bool lower(struct variant *variant)
     return true;
 }
 
-static bool has_private_arrays(const struct variant *variant)
-{
-    FOR_EACH_FUNCTION (function, variant->unit->module) {
-        FOR_EACH_INSTRUCTION (instruction, function) {
-            if (ir_is(instruction, LLVMAlloca))
-                return true;
-        }
-    }
-    return false;
-}
-
 static bool optimize(struct variant *variant)
 {
-    unsigned budget = has_private_arrays(variant) ? UNROLL_BUDGET_WITH_ARRAYS : UNROLL_BUDGET;
-    if (!optimize_known_loops(variant, budget) || !optimize_remaining_loops(variant))
+    if (!optimize_known_loops(variant, UNROLL_BUDGET) ||
+        !optimize_array_loops(variant, UNROLL_BUDGET_WITH_ARRAYS) ||
+        !optimize_remaining_loops(variant))
         return false;
     shim_raise_alignments(variant->kernel);
     return true;
@@ -335,6 +325,7 @@ static bool emit(struct variant *variant, struct buffer *code)
 const struct backend nvptx_backend = {
     .fuses_across_statements = true,
     .saturates_conversions = true,
+    .image_library = "images-nvptx.bc",
     .prepare = prepare,
     .lower = lower,
     .optimize = optimize,
