@@ -56,20 +56,31 @@ foreach(name aliasing caches communication habits objects pointers ranges values
   endforeach()
 endforeach()
 
-foreach(name bits diagnostics faults learning resources settings)
+foreach(name bits diagnostics faults learning resources settings upgrades)
   black_box_program(behaviour ${name} test_support)
   black_box_test(behaviour.${name} behaviour_${name} *)
 endforeach()
 
+target_compile_definitions(behaviour_upgrades PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+
 foreach(name buffers contexts devices events kernels launches lifetimes linking optional programs
-    transfers)
+    sub_devices transfers)
   black_box_program(api ${name} test_support)
   black_box_test(api.${name} api_${name} *)
 endforeach()
 black_box_program(api exhaustion test_support)
 black_box_test(api.exhaustion api_exhaustion * RUN_SERIAL TRUE)
 
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake "${installed_tests}")
+# Each benchmark checks its own result, at a size that takes no time.
+get_property(benchmarks GLOBAL PROPERTY TAILORCL_BENCH_PROGRAMS)
+foreach(program ${benchmarks})
+  add_test(NAME smoke.${program}
+    COMMAND tailorcl_cli run $<TARGET_FILE:${program}> --size tiny --reps 1 --warmups 0)
+  set_tests_properties(smoke.${program} PROPERTIES LABELS smoke
+    ENVIRONMENT "TAILORCL_JIT=eager;TAILORCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+endforeach()
+
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake "${installed_tests}subdirs(compiler)\n")
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake
   DESTINATION ${tests_folder} RENAME CTestTestfile.cmake COMPONENT tests)
 
