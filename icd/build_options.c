@@ -132,6 +132,7 @@ cl_int build_options_parse(const char *text, enum build_stage stage, struct buil
         if (!(traits & DROPPED))
             options->list[options->count++] = option;
         options->create_library |= strcmp(option, "-create-library") == 0;
+        options->argument_info |= strcmp(option, "-cl-kernel-arg-info") == 0;
         enable_link_options |= strcmp(option, "-enable-link-options") == 0;
     }
     if (enable_link_options && !options->create_library)

@@ -18,6 +18,7 @@ struct build_options {
     const char **list; /* as struct job takes them */
     size_t count;
     bool create_library;
+    bool argument_info;
     char *words;
 };
 

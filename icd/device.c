@@ -44,8 +44,13 @@ struct partitioning {
 static cl_int plan_equal_parts(cl_device_id device, cl_device_partition_property units,
                                struct partitioning *plan)
 {
-    if (units <= 0 || units > device->compute_units)
+    if (units <= 0)
         return reject(CL_INVALID_VALUE, "no part of %ld compute units can be made", (long)units);
+    if (units >= device->compute_units)
+        return reject(units == device->compute_units ? CL_DEVICE_PARTITION_FAILED
+                                                     : CL_INVALID_DEVICE_PARTITION_COUNT,
+                      "a part must have fewer than the device's %u compute units",
+                      device->compute_units);
     while (plan->count < device->compute_units / (size_t)units)
         plan->units[plan->count++] = (cl_uint)units;
     plan->words = 3;

@@ -112,8 +112,8 @@ static cl_int set_argument(cl_kernel kernel, const struct arg_signature *declare
                            const void *value, struct kernel_arg *arg)
 {
     if (declared->kind == ARG_LOCAL ? value != NULL : !value && declared->kind != ARG_BUFFER)
-        return reject(CL_INVALID_ARG_VALUE, "argument %s must%s be NULL", declared->name,
-                      value ? "" : " not");
+        return reject(declared->kind == ARG_SAMPLER ? CL_INVALID_SAMPLER : CL_INVALID_ARG_VALUE,
+                      "argument %s must%s be NULL", declared->name, value ? "" : " not");
     if (declared->kind == ARG_LOCAL) {
         if (!size)
             return reject(CL_INVALID_ARG_SIZE, "local argument %s needs a size", declared->name);
@@ -172,6 +172,9 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
 {
     struct query query = {capacity, value, size_ret};
     TRY(check_argument_index(kernel, index));
+    if (kernel->program->hides_argument_info)
+        return reject(CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+                      "the program was built with options, but without -cl-kernel-arg-info");
     const struct arg_signature *arg = &kernel->signature->args[index];
     switch (name) {
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER:

@@ -26,6 +26,8 @@ static cl_int build_with_options(cl_program program, struct build_request reques
     request.options_text = text ? text : "";
     request.options = options.list;
     request.option_count = options.count;
+    /* Applications written for PoCL count on the information when they give no options at all. */
+    request.hides_argument_info = program->made == FROM_SOURCE && text && !options.argument_info;
     if (options.create_library)
         request.result = CL_PROGRAM_BINARY_TYPE_LIBRARY;
     if (!err)

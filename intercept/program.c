@@ -154,11 +154,20 @@ static cl_int build_part(cl_program program, struct program_part *part,
     return build_create(part->device->backend, &job, NULL, out);
 }
 
+static bool is_within(cl_device_id device, cl_device_id whole)
+{
+    while (device && device != whole)
+        device = device->parent;
+    return device != NULL;
+}
+
+/* Building for a device builds for its sub-devices. */
 static bool is_requested(cl_program program, const struct program_part *part,
                          const struct build_request *request)
 {
     for (size_t i = 0; i < request->device_count; i++)
-        if (program_part_for(program, request->devices[i]) == part)
+        if (program_part_for(program, request->devices[i]) == part ||
+            is_within(part->device, request->devices[i]))
             return true;
     return !request->devices;
 }
@@ -208,6 +217,7 @@ cl_int program_build(cl_program program, const struct build_request *request)
         first_error = first_error ? first_error : err;
     }
     pthread_mutex_lock(&program->lock);
+    program->hides_argument_info = request->hides_argument_info;
     program->building = false;
     pthread_mutex_unlock(&program->lock);
     return first_error;

@@ -28,6 +28,7 @@ struct _cl_program {
     pthread_mutex_t lock; /* guards the rest; not held while compiling */
     bool building;
     size_t kernel_objects; /* while there are any, no part is built again */
+    bool hides_argument_info;
     size_t part_count;
     struct program_part parts[];
 };
@@ -55,6 +56,7 @@ struct build_request {
     const char *options_text;
     const char **options;
     size_t option_count;
+    bool hides_argument_info;
     /* NULL for all of the program's. */
     const cl_device_id *devices;
     size_t device_count;

@@ -8,7 +8,8 @@ set(tests_folder ${TAILORCL_LIBEXEC}/tests)
 file(RELATIVE_PATH tests_to_prefix /prefix/${tests_folder} /prefix)
 
 add_library(test_support STATIC
-  support/cache.c support/host.c support/report.c support/rig.c support/scenario.c support/test.c)
+  support/cache.c support/host.c support/picture.c
+  support/report.c support/rig.c support/scenario.c support/test.c)
 target_compile_definitions(test_support PRIVATE TESTS_TO_PREFIX="${tests_to_prefix}")
 target_link_libraries(test_support
   PUBLIC OpenCL::OpenCL Threads::Threads m ${CMAKE_DL_LIBS}
@@ -49,7 +50,7 @@ function(black_box_test name program pattern)
   set(installed_tests "${installed_tests}" PARENT_SCOPE)
 endfunction()
 
-foreach(name aliasing caches communication habits objects pointers ranges values)
+foreach(name aliasing caches communication habits images objects pointers ranges values)
   black_box_program(hazards ${name} test_hazard)
   foreach(mode eager background)
     black_box_test(hazards.${name}.${mode} hazards_${name} ${mode}_*)
@@ -63,7 +64,8 @@ endforeach()
 
 target_compile_definitions(behaviour_upgrades PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
-foreach(name buffers contexts devices events kernels launches lifetimes linking optional programs
+foreach(name buffers contexts devices events image_kernels images
+    kernels launches lifetimes linking optional programs
     sub_devices transfers)
   black_box_program(api ${name} test_support)
   black_box_test(api.${name} api_${name} *)

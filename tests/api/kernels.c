@@ -98,6 +98,22 @@ DEVICE_TEST(arguments_describe_themselves)
     FAILS(CL_INVALID_VALUE, clGetKernelArgInfo(k, 0, UNKNOWN_QUERY, 0, NULL, &room));
 }
 
+DEVICE_TEST(options_that_do_not_ask_for_argument_information_leave_it_out)
+{
+    size_t room;
+    FAILS(CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+          clGetKernelArgInfo(compile(kernels, ""), 0, CL_KERNEL_ARG_NAME, 0, NULL, &room));
+    CL(clGetKernelArgInfo(compile(kernels, NULL), 0, CL_KERNEL_ARG_NAME, 0, NULL, &room));
+}
+
+DEVICE_TEST(missing_sampler_is_an_invalid_sampler)
+{
+    if (!device_number(CL_DEVICE_IMAGE_SUPPORT))
+        test_skip("the device has no images");
+    FAILS(CL_INVALID_SAMPLER, clSetKernelArg(compile("kernel void k(sampler_t s) {}", NULL), 0,
+                                             sizeof(cl_sampler), NULL));
+}
+
 DEVICE_TEST(work_group_info_fits_the_device)
 {
     size_t sizes[3] = {1, 1, 1};
