@@ -67,6 +67,13 @@ TEST(macros_describe_the_target)
           "-cl-std=CL3.0");
 }
 
+TEST(enabling_an_unsupported_extension_warns)
+{
+    static const char source[] = "#pragma OPENCL EXTENSION cl_made_up : enable\n";
+    expect_has(try_build(source, NULL).log, "cl_made_up");
+    expect_failure(try_build(source, "-Werror"), "cl_made_up");
+}
+
 TEST(all_options_are_accepted)
 {
     build(gpu(), KERNEL,
@@ -143,11 +150,17 @@ TEST(objects_link_and_binaries_load)
 int main(void)
 {
     const struct CMUnitTest cases[] = {
-        CASE(errors_name_their_line),         CASE(any_form_of_text_is_accepted),
-        CASE(macros_describe_the_target),     CASE(all_options_are_accepted),
-        CASE(old_habits_only_warn),           CASE(lookups_record_hits_and_misses),
-        CASE(headers_in_memory_come_first),   CASE(only_the_clock_makes_results_differ),
-        CASE(an_executable_must_be_complete), CASE(objects_link_and_binaries_load),
+        CASE(errors_name_their_line),
+        CASE(any_form_of_text_is_accepted),
+        CASE(macros_describe_the_target),
+        CASE(enabling_an_unsupported_extension_warns),
+        CASE(all_options_are_accepted),
+        CASE(old_habits_only_warn),
+        CASE(lookups_record_hits_and_misses),
+        CASE(headers_in_memory_come_first),
+        CASE(only_the_clock_makes_results_differ),
+        CASE(an_executable_must_be_complete),
+        CASE(objects_link_and_binaries_load),
     };
     return RUN_CASES(cases);
 }

@@ -206,7 +206,9 @@ class Action : public EmitLLVMOnlyAction
 
     bool BeginSourceFileAction(CompilerInstance &compiler) override
     {
-        compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(run.read_clock));
+        Preprocessor &preprocessor = compiler.getPreprocessor();
+        preprocessor.setPredefines(preprocessor.getPredefines() + run.preamble);
+        preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(run.read_clock));
         return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
     }
 

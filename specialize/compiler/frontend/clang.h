@@ -18,6 +18,7 @@ enum clang_entry {
 struct clang_run {
     const char *const *args; /* as for `clang -cc1` */
     size_t arg_count;
+    const char *preamble; /* directives that come before the source */
 
     void *caller;
     /* Says what is at a path. A file's text ends with a NUL, and lasts for the run. */

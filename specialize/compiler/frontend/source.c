@@ -36,7 +36,6 @@ static const char *const fixed_args[] = {
     "-Wno-error=int-conversion",
     "-Wno-error=implicit-int",
     "-Wno-error=incompatible-function-pointer-types",
-    "-Wno-ignored-pragmas",
     "-U__IMAGE_SUPPORT__",
     "-D__OPENCL_VERSION__=300",
 };
@@ -64,7 +63,15 @@ static void add_arg(struct buffer *args, const char *prefix, const char *rest, c
     buffer_printf(args, "%s%s%s%c", prefix, rest, suffix, '\0');
 }
 
-static void add_features(struct buffer *args, const char *features, bool has_feature_macros)
+/* Clang warns of a pragma that enables an extension it has not heard of, unless this came first. */
+static void introduce_extension(struct buffer *preamble, const char *name)
+{
+    buffer_printf(preamble, "#pragma OPENCL EXTENSION %s : begin\n", name);
+    buffer_printf(preamble, "#pragma OPENCL EXTENSION %s : end\n", name);
+}
+
+static void add_features(struct buffer *args, struct buffer *preamble, const char *features,
+                         bool has_feature_macros)
 {
     add_arg(args, "-cl-ext=-all", "", "");
     char *copy = memcpy(allocate(strlen(features) + 1, 1), features, strlen(features));
@@ -74,13 +81,15 @@ static void add_features(struct buffer *args, const char *features, bool has_fea
             add_arg(args, "-cl-ext=+", name, "");
         else if (has_feature_macros || !starts_with(name, "__opencl_c_"))
             add_arg(args, "-D", name, "=1");
+        if (!clang_knows_extension(name) && starts_with(name, "cl_"))
+            introduce_extension(preamble, name);
         if (strcmp(name, "__opencl_c_images") == 0)
             add_arg(args, "-D__IMAGE_SUPPORT__=1", "", "");
     }
     free(copy);
 }
 
-static void collect_args(const struct job *job, struct buffer *args)
+static void collect_args(const struct job *job, struct buffer *args, struct buffer *preamble)
 {
     const char *standard = "-cl-std=CL1.2";
     for (size_t i = 0; i < job->option_count; i++)
@@ -90,7 +99,7 @@ static void collect_args(const struct job *job, struct buffer *args)
     for (size_t i = 0; i < COUNT_OF(fixed_args); i++)
         add_arg(args, fixed_args[i], "", "");
     add_arg(args, standard, "", "");
-    add_features(args, job->target.features, strcmp(standard, "-cl-std=CL3.0") == 0);
+    add_features(args, preamble, job->target.features, strcmp(standard, "-cl-std=CL3.0") == 0);
     for (size_t i = 0; i < job->option_count; i++)
         for (size_t j = 0; j < COUNT_OF(clang_options); j++)
             if (starts_with(job->options[i], clang_options[j]))
@@ -122,20 +131,22 @@ static void append_log(void *caller, const char *text)
 static void run_clang(const struct job *job, struct unit *unit, struct files *files,
                       struct buffer *result)
 {
-    struct buffer text = {0};
-    collect_args(job, &text);
+    struct buffer text = {0}, preamble = {0};
+    collect_args(job, &text, &preamble);
     const char **args = allocate(text.size, sizeof *args);
     size_t count = 0;
     for (size_t at = 0; at < text.size; at += strlen(buffer_text(&text) + at) + 1)
         args[count++] = buffer_text(&text) + at;
 
     struct caller caller = {files, &unit->log};
-    struct clang_run run = {args, count, &caller, look_up, append_log, false};
-    if (!text.failed)
+    struct clang_run run = {args,       count, buffer_text(&preamble), &caller, look_up,
+                            append_log, false};
+    if (!text.failed && !preamble.failed)
         unit->module = clang_compile(&run, unit->context);
     if (run.read_clock)
         record_put_number(result, RESULT_FLEETING, 1);
     free(args);
+    buffer_finish(&preamble);
     buffer_finish(&text);
 }
 
