@@ -73,7 +73,7 @@ struct mem_request {
 
 struct device_mem {
     struct device *device;
-    uint64_t address; /* what a kernel receives; ranges that do not overlap cannot alias */
+    uint64_t address; /* a buffer's in a kernel; ranges that do not overlap cannot alias */
     size_t size;
     void *host; /* NULL if the host cannot reach it */
 };
@@ -229,4 +229,23 @@ static inline struct copy copy_linear(struct copy_end from, struct copy_end to, 
 {
     from.row_pitch = from.slice_pitch = to.row_pitch = to.slice_pitch = size;
     return (struct copy){from, to, {size, 1, 1}};
+}
+
+/* Whether the slices of an end are no whole number of rows apart, as the host's may be. */
+static inline bool copy_has_odd_slices(const struct copy *copy)
+{
+    return copy->from.slice_pitch % copy->from.row_pitch ||
+           copy->to.slice_pitch % copy->to.row_pitch;
+}
+
+/* One row (`dim` 1) of a copy of one slice, or one slice (`dim` 2) of any copy. */
+static inline struct copy copy_part(const struct copy *copy, unsigned dim, size_t index)
+{
+    struct copy part = *copy;
+    part.region[dim] = 1;
+    part.from.offset += index * (dim == 1 ? part.from.row_pitch : part.from.slice_pitch);
+    part.to.offset += index * (dim == 1 ? part.to.row_pitch : part.to.slice_pitch);
+    part.from.slice_pitch = part.from.row_pitch * part.region[1];
+    part.to.slice_pitch = part.to.row_pitch * part.region[1];
+    return part;
 }

@@ -3,7 +3,10 @@
  *
  * A module holds one kernel, named TARGET_ENTRY. Every variant of a kernel takes:
  *   1. the kernel's own arguments, in order. On GPU targets a `local` pointer is a 32-bit byte
- *      offset into the launch's dynamic local memory;
+ *      offset into the launch's dynamic local memory. On all targets a sampler is its 32 bits (enum
+ *      sampler_bits), and an image is a global pointer to a struct image_descriptor, which stays
+ *      the same for as long as the image lives. On NVPTX that names texture and surface objects,
+ *      except for an image of a buffer; otherwise it has the address of the pixels;
  *   2. if the kernel prints, a global pointer to a struct printf_buffer;
  *   3. on GPU targets, a struct launch_block by value. */
 #pragma once

@@ -5,42 +5,63 @@
 #include <stddef.h>
 
 /* name in cuda.h less its first word, value */
-#define CUDA_CONSTANTS(X)                                   \
-    X(CUDA_, SUCCESS, 0)                                    \
-    X(CUDA_, ERROR_OUT_OF_MEMORY, 2)                        \
-    X(CUDA_, ERROR_NOT_READY, 600)                          \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)       \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)             \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5)              \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8) \
-    X(CU_, DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 9)       \
-    X(CU_, DEVICE_ATTRIBUTE_WARP_SIZE, 10)                  \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 12)    \
-    X(CU_, DEVICE_ATTRIBUTE_CLOCK_RATE, 13)                 \
-    X(CU_, DEVICE_ATTRIBUTE_GPU_OVERLAP, 15)                \
-    X(CU_, DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)       \
-    X(CU_, DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, 17)        \
-    X(CU_, DEVICE_ATTRIBUTE_INTEGRATED, 18)                 \
-    X(CU_, DEVICE_ATTRIBUTE_ECC_ENABLED, 32)                \
-    X(CU_, DEVICE_ATTRIBUTE_PCI_BUS_ID, 33)                 \
-    X(CU_, DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 34)              \
-    X(CU_, DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)              \
-    X(CU_, DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 40)         \
-    X(CU_, DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 50)              \
-    X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)   \
-    X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)   \
-    X(CU_, FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)         \
-    X(CU_, FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)             \
-    X(CU_, FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
-    X(CU_, STREAM_NON_BLOCKING, 1)                          \
-    X(CU_, EVENT_DISABLE_TIMING, 2)                         \
-    X(CU_, MEMHOSTALLOC_PORTABLE, 1)                        \
-    X(CU_, MEMHOSTALLOC_DEVICEMAP, 2)                       \
-    X(CU_, MEMORYTYPE_HOST, 1)                              \
-    X(CU_, MEMORYTYPE_DEVICE, 2)                            \
-    X(CU_, MEMORYTYPE_ARRAY, 3)                             \
-    X(CU_, JIT_ERROR_LOG_BUFFER, 5)                         \
-    X(CU_, JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)              \
+#define CUDA_CONSTANTS(X)                                         \
+    X(CUDA_, SUCCESS, 0)                                          \
+    X(CUDA_, ERROR_OUT_OF_MEMORY, 2)                              \
+    X(CUDA_, ERROR_NOT_READY, 600)                                \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)             \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)                   \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5)                    \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)       \
+    X(CU_, DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 9)             \
+    X(CU_, DEVICE_ATTRIBUTE_WARP_SIZE, 10)                        \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 12)          \
+    X(CU_, DEVICE_ATTRIBUTE_CLOCK_RATE, 13)                       \
+    X(CU_, DEVICE_ATTRIBUTE_GPU_OVERLAP, 15)                      \
+    X(CU_, DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)             \
+    X(CU_, DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, 17)              \
+    X(CU_, DEVICE_ATTRIBUTE_INTEGRATED, 18)                       \
+    X(CU_, DEVICE_ATTRIBUTE_ECC_ENABLED, 32)                      \
+    X(CU_, DEVICE_ATTRIBUTE_PCI_BUS_ID, 33)                       \
+    X(CU_, DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 34)                    \
+    X(CU_, DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                    \
+    X(CU_, DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 40)               \
+    X(CU_, DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 50)                    \
+    X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)         \
+    X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)         \
+    X(CU_, FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)               \
+    X(CU_, FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                   \
+    X(CU_, FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)       \
+    X(CU_, STREAM_NON_BLOCKING, 1)                                \
+    X(CU_, EVENT_DISABLE_TIMING, 2)                               \
+    X(CU_, MEMHOSTALLOC_PORTABLE, 1)                              \
+    X(CU_, MEMHOSTALLOC_DEVICEMAP, 2)                             \
+    X(CU_, MEMORYTYPE_HOST, 1)                                    \
+    X(CU_, MEMORYTYPE_DEVICE, 2)                                  \
+    X(CU_, MEMORYTYPE_ARRAY, 3)                                   \
+    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH, 24)          \
+    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH, 27)  \
+    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS, 29) \
+    X(CU_, AD_FORMAT_UNSIGNED_INT8, 1)                            \
+    X(CU_, AD_FORMAT_UNSIGNED_INT16, 2)                           \
+    X(CU_, AD_FORMAT_UNSIGNED_INT32, 3)                           \
+    X(CU_, AD_FORMAT_SIGNED_INT8, 8)                              \
+    X(CU_, AD_FORMAT_SIGNED_INT16, 9)                             \
+    X(CU_, AD_FORMAT_SIGNED_INT32, 10)                            \
+    X(CU_, AD_FORMAT_HALF, 16)                                    \
+    X(CU_, AD_FORMAT_FLOAT, 32)                                   \
+    X(CUDA_, ARRAY3D_LAYERED, 1)                                  \
+    X(CUDA_, ARRAY3D_SURFACE_LDST, 2)                             \
+    X(CU_, RESOURCE_TYPE_ARRAY, 0)                                \
+    X(CU_, TR_ADDRESS_MODE_WRAP, 0)                               \
+    X(CU_, TR_ADDRESS_MODE_CLAMP, 1)                              \
+    X(CU_, TR_ADDRESS_MODE_BORDER, 3)                             \
+    X(CU_, TR_FILTER_MODE_POINT, 0)                               \
+    X(CU_, TR_FILTER_MODE_LINEAR, 1)                              \
+    X(CU_, TRSF_READ_AS_INTEGER, 1)                               \
+    X(CU_, TRSF_NORMALIZED_COORDINATES, 2)                        \
+    X(CU_, JIT_ERROR_LOG_BUFFER, 5)                               \
+    X(CU_, JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                    \
     X(CU_, JIT_INPUT_PTX, 1)
 
 /* our name, name in cuda.h */
@@ -59,6 +80,14 @@
     X(width, WidthInBytes)      \
     X(height, Height)           \
     X(depth, Depth)
+
+#define CUDA_ARRAY_DESC_FIELDS(X) \
+    X(width, Width)               \
+    X(height, Height) X(depth, Depth) X(format, Format) X(channels, NumChannels) X(flags, Flags)
+
+#define CUDA_RESOURCE_DESC_FIELDS(X) X(type, resType) X(array, res.array.hArray) X(flags, flags)
+
+#define CUDA_TEXTURE_DESC_FIELDS(X) X(addressing, addressMode) X(filter, filterMode) X(flags, flags)
 
 /* field, exported name, parameters. The unsuffixed exports are an older ABI. */
 #define CUDA_SYMBOLS(X)                                                                         \
@@ -88,6 +117,14 @@
     X(set_16, cuMemsetD16Async, (nv_address, unsigned short, size_t, nv_stream))                \
     X(set_32, cuMemsetD32Async, (nv_address, unsigned, size_t, nv_stream))                      \
     X(set_32_2d, cuMemsetD2D32Async, (nv_address, size_t, unsigned, size_t, size_t, nv_stream)) \
+    X(array_create, cuArray3DCreate_v2, (nv_array *, const nv_array_desc *))                    \
+    X(array_destroy, cuArrayDestroy, (nv_array))                                                \
+    X(texture_create, cuTexObjectCreate,                                                        \
+      (nv_object *, const nv_resource_desc *, const nv_texture_desc *,                          \
+       const struct CUDA_RESOURCE_VIEW_DESC_st *))                                              \
+    X(texture_destroy, cuTexObjectDestroy, (nv_object))                                         \
+    X(surface_create, cuSurfObjectCreate, (nv_object *, const nv_resource_desc *))              \
+    X(surface_destroy, cuSurfObjectDestroy, (nv_object))                                        \
     X(link_create, cuLinkCreate_v2, (unsigned, nv_enum *, void **, nv_link *))                  \
     X(link_add, cuLinkAddData_v2,                                                               \
       (nv_link, nv_enum, void *, size_t, const char *, unsigned, nv_enum *, void **))           \
@@ -119,7 +156,7 @@ enum {
 };
 
 typedef unsigned nv_enum, nv_result;
-typedef unsigned long long nv_address;
+typedef unsigned long long nv_address, nv_object;
 typedef struct CUctx_st *nv_context;
 typedef struct CUstream_st *nv_stream;
 typedef struct CUevent_st *nv_event;
@@ -127,6 +164,7 @@ typedef struct CUmod_st *nv_module;
 typedef struct CUfunc_st *nv_function;
 typedef struct CUlinkState_st *nv_link;
 typedef struct CUarray_st *nv_array;
+struct CUDA_RESOURCE_VIEW_DESC_st;
 
 struct nv_copy_end {
     size_t x, y, z, level;
@@ -143,11 +181,36 @@ struct nv_memcpy3d {
     size_t width, height, depth;
 };
 
+struct nv_array_desc {
+    size_t width, height, depth;
+    nv_enum format;
+    unsigned channels, flags;
+};
+
+struct nv_resource_desc {
+    nv_enum type;
+    nv_array array;
+    int unused[30];
+    unsigned flags;
+};
+
+struct nv_texture_desc {
+    nv_enum addressing[3], filter;
+    unsigned flags;
+    int unused[21]; /* mipmaps, and a border colour of 0 */
+};
+
 /* Beside cuda.h, the prototypes take its structs; their layouts are compared field by field. */
 #ifdef CUDA_VERSION
 typedef CUDA_MEMCPY3D nv_memcpy3d;
+typedef CUDA_ARRAY3D_DESCRIPTOR nv_array_desc;
+typedef CUDA_RESOURCE_DESC nv_resource_desc;
+typedef CUDA_TEXTURE_DESC nv_texture_desc;
 #else
 typedef struct nv_memcpy3d nv_memcpy3d;
+typedef struct nv_array_desc nv_array_desc;
+typedef struct nv_resource_desc nv_resource_desc;
+typedef struct nv_texture_desc nv_texture_desc;
 #endif
 
 struct cuda_api {

@@ -73,6 +73,19 @@ static void describe_vendor_attributes(const struct cuda_device *device, struct 
     }
 }
 
+/* Layered textures have the lowest limits of all that 1-D and 2-D images are made of. */
+static void describe_images(const struct cuda_device *device, struct device_info *info)
+{
+    struct image_limits *images = &info->images;
+    for (unsigned d = 0; d < 2; d++)
+        images->size_2d[d] =
+            attribute(device, NV_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH + d);
+    for (unsigned d = 0; d < 3; d++)
+        images->size_3d[d] = attribute(device, NV_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH + d);
+    images->layers = attribute(device, NV_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS);
+    image_complete_limits(info);
+}
+
 static void describe_device(const struct cuda_device *device, struct device_info *info)
 {
     const cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST |
@@ -106,6 +119,7 @@ static void describe_device(const struct cuda_device *device, struct device_info
         info->max_group[d] = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + d);
         info->max_grid[d] = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + d);
     }
+    describe_images(device, info);
     describe_vendor_attributes(device, info);
 }
 
@@ -128,6 +142,7 @@ static struct device *device_create(int ordinal, const char *libdevice, const ch
         .library = libdevice ? libdevice : "",
         .identity = identity,
         .features = COMMON_FEATURES
+        " " IMAGE_FEATURES
         " cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll",
         .max_group_items = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
         .fused_multiply_add = true,

@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 #include "devices/cuda/api.h"
-#include "devices/device.h"
+#include "devices/image.h"
 
 extern const struct driver cuda_driver;
 extern struct cuda_api cuda; /* filled in before any device exists */
@@ -27,6 +27,19 @@ struct cuda_device {
     nv_context context;
     nv_event spare_events[2][CUDA_SPARE_EVENTS]; /* untimed and timed */
     size_t spare_count[2];
+};
+
+struct cuda_image {
+    struct image_layout layout;
+    nv_array array; /* NULL for an image of a buffer */
+    struct image_descriptor descriptor;
+    nv_address argument; /* the device's copy of the descriptor */
+};
+
+struct cuda_mem {
+    struct device_mem base;
+    bool owns_memory, is_image;
+    struct cuda_image image;
 };
 
 static inline struct cuda_device *cuda_device(struct device *device)
@@ -58,6 +71,14 @@ cl_int cuda_mem_create(struct device *device, const struct mem_request *request,
 cl_int cuda_mem_view(struct device_mem *parent, size_t origin, const struct mem_request *request,
                      struct device_mem **out);
 void cuda_mem_destroy(struct device_mem *mem);
+
+/* The first two need the context to be current. An image must be finished even if this fails.
+ * `pixels` is for an image of a buffer. */
+nv_result cuda_image_init(struct cuda_image *image, const struct image_layout *layout,
+                          nv_address pixels);
+nv_result cuda_image_finish(struct cuda_image *image);
+/* The pixel of the array that is at this offset in the layout. */
+struct nv_copy_end cuda_image_place(const struct cuda_image *image, size_t offset);
 
 cl_int cuda_code_finalize(struct device *device, struct bytes code, struct buffer *native);
 cl_int cuda_function_load(struct device *device, struct bytes code, struct function **out);

@@ -100,6 +100,10 @@ static size_t bind_arguments(const struct launch *launch, void **parameters, uin
         } else if (arg->kind == ARG_LOCAL) {
             words[i] = local_argument_offset(local_end, arg->alignment);
             local_end = words[i] + arg->size;
+        } else if (arg->kind == ARG_SAMPLER) {
+            words[i] = arg->sampler;
+        } else if (arg->kind == ARG_IMAGE) {
+            words[i] = ((const struct cuda_mem *)arg->mem)->image.argument;
         } else {
             words[i] = arg->mem ? arg->mem->address : 0;
         }

@@ -4,11 +4,6 @@
 
 #include "devices/cuda/driver.h"
 
-struct cuda_mem {
-    struct device_mem base;
-    bool is_view;
-};
-
 static nv_result allocate(struct device_mem *mem, bool pinned)
 {
     nv_address address = 0;
@@ -25,15 +20,33 @@ static nv_result allocate(struct device_mem *mem, bool pinned)
     return result;
 }
 
-cl_int cuda_mem_create(struct device *device, const struct mem_request *request,
-                       struct device_mem **out)
+/* An array has no address, and overlaps nothing. Neither does its descriptor, which stands in. */
+static nv_result add_image(struct cuda_mem *mem, const struct image_layout *layout)
 {
-    struct cuda_mem *mem = calloc(1, sizeof *mem);
+    mem->is_image = true;
+    nv_result result = cuda_image_init(&mem->image, layout, mem->base.address);
+    if (mem->image.array) {
+        mem->base.address = mem->image.argument;
+        mem->base.size = sizeof mem->image.descriptor;
+    }
+    return result;
+}
+
+/* A view comes with an address. */
+static cl_int create(struct device_mem base, const struct mem_request *request,
+                     struct device_mem **out)
+{
+    struct cuda_mem *mem = malloc(sizeof *mem);
     if (!mem)
         return CL_OUT_OF_HOST_MEMORY;
-    mem->base = (struct device_mem){.device = device, .size = request->size};
-    cuda_enter(device);
-    cl_int err = cuda_leave(allocate(&mem->base, request->host_visible), "allocate memory");
+    *mem = (struct cuda_mem){.base = base, .owns_memory = !base.address && !request->image};
+    cl_int err = CL_SUCCESS;
+    if (mem->owns_memory || request->image) {
+        cuda_enter(base.device);
+        err = cuda_leave(request->image ? add_image(mem, request->image)
+                                        : allocate(&mem->base, request->host_visible),
+                         "allocate memory");
+    }
     if (err) {
         cuda_mem_destroy(&mem->base);
         return err;
@@ -42,22 +55,27 @@ cl_int cuda_mem_create(struct device *device, const struct mem_request *request,
     return CL_SUCCESS;
 }
 
+cl_int cuda_mem_create(struct device *device, const struct mem_request *request,
+                       struct device_mem **out)
+{
+    return create((struct device_mem){.device = device, .size = request->size}, request, out);
+}
+
 cl_int cuda_mem_view(struct device_mem *parent, size_t origin, const struct mem_request *request,
                      struct device_mem **out)
 {
-    struct cuda_mem *view = calloc(1, sizeof *view);
-    if (!view)
-        return CL_OUT_OF_HOST_MEMORY;
-    view->base = (struct device_mem){parent->device, parent->address + origin, request->size, NULL};
-    view->is_view = true;
-    *out = &view->base;
-    return CL_SUCCESS;
+    return create(
+        (struct device_mem){parent->device, parent->address + origin, request->size, NULL}, request,
+        out);
 }
 
 void cuda_mem_destroy(struct device_mem *base)
 {
     struct cuda_mem *mem = (struct cuda_mem *)base;
-    if (!mem->is_view && (base->host || base->address)) {
+    if (mem->is_image) {
+        cuda_enter(base->device);
+        cuda_leave(cuda_image_finish(&mem->image), "free an image");
+    } else if (mem->owns_memory && (base->host || base->address)) {
         cuda_enter(base->device);
         cuda_leave(base->host ? cuda.host_free(base->host) : cuda.mem_free(base->address),
                    "free memory");
@@ -65,8 +83,17 @@ void cuda_mem_destroy(struct device_mem *base)
     free(mem);
 }
 
+/* NULL for an end in ordinary memory. */
+static const struct cuda_image *image_at(const struct copy_end *end)
+{
+    const struct cuda_mem *mem = (const struct cuda_mem *)end->mem;
+    return mem && mem->is_image ? &mem->image : NULL;
+}
+
 static struct nv_copy_end describe_end(const struct copy_end *end)
 {
+    if (image_at(end))
+        return cuda_image_place(image_at(end), end->offset);
     struct nv_copy_end described = {.pitch = end->row_pitch,
                                     .height = end->slice_pitch / end->row_pitch};
     if (end->mem) {
@@ -79,17 +106,38 @@ static struct nv_copy_end describe_end(const struct copy_end *end)
     return described;
 }
 
-nv_result cuda_issue_copy(const struct copy *copy, nv_stream stream)
+static nv_result copy_box(const struct copy *copy, nv_stream stream)
 {
     struct nv_memcpy3d whole = {describe_end(&copy->from), describe_end(&copy->to), copy->region[0],
                                 copy->region[1], copy->region[2]};
-    if (whole.height > 1 || whole.depth > 1)
+    if (whole.height > 1 || whole.depth > 1 || whole.from.array || whole.to.array)
         return cuda.copy_3d(&whole, stream);
     if (!copy->from.mem)
         return cuda.copy_to_device(whole.to.device, whole.from.host, whole.width, stream);
     if (!copy->to.mem)
         return cuda.copy_to_host((void *)whole.to.host, whole.from.device, whole.width, stream);
     return cuda.copy_on_device(whole.to.device, whole.from.device, whole.width, stream);
+}
+
+static bool holds_1d_layers(const struct copy_end *end)
+{
+    return image_at(end) && image_at(end)->layout.type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+}
+
+/* CUDA cannot pair layers with rows, and counts the distance between slices in rows. */
+nv_result cuda_issue_copy(const struct copy *copy, nv_stream stream)
+{
+    bool by_rows =
+        copy->region[1] > 1 && (holds_1d_layers(&copy->from) || holds_1d_layers(&copy->to));
+    if (!by_rows && !copy_has_odd_slices(copy))
+        return copy_box(copy, stream);
+    unsigned dim = by_rows ? 1 : 2;
+    nv_result result = NV_SUCCESS;
+    for (size_t i = 0; !result && i < copy->region[dim]; i++) {
+        struct copy part = copy_part(copy, dim, i);
+        result = copy_box(&part, stream);
+    }
+    return result;
 }
 
 /* CUDA sets words of up to 4 bytes. A longer pattern is set word by word in a first stretch, which

@@ -73,30 +73,6 @@ static cl_int start_pocl(cl_platform_id platform, bool ours_alone, cl_device_id 
 
 #define QUERY(name, field) cpu.cl->clGetDeviceInfo(cpu.id, name, sizeof(field), &(field), NULL)
 
-#define EACH_TYPE(order)                                                                \
-    {order, CL_UNORM_INT8}, {order, CL_UNORM_INT16}, {order, CL_SNORM_INT8},            \
-        {order, CL_SNORM_INT16}, {order, CL_UNSIGNED_INT8}, {order, CL_UNSIGNED_INT16}, \
-        {order, CL_UNSIGNED_INT32}, {order, CL_SIGNED_INT8}, {order, CL_SIGNED_INT16},  \
-        {order, CL_SIGNED_INT32},                                                       \
-    {                                                                                   \
-        order, CL_FLOAT                                                                 \
-    }
-
-static void describe_images(struct image_limits *images)
-{
-    static const cl_image_format formats[] = {
-        EACH_TYPE(CL_RGBA), EACH_TYPE(CL_R), {CL_RGBA, CL_HALF_FLOAT}, {CL_BGRA, CL_UNORM_INT8}};
-    QUERY(CL_DEVICE_IMAGE2D_MAX_WIDTH, images->size_2d[0]);
-    QUERY(CL_DEVICE_IMAGE2D_MAX_HEIGHT, images->size_2d[1]);
-    QUERY(CL_DEVICE_IMAGE3D_MAX_WIDTH, images->size_3d[0]);
-    QUERY(CL_DEVICE_IMAGE3D_MAX_HEIGHT, images->size_3d[1]);
-    QUERY(CL_DEVICE_IMAGE3D_MAX_DEPTH, images->size_3d[2]);
-    QUERY(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, images->buffer_pixels);
-    QUERY(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, images->layers);
-    images->formats = formats;
-    images->format_count = COUNT_OF(formats);
-}
-
 static void describe_device(struct device_info *info)
 {
     cl_uint alignment_bits = 1024, float_width = 4;
@@ -106,6 +82,7 @@ static void describe_device(struct device_info *info)
         .timer_resolution = 1,
         .shares_host_memory = true,
         .wants_group_hint = true,
+        .images = {.size_2d = {16384, 16384}, .size_3d = {2048, 2048, 2048}, .layers = 2048},
     };
     QUERY(CL_DEVICE_NAME, info->name);
     QUERY(CL_DEVICE_VENDOR, info->vendor);
@@ -127,7 +104,7 @@ static void describe_device(struct device_info *info)
     info->base_alignment = alignment_bits / 8;
     info->vector_bytes = float_width * sizeof(float);
     info->group_multiple = 8;
-    describe_images(&info->images);
+    image_complete_limits(info);
 }
 
 static bool host_has_fma(void)

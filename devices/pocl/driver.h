@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "devices/device.h"
+#include "devices/image.h"
 #include "devices/pocl/library.h"
 
 extern const struct driver pocl_driver;
@@ -15,15 +15,15 @@ struct pocl_device {
     const cl_icd_dispatch *cl;
     cl_device_id id;
 
-    pthread_mutex_t lock; /* guards the creation of what follows, which then stays */
+    pthread_mutex_t lock; /* guards the creation of the context, which then stays */
     cl_context context;
-    cl_sampler samplers[2 * SAMPLER_LINEAR]; /* by their bits */
 };
 
 struct pocl_mem {
     struct device_mem base;
-    /* Copies use `buffer` and kernels use `image` if there is one: two views of the same bytes. */
-    cl_mem buffer, image;
+    cl_mem buffer;
+    cl_mem image; /* a buffer that wraps `descriptor`; NULL unless this is an image */
+    struct image_descriptor descriptor;
     void *mapping; /* holds a large buffer of our own */
     size_t mapped;
     bool owns_host;

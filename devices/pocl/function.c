@@ -49,24 +49,10 @@ void pocl_function_unload(struct function *base)
     free(function);
 }
 
-static cl_sampler sampler_for(struct pocl_device *device, uint32_t bits)
-{
-    pthread_mutex_lock(&device->lock);
-    if (!device->samplers[bits])
-        device->samplers[bits] = device->cl->clCreateSampler(
-            device->context, bits & SAMPLER_NORMALIZED,
-            CL_ADDRESS_NONE + (bits & SAMPLER_ADDRESS_MASK) / 2,
-            bits & SAMPLER_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, NULL);
-    cl_sampler sampler = device->samplers[bits];
-    pthread_mutex_unlock(&device->lock);
-    return sampler;
-}
-
 static cl_int set_argument(struct pocl_device *device, cl_kernel kernel, cl_uint index,
                            const struct launch_arg *arg)
 {
     const struct pocl_mem *mem = (const struct pocl_mem *)arg->mem;
-    cl_sampler sampler;
     switch (arg->kind) {
     case ARG_VALUE:
         return device->cl->clSetKernelArg(kernel, index, arg->size, arg->value);
@@ -77,8 +63,7 @@ static cl_int set_argument(struct pocl_device *device, cl_kernel kernel, cl_uint
     case ARG_IMAGE:
         return device->cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &mem->image);
     case ARG_SAMPLER:
-        sampler = sampler_for(device, arg->sampler);
-        return device->cl->clSetKernelArg(kernel, index, sizeof sampler, &sampler);
+        return device->cl->clSetKernelArg(kernel, index, sizeof arg->sampler, &arg->sampler);
     }
     return CL_INVALID_ARG_VALUE;
 }

@@ -47,34 +47,17 @@ static cl_int allocate_host(struct pocl_mem *mem)
     return CL_SUCCESS;
 }
 
+/* PoCL's own images are not used. In 3.1 they lack CL_RG, give CL_R the wrong alpha, round array
+ * indices wrongly, and need aligned pixels. */
 static cl_int wrap_image(struct pocl_mem *mem, const struct image_layout *layout)
 {
     struct pocl_device *device = pocl_device(mem->base.device);
-    cl_image_desc desc = {
-        .image_type = layout->type,
-        .image_width = layout->extent[0],
-        .image_height = layout->extent[1],
-        .image_row_pitch = layout->row_pitch,
-        .image_slice_pitch = layout->slice_pitch,
-    };
-    if (layout->type == CL_MEM_OBJECT_IMAGE3D)
-        desc.image_depth = layout->extent[2];
-    else if (image_is_array(layout->type))
-        desc.image_array_size = layout->extent[2];
-    else
-        desc.image_slice_pitch = 0;
-
+    mem->descriptor = image_describe(layout);
+    mem->descriptor.pixels = mem->base.address;
     cl_int err;
-    if (layout->type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
-        desc.buffer = mem->buffer;
-        desc.image_row_pitch = 0;
-        mem->image = device->cl->clCreateImage(device->context, CL_MEM_READ_WRITE, &layout->format,
-                                               &desc, NULL, &err);
-    } else {
-        mem->image = device->cl->clCreateImage(device->context, CL_MEM_USE_HOST_PTR,
-                                               &layout->format, &desc, mem->base.host, &err);
-    }
-    return pocl_check(err, "clCreateImage");
+    mem->image = device->cl->clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR,
+                                            sizeof mem->descriptor, &mem->descriptor, &err);
+    return pocl_check(err, "clCreateBuffer");
 }
 
 cl_int pocl_mem_create(struct device *base, const struct mem_request *request,

@@ -138,6 +138,16 @@ static cl_int copy_rectangle(struct pocl_stream *stream, const struct copy *copy
         from->mem ? from->mem->host : from->host, 0, NULL, event);
 }
 
+static cl_int copy_slices(struct pocl_stream *stream, const struct copy *copy, cl_event *event)
+{
+    cl_int err = CL_SUCCESS;
+    for (size_t i = 0; !err && i < copy->region[2]; i++) {
+        struct copy slice = copy_part(copy, 2, i);
+        err = copy_rectangle(stream, &slice, i + 1 == copy->region[2] ? event : NULL);
+    }
+    return err;
+}
+
 cl_int pocl_copy(struct stream *base, const struct copy *copy, struct fence *fence)
 {
     struct pocl_stream *stream = pocl_stream(base);
@@ -145,6 +155,8 @@ cl_int pocl_copy(struct stream *base, const struct copy *copy, struct fence *fen
     if (copy->region[1] == 1 && copy->region[2] == 1)
         return pocl_check(copy_bytes(stream, &copy->from, &copy->to, copy->region[0], event),
                           "copy");
+    if (copy_has_odd_slices(copy))
+        return pocl_check(copy_slices(stream, copy, event), "copy of a slice");
     return pocl_check(copy_rectangle(stream, copy, event), "copy of a rectangle");
 }
 

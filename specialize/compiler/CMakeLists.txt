@@ -29,10 +29,24 @@ function(compile_builtins source name)
   set(data_files ${data_files} ${data}/${name} PARENT_SCOPE)
 endfunction()
 
+# For the triple of the stored IR, which these are linked into. Further arguments are for Clang.
+function(compile_images name)
+  add_custom_command(OUTPUT ${data}/${name}
+    DEPENDS builtins/images.cl builtins/image_pixels.h builtins/image_textures.h builtins/vectors.h
+      ${PROJECT_SOURCE_DIR}/devices/image_descriptor.h
+    COMMAND ${clang} -cc1 -triple spir64-unknown-unknown -cl-std=CL1.2 ${ARGN}
+      -finclude-default-header -fdeclare-opencl-builtins -isystem ${clang_resources}/include
+      -I${PROJECT_SOURCE_DIR} -O2 -ffp-contract=off -relaxed-aliasing -no-enable-noundef-analysis
+      -Wall -Werror -emit-llvm-bc ${CMAKE_CURRENT_SOURCE_DIR}/builtins/images.cl -o ${data}/${name})
+  set(data_files ${data_files} ${data}/${name} PARENT_SCOPE)
+endfunction()
+
 copy_data(${clang_resources}/include/opencl-c-base.h opencl-c-base.h)
 copy_data(${LIBCLC_NVPTX} nvptx-libclc.bc)
 compile_builtins(builtins/nvptx.cl nvptx.bc)
 compile_builtins(builtins/nvptx_libdevice.cl nvptx-libdevice.bc)
+compile_images(images.bc)
+compile_images(images-nvptx.bc -DTEXTURES)
 add_custom_target(tailorcl_compiler_data DEPENDS ${data_files})
 
 add_library(pocl-placeholder MODULE targets/pocl_placeholder.c)
@@ -45,8 +59,8 @@ add_library(tailorcl_compiler STATIC
   frontend/clang.cpp frontend/files.c frontend/link.c frontend/settings.c frontend/source.c
   ir/containers.c ir/ir.c ir/module.c ir/shim.cpp
   passes/accumulate.c passes/alignment.c passes/atomics.c passes/contraction.c
-  passes/conversions.c passes/global_size.c passes/group_size.c passes/ids32.c passes/inline.c
-  passes/local_sizes.c passes/no_alias.c passes/printf.c passes/private_structs.c
+  passes/conversions.c passes/global_size.c passes/group_size.c passes/ids32.c passes/images.c
+  passes/inline.c passes/local_sizes.c passes/no_alias.c passes/printf.c passes/private_structs.c
   passes/read_only.c passes/safe_division.c passes/separate_memory.c passes/simple_builtins.c
   passes/values.c passes/zero_offset.c
   targets/backend.c targets/gpu_arguments.c targets/nvptx.c targets/nvptx_library.c

@@ -104,6 +104,8 @@ static bool settle(struct variant *variant)
     if (prints)
         lower_printf(variant);
     summarize(variant);
+    if (!lower_images(variant))
+        return false;
 
     FOR_EACH_FUNCTION (function, unit->module) {
         lower_simple_builtins(variant, function);

@@ -37,6 +37,19 @@ TEST(structs_have_the_layouts_of_cuda_h)
 #define COMPARE(ours, theirs) SAME_FIELD(struct nv_memcpy3d, ours, CUDA_MEMCPY3D, theirs)
     CUDA_MEMCPY3D_FIELDS(COMPARE)
 #undef COMPARE
+    assert_int_equal(sizeof(struct nv_array_desc), sizeof(CUDA_ARRAY3D_DESCRIPTOR));
+#define COMPARE(ours, theirs) \
+    SAME_FIELD(struct nv_array_desc, ours, CUDA_ARRAY3D_DESCRIPTOR, theirs)
+    CUDA_ARRAY_DESC_FIELDS(COMPARE)
+#undef COMPARE
+    assert_int_equal(sizeof(struct nv_resource_desc), sizeof(CUDA_RESOURCE_DESC));
+#define COMPARE(ours, theirs) SAME_FIELD(struct nv_resource_desc, ours, CUDA_RESOURCE_DESC, theirs)
+    CUDA_RESOURCE_DESC_FIELDS(COMPARE)
+#undef COMPARE
+    assert_int_equal(sizeof(struct nv_texture_desc), sizeof(CUDA_TEXTURE_DESC));
+#define COMPARE(ours, theirs) SAME_FIELD(struct nv_texture_desc, ours, CUDA_TEXTURE_DESC, theirs)
+    CUDA_TEXTURE_DESC_FIELDS(COMPARE)
+#undef COMPARE
 }
 
 int main(void)

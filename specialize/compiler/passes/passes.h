@@ -9,6 +9,7 @@ void define_float_to_integer(const struct variant *variant, LLVMValueRef functio
 bool inline_callees(struct variant *variant);
 bool kernel_prints(const struct variant *variant);
 void lower_printf(struct variant *variant);
+bool lower_images(struct variant *variant);
 void lower_simple_builtins(const struct variant *variant, LLVMValueRef function);
 void lower_conversions(const struct variant *variant, LLVMValueRef function);
 void lower_atomics(const struct variant *variant);

@@ -6,6 +6,7 @@
 struct backend {
     bool fuses_across_statements; /* as the vendor's compiler does */
     bool saturates_conversions;   /* from floating point to integer, in hardware */
+    const char *image_library;    /* a data file */
 
     /* The last of the steps that may not read the key. */
     bool (*prepare)(struct variant *variant);

@@ -178,6 +178,7 @@ static bool emit(struct variant *variant, struct buffer *code)
 }
 
 const struct backend pocl_backend = {
+    .image_library = "images.bc",
     .prepare = prepare,
     .lower = lower,
     .optimize = optimize,

@@ -1,0 +1,122 @@
+/* Images: CUDA arrays with their texture and surface objects, and the descriptors that lead kernels
+ * to them. An image of a buffer has only a descriptor. */
+#include "devices/cuda/driver.h"
+
+static bool has_array(const struct image_layout *layout)
+{
+    return layout->type != CL_MEM_OBJECT_IMAGE1D_BUFFER;
+}
+
+static nv_enum array_format(const struct image_descriptor *descriptor)
+{
+    static const nv_enum integers[2][3] = {
+        {NV_AD_FORMAT_UNSIGNED_INT8, NV_AD_FORMAT_UNSIGNED_INT16, NV_AD_FORMAT_UNSIGNED_INT32},
+        {NV_AD_FORMAT_SIGNED_INT8, NV_AD_FORMAT_SIGNED_INT16, NV_AD_FORMAT_SIGNED_INT32},
+    };
+    if (descriptor->encoding == IMAGE_HALF)
+        return NV_AD_FORMAT_HALF;
+    if (descriptor->encoding == IMAGE_FLOAT)
+        return NV_AD_FORMAT_FLOAT;
+    return integers[descriptor->is_signed][descriptor->channel_bits / 16];
+}
+
+static nv_result create_array(struct cuda_image *image)
+{
+    const struct image_layout *layout = &image->layout;
+    bool layered = image_is_array(layout->type);
+    bool has_rows =
+        layout->type != CL_MEM_OBJECT_IMAGE1D && layout->type != CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    struct nv_array_desc desc = {
+        .width = layout->extent[0],
+        .height = has_rows ? layout->extent[1] : 0,
+        .depth = layered || layout->type == CL_MEM_OBJECT_IMAGE3D ? layout->extent[2] : 0,
+        .format = array_format(&image->descriptor),
+        .channels = 8 * image->descriptor.pixel_size / image->descriptor.channel_bits,
+        .flags = NV_ARRAY3D_SURFACE_LDST | (layered ? NV_ARRAY3D_LAYERED : 0),
+    };
+    return cuda.array_create(&image->array, &desc);
+}
+
+static struct nv_texture_desc texture_settings(enum image_texture which, bool integers)
+{
+    nv_enum mode = which == TEXTURE_LINEAR_BORDER   ? NV_TR_ADDRESS_MODE_BORDER
+                   : which == TEXTURE_LINEAR_REPEAT ? NV_TR_ADDRESS_MODE_WRAP
+                                                    : NV_TR_ADDRESS_MODE_CLAMP;
+    return (struct nv_texture_desc){
+        .addressing = {mode, mode, mode},
+        .filter = which == TEXTURE_NEAREST ? NV_TR_FILTER_MODE_POINT : NV_TR_FILTER_MODE_LINEAR,
+        .flags = (integers ? NV_TRSF_READ_AS_INTEGER : 0) |
+                 (which == TEXTURE_LINEAR_REPEAT ? NV_TRSF_NORMALIZED_COORDINATES : 0),
+    };
+}
+
+static unsigned texture_count(const struct image_descriptor *descriptor)
+{
+    return descriptor->encoding == IMAGE_INTEGER ? 1 : TEXTURE_COUNT;
+}
+
+static nv_result create_objects(struct cuda_image *image)
+{
+    struct image_descriptor *descriptor = &image->descriptor;
+    struct nv_resource_desc resource = {.type = NV_RESOURCE_TYPE_ARRAY, .array = image->array};
+    nv_object surface = 0;
+    nv_result result = cuda.surface_create(&surface, &resource);
+    descriptor->surface = surface;
+    for (unsigned i = 0; !result && i < texture_count(descriptor); i++) {
+        struct nv_texture_desc settings =
+            texture_settings(i, descriptor->encoding == IMAGE_INTEGER);
+        nv_object texture = 0;
+        result = cuda.texture_create(&texture, &resource, &settings, NULL);
+        descriptor->textures[i] = texture;
+    }
+    /* read_imagef() on integers is undefined, but an invalid object would ruin the context. */
+    for (unsigned i = texture_count(descriptor); i < TEXTURE_COUNT; i++)
+        descriptor->textures[i] = descriptor->textures[TEXTURE_NEAREST];
+    return result;
+}
+
+/* Our streams neither wait for the default stream nor hold it up. */
+static nv_result upload_descriptor(struct cuda_image *image)
+{
+    nv_result result = cuda.mem_alloc(&image->argument, sizeof image->descriptor);
+    if (!result)
+        result = cuda.copy_to_device(image->argument, &image->descriptor, sizeof image->descriptor,
+                                     NULL);
+    return result ? result : cuda.stream_synchronize(NULL);
+}
+
+nv_result cuda_image_init(struct cuda_image *image, const struct image_layout *layout,
+                          nv_address pixels)
+{
+    *image = (struct cuda_image){.layout = *layout, .descriptor = image_describe(layout)};
+    image->descriptor.pixels = pixels;
+    nv_result result = has_array(layout) ? create_array(image) : NV_SUCCESS;
+    if (!result && image->array)
+        result = create_objects(image);
+    return result ? result : upload_descriptor(image);
+}
+
+nv_result cuda_image_finish(struct cuda_image *image)
+{
+    const struct image_descriptor *descriptor = &image->descriptor;
+    for (unsigned i = 0; i < texture_count(descriptor); i++)
+        if (descriptor->textures[i])
+            cuda.texture_destroy(descriptor->textures[i]);
+    if (descriptor->surface)
+        cuda.surface_destroy(descriptor->surface);
+    if (image->array)
+        cuda.array_destroy(image->array);
+    return image->argument ? cuda.mem_free(image->argument) : NV_SUCCESS;
+}
+
+struct nv_copy_end cuda_image_place(const struct cuda_image *image, size_t offset)
+{
+    size_t in_slice = offset % image->layout.slice_pitch;
+    return (struct nv_copy_end){
+        .type = NV_MEMORYTYPE_ARRAY,
+        .array = image->array,
+        .x = in_slice % image->layout.row_pitch,
+        .y = in_slice / image->layout.row_pitch,
+        .z = offset / image->layout.slice_pitch,
+    };
+}

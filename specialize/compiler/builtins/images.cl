@@ -1,0 +1,235 @@
+/* The image functions of OpenCL C. An image is a pointer to its descriptor and a sampler is its
+ * bits, so a constant sampler folds away, and no pass has to match samplers with images.
+ *
+ * Built twice. With TEXTURES, NVIDIA's texture units fetch, convert and filter, except from images
+ * of buffers. Without, all images are ordinary memory. Addressing is done here in both, which makes
+ * it exact and lets four texture objects serve all samplers.
+ *
+ * Where the result is undefined, nothing outside the image is touched: reads clamp to the edge, and
+ * writes are dropped. Only built-in functions that the passes turn into instructions are used.
+ *
+ * A place has x, y and z, and the layer of either kind of array is z. What a type lacks is 0. */
+#include "image_pixels.h"
+#include "vectors.h"
+#ifdef TEXTURES
+#include "image_textures.h"
+#endif
+
+#define SAMPLERLESS (CLK_ADDRESS_NONE | CLK_FILTER_NEAREST)
+
+/* Clang calls this for each sampler that is a constant. */
+constant void *__translate_sampler_initializer(int bits)
+{
+    return (constant void *)(ulong)bits;
+}
+
+HELPER uint addressing_of(uint sampler)
+{
+    return sampler & (CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_MIRRORED_REPEAT);
+}
+
+HELPER int4 extent_of(descriptor image, struct shape shape)
+{
+    return (int4)(image->extent[0], shape.dims > 1 ? image->extent[1] : 1,
+                  shape.dims > 2 || shape.layered ? image->extent[2] : 1, 1);
+}
+
+HELPER int4 clamp_to_edge(descriptor image, struct shape shape, int4 at)
+{
+    return clamp(at, (int4)0, extent_of(image, shape) - 1);
+}
+
+/* ---- Reading ---- */
+
+/* The channels of a pixel that exists. */
+HELPER uint4 fetch(descriptor image, struct shape shape, enum component component, int4 at)
+{
+#ifdef TEXTURES
+    if (!shape.is_buffer)
+        return texture_fetch(image, shape, at);
+#endif
+    return decode(image, component, load_pixel(image, at));
+}
+
+/* Channels of 0 make the border colour of every channel order. */
+HELPER uint4 fetch_anywhere(descriptor image, struct shape shape, enum component component,
+                            uint sampler, int4 at)
+{
+    int4 inside = clamp_to_edge(image, shape, at), moved = inside ^ at;
+    bool outside = moved.x | (shape.dims > 1 ? moved.y : 0) | (shape.dims > 2 ? moved.z : 0);
+    uint4 channels = fetch(image, shape, component, inside);
+    return outside && addressing_of(sampler) == CLK_ADDRESS_CLAMP ? (uint4)0 : channels;
+}
+
+HELPER uint4 read_at(descriptor image, struct shape shape, enum component component, uint sampler,
+                     int4 at)
+{
+    return colour_of(image, component, fetch_anywhere(image, shape, component, sampler, at));
+}
+
+/* Brings repeating coordinates into [0, 1]. */
+HELPER float4 fold(uint sampler, float4 at)
+{
+    if (addressing_of(sampler) == CLK_ADDRESS_REPEAT)
+        return at - floor(at);
+    if (addressing_of(sampler) == CLK_ADDRESS_MIRRORED_REPEAT)
+        return fabs(at - 2 * rint(0.5f * at));
+    return at;
+}
+
+HELPER float4 in_pixels(descriptor image, struct shape shape, uint sampler, float4 at)
+{
+    return sampler & CLK_NORMALIZED_COORDS_TRUE ? at * convert_float4(extent_of(image, shape)) : at;
+}
+
+/* For places that are at most one period away. */
+HELPER int4 wrap(descriptor image, struct shape shape, uint sampler, int4 at)
+{
+    int4 extent = extent_of(image, shape);
+    if (addressing_of(sampler) != CLK_ADDRESS_REPEAT)
+        return at;
+    return at < 0 ? at + extent : at >= extent ? at - extent : at;
+}
+
+HELPER int4 in_layer(struct shape shape, int4 at, int layer)
+{
+    return (int4)(at.x, shape.dims > 1 ? at.y : 0, shape.dims > 2 ? at.z : layer, 0);
+}
+
+#ifdef TEXTURES
+
+HELPER uint4 filter(descriptor image, struct shape shape, uint sampler, float4 at, int layer)
+{
+    if (addressing_of(sampler) == CLK_ADDRESS_REPEAT)
+        return texture_filter(image->textures[TEXTURE_LINEAR_REPEAT], shape, at, layer);
+    enum image_texture texture =
+        addressing_of(sampler) == CLK_ADDRESS_CLAMP ? TEXTURE_LINEAR_BORDER : TEXTURE_LINEAR_EDGE;
+    return texture_filter(image->textures[texture], shape, in_pixels(image, shape, sampler, at),
+                          layer);
+}
+
+#else
+
+HELPER uint4 filter(descriptor image, struct shape shape, uint sampler, float4 at, int layer)
+{
+    float4 centred = in_pixels(image, shape, sampler, at) - 0.5f, below = floor(centred);
+    float4 upper_share = centred - below, sum = 0;
+    int4 lower = wrap(image, shape, sampler, convert_int4_sat(below));
+    int4 upper = wrap(image, shape, sampler, convert_int4_sat(below + 1));
+    for (int corner = 0; corner < 1 << shape.dims; corner++) {
+        int4 is_upper = (corner & (int4)(1, 2, 4, 0)) != 0;
+        float4 share = is_upper ? upper_share : 1 - upper_share;
+        float weight = share.x * (shape.dims > 1 ? share.y : 1) * (shape.dims > 2 ? share.z : 1);
+        int4 place = in_layer(shape, is_upper ? upper : lower, layer);
+        sum += weight * as_float4(fetch_anywhere(image, shape, REAL, sampler, place));
+    }
+    return as_uint4(sum);
+}
+
+#endif
+
+HELPER uint4 sample(descriptor image, struct shape shape, enum component component, uint sampler,
+                    float4 at)
+{
+    int layer = shape.layered ? clamp(convert_int_sat_rte(at.z), 0, image->extent[2] - 1) : 0;
+    at = fold(sampler, at);
+    if (component == REAL && sampler & CLK_FILTER_LINEAR)
+        return colour_of(image, REAL, filter(image, shape, sampler, at, layer));
+    int4 nearest = convert_int4_sat_rtn(in_pixels(image, shape, sampler, at));
+    return read_at(image, shape, component, sampler,
+                   in_layer(shape, wrap(image, shape, sampler, nearest), layer));
+}
+
+/* ---- Writing ---- */
+
+HELPER void write_at(descriptor image, struct shape shape, enum component component, int4 at,
+                     uint4 colour)
+{
+    int4 moved = clamp_to_edge(image, shape, at) ^ at;
+    if (moved.x | moved.y | moved.z)
+        return;
+    uint4 words = encode(image, component, channels_of(image, colour));
+#ifdef TEXTURES
+    if (!shape.is_buffer) {
+        surface_store(image, shape, at, words);
+        return;
+    }
+#endif
+    store_pixel(image, at, words);
+}
+
+/* ---- The functions, for each type of image ---- */
+
+#define DESCRIPTOR __builtin_astype(image, descriptor)
+#define SAMPLER ((uint)(ulong) __builtin_astype(sampler, constant void *))
+
+/* `n` is the width of the coordinates, and `place` is made from them. */
+#define ACCESSES(suffix, T, component, type, shape, n, place)                                   \
+    BUILTIN T read_image##suffix(read_only type image, int##n at)                               \
+    {                                                                                           \
+        return as_##T(read_at(DESCRIPTOR, shape, component, SAMPLERLESS, (int4)place));    \
+    }                                                                                           \
+    BUILTIN void write_image##suffix(write_only type image, int##n at, T colour)                \
+    {                                                                                           \
+        write_at(DESCRIPTOR, shape, component, (int4)place, as_uint4(colour));             \
+    }
+
+#define SAMPLINGS(suffix, T, component, type, shape, n, place)                                  \
+    BUILTIN T read_image##suffix(read_only type image, sampler_t sampler, int##n at)            \
+    {                                                                                           \
+        return as_##T(read_at(DESCRIPTOR, shape, component, SAMPLER, (int4)place));        \
+    }                                                                                           \
+    BUILTIN T read_image##suffix(read_only type image, sampler_t sampler, float##n at)          \
+    {                                                                                           \
+        return as_##T(sample(DESCRIPTOR, shape, component, SAMPLER, (float4)place));       \
+    }
+
+#define EACH_COMPONENT(X, ...)       \
+    X(f, float4, REAL, __VA_ARGS__)  \
+    X(i, int4, SIGNED, __VA_ARGS__)  \
+    X(ui, uint4, UNSIGNED, __VA_ARGS__)
+
+#define QUERY(T, name, type, value)                  \
+    BUILTIN T get_image_##name(read_only type image) \
+    {                                                \
+        return value;                                \
+    }                                                \
+    BUILTIN T get_image_##name(write_only type image) \
+    {                                                \
+        return value;                                \
+    }
+
+#define WIDTH DESCRIPTOR->extent[0]
+#define HEIGHT DESCRIPTOR->extent[1]
+#define SLICES DESCRIPTOR->extent[2]
+
+#define ANY_IMAGE(type, ...)                                    \
+    EACH_COMPONENT(ACCESSES, type, __VA_ARGS__)                 \
+    QUERY(int, width, type, WIDTH)                              \
+    QUERY(int, channel_order, type, DESCRIPTOR->channel_order)  \
+    QUERY(int, channel_data_type, type, DESCRIPTOR->channel_type)
+
+#define SAMPLED_IMAGE(...) \
+    ANY_IMAGE(__VA_ARGS__) \
+    EACH_COMPONENT(SAMPLINGS, __VA_ARGS__)
+
+ANY_IMAGE(image1d_buffer_t, ((struct shape){1, .is_buffer = true}), , (at, 0, 0, 0))
+
+SAMPLED_IMAGE(image1d_t, ((struct shape){1}), , (at, 0, 0, 0))
+
+SAMPLED_IMAGE(image1d_array_t, ((struct shape){1, .layered = true}), 2, (at.x, 0, at.y, 0))
+QUERY(size_t, array_size, image1d_array_t, SLICES)
+
+SAMPLED_IMAGE(image2d_t, ((struct shape){2}), 2, (at, 0, 0))
+QUERY(int, height, image2d_t, HEIGHT)
+QUERY(int2, dim, image2d_t, (int2)(WIDTH, HEIGHT))
+
+SAMPLED_IMAGE(image2d_array_t, ((struct shape){2, .layered = true}), 4, (at.xyz, 0))
+QUERY(int, height, image2d_array_t, HEIGHT)
+QUERY(int2, dim, image2d_array_t, (int2)(WIDTH, HEIGHT))
+QUERY(size_t, array_size, image2d_array_t, SLICES)
+
+SAMPLED_IMAGE(image3d_t, ((struct shape){3}), 4, (at.xyz, 0))
+QUERY(int, height, image3d_t, HEIGHT)
+QUERY(int, depth, image3d_t, SLICES)
+QUERY(int4, dim, image3d_t, (int4)(WIDTH, HEIGHT, SLICES, 0))
