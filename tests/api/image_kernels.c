@@ -1,0 +1,345 @@
+/* The image functions of OpenCL C, against the specification's formulas. */
+#include <math.h>
+#include <string.h>
+
+#include "tests/support/picture.h"
+
+enum {
+    PROBES = 64,
+    FORMS = 3, /* real coordinates, integer coordinates, no sampler */
+};
+
+static const char kernels[] = SOURCE(
+    kernel void probe(read_only IMAGE image, sampler_t sampler, int component,
+                      global float4 *places, global uint4 *out) {
+        float4 at = places[get_global_id(0)];
+        int4 whole = convert_int4_rtn(at);
+        out += 3 * get_global_id(0);
+        if (component == 0) {
+            out[0] = as_uint4(read_imagef(image, SAMPLED(at)));
+            out[1] = as_uint4(read_imagef(image, SAMPLED(whole)));
+            out[2] = as_uint4(read_imagef(image, whole.PLACE));
+        } else if (component == 1) {
+            out[0] = as_uint4(read_imagei(image, SAMPLED(at)));
+            out[1] = as_uint4(read_imagei(image, SAMPLED(whole)));
+            out[2] = as_uint4(read_imagei(image, whole.PLACE));
+        } else {
+            out[0] = read_imageui(image, SAMPLED(at));
+            out[1] = read_imageui(image, SAMPLED(whole));
+            out[2] = read_imageui(image, whole.PLACE);
+        }
+    }
+
+    kernel void paint(write_only IMAGE image, int component, global int4 *places,
+                      global uint4 *colours) {
+        int4 at = places[get_global_id(0)];
+        uint4 colour = colours[get_global_id(0)];
+        if (component == 0)
+            write_imagef(image, at.PLACE, as_float4(colour));
+        else if (component == 1)
+            write_imagei(image, at.PLACE, as_int4(colour));
+        else
+            write_imageui(image, at.PLACE, colour);
+    });
+
+static cl_kernel kernel_for(const struct image_kind *kind, const char *name)
+{
+    static const char *const places[KIND_COUNT] = {"x", "x", "xz", "xy", "xyzw", "xyzw"};
+    static cl_program programs[KIND_COUNT];
+    size_t i = kind - image_kinds;
+    if (!programs[i]) {
+        const char *sampled = i == KIND_BUFFER ? "whole.x" : "sampler, at.PLACE";
+        programs[i] = build(program_from(text("#define SAMPLED(at) %s\n%s", sampled, kernels)),
+                            text("-DIMAGE=%s -DPLACE=%s", kind->name, places[i]));
+    }
+    return kernel_in(programs[i], name);
+}
+
+struct sampling {
+    cl_bool normalized;
+    cl_addressing_mode addressing;
+    cl_filter_mode filter;
+};
+
+static const struct sampling samplerless = {CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST};
+
+static bool repeats(struct sampling sampling)
+{
+    return sampling.addressing >= CL_ADDRESS_REPEAT;
+}
+
+/* The two pixels that a coordinate lies between, and the share of the second. */
+struct span {
+    long index[2];
+    double share;
+};
+
+static struct span locate(struct sampling sampling, double at, long extent)
+{
+    if (sampling.addressing == CL_ADDRESS_REPEAT)
+        at -= floor(at);
+    if (sampling.addressing == CL_ADDRESS_MIRRORED_REPEAT)
+        at = fabs(at - 2 * rint(at / 2));
+    bool linear = sampling.filter == CL_FILTER_LINEAR;
+    at = at * (sampling.normalized ? (double)extent : 1) - (linear ? 0.5 : 0);
+    struct span span = {{(long)floor(at), (long)floor(at) + linear}, linear ? at - floor(at) : 0};
+    for (long *index = span.index; index < span.index + 2; index++) {
+        if (sampling.addressing == CL_ADDRESS_REPEAT)
+            *index = (*index + extent) % extent;
+        else if (sampling.addressing != CL_ADDRESS_CLAMP && sampling.addressing != CL_ADDRESS_NONE)
+            *index = *index < 0 ? 0 : *index >= extent ? extent - 1 : *index;
+    }
+    return span;
+}
+
+struct sample {
+    bool defined;
+    double colour[4], largest[4]; /* the latter among the pixels that were mixed */
+};
+
+static struct sample model_sample(const struct picture *picture, struct sampling sampling,
+                                  const float at[4])
+{
+    struct sample sample = {.defined = true};
+    struct span spans[3] = {0};
+    for (unsigned d = 0; d < picture->kind->dims; d++)
+        spans[d] = locate(sampling, at[d], (long)picture->extent[d]);
+    if (picture->kind->layered)
+        spans[2].index[0] = (long)fmin(fmax(rintf(at[2]), 0), (double)picture->extent[2] - 1);
+
+    for (unsigned corner = 0; corner < 1u << picture->kind->dims; corner++) {
+        size_t place[3];
+        double weight = 1, colour[4];
+        bool inside = true;
+        for (unsigned d = 0; d < 3; d++) {
+            place[d] = spans[d].index[corner >> d & 1];
+            weight *= corner >> d & 1 ? spans[d].share : 1 - spans[d].share;
+            inside &= place[d] < picture->extent[d];
+        }
+        sample.defined &= inside || sampling.addressing == CL_ADDRESS_CLAMP;
+        picture_decode(
+            picture, inside ? picture_pixel(picture, place[0], place[1], place[2]) : NULL, colour);
+        for (unsigned i = 0; i < 4; i++) {
+            sample.colour[i] += weight * colour[i];
+            sample.largest[i] = fmax(sample.largest[i], fabs(colour[i]));
+        }
+    }
+    return sample;
+}
+
+/* GPUs filter with weights of 8 bits, and no more finely than the format. */
+static double tolerance(const struct picture *picture, struct sampling sampling, double largest)
+{
+    cl_channel_type type = picture->format.image_channel_data_type;
+    if (sampling.filter == CL_FILTER_LINEAR)
+        return device_is_cpu() ? largest * 0x1p-16 : largest * 0x1p-7 + 0x1p-14;
+    bool normalized =
+        component_of(picture->format) == REAL && type != CL_FLOAT && type != CL_HALF_FLOAT;
+    return normalized && largest != 1 ? largest * 0x1.8p-23 : 0;
+}
+
+static void expect_sample(const struct picture *picture, struct sampling sampling,
+                          const float at[4], union colour got)
+{
+    struct sample want = model_sample(picture, sampling, at);
+    enum component component = component_of(picture->format);
+    for (unsigned i = 0; want.defined && i < 4; i++) {
+        double value = component == REAL     ? (double)got.real[i]
+                       : component == SIGNED ? (double)got.integer[i]
+                                             : (double)got.bits[i];
+        if (!(fabs(value - want.colour[i]) <= tolerance(picture, sampling, want.largest[i])))
+            test_fail("%s, sampler %u %#x %#x, at (%g, %g, %g): component %u is %.9g, want %.9g",
+                      picture_name(picture), sampling.normalized, sampling.addressing,
+                      sampling.filter, at[0], at[1], at[2], i, value, want.colour[i]);
+    }
+}
+
+/* In and around the image. Only coordinates that need no scaling lie on the edges of pixels. */
+static void choose_place(const struct picture *picture, struct sampling sampling, u64 *state,
+                         float at[4])
+{
+    memset(at, 0, 4 * sizeof *at);
+    for (unsigned d = 0; d < picture->kind->dims; d++) {
+        u32 extent = picture->extent[d], margin = repeats(sampling) ? 2 * extent : 2;
+        at[d] = (float)random_below(state, 8 * (extent + 2 * margin)) / 8 - (float)margin;
+        if (sampling.normalized)
+            at[d] = (at[d] + 0x1p-4f) / (float)extent;
+    }
+    if (picture->kind->layered)
+        at[2] = (float)random_below(state, 4 * (picture->extent[2] + 2)) / 4 - 1;
+}
+
+static void probe(cl_kernel k, const struct picture *picture, struct sampling sampling, u64 *state)
+{
+    float places[PROBES][4];
+    union colour got[PROBES][FORMS];
+    cl_int component = component_of(picture->format);
+    cl_sampler sampler =
+        CREATE(clCreateSampler, context, sampling.normalized, sampling.addressing, sampling.filter);
+    for (unsigned i = 0; i < PROBES; i++)
+        choose_place(picture, sampling, state, places[i]);
+    SET(k, 0, picture->image);
+    SET(k, 1, sampler);
+    SET(k, 2, component);
+    set_buffer(k, 3, upload(slot(0), places, sizeof places / sizeof(u32)));
+    set_buffer(k, 4, slot(1));
+    run(k, PROBES, GROUP);
+    download(slot(1), got, sizeof got / sizeof(u32));
+    CL(clReleaseSampler(sampler));
+
+    for (unsigned i = 0; i < PROBES; i++) {
+        float whole[4] = {floorf(places[i][0]), floorf(places[i][1]), floorf(places[i][2])};
+        expect_sample(picture, sampling, places[i], got[i][0]);
+        if (!sampling.normalized && sampling.filter == CL_FILTER_NEAREST)
+            expect_sample(picture, sampling, whole, got[i][1]);
+        expect_sample(picture, samplerless, whole, got[i][2]);
+    }
+}
+
+static void probe_with_every_sampler(cl_kernel k, const struct picture *picture, u64 *state)
+{
+    cl_filter_mode last =
+        component_of(picture->format) == REAL ? CL_FILTER_LINEAR : CL_FILTER_NEAREST;
+    struct sampling s;
+    for (s.addressing = CL_ADDRESS_NONE; s.addressing <= CL_ADDRESS_MIRRORED_REPEAT; s.addressing++)
+        for (s.normalized = repeats(s); s.normalized <= CL_TRUE; s.normalized++)
+            for (s.filter = CL_FILTER_NEAREST; s.filter <= last; s.filter++)
+                probe(k, picture, s, state);
+}
+
+static void read_every_format(const struct image_kind *kind)
+{
+    u64 state = 1;
+    cl_kernel k = kernel_for(kind, "probe");
+    for (const cl_image_format *format = formats_of(kind); format->image_channel_order; format++) {
+        struct picture picture = picture_create(kind, *format, state);
+        if (picture.buffer)
+            probe(k, &picture, samplerless, &state);
+        else
+            probe_with_every_sampler(k, &picture, &state);
+        picture_destroy(&picture);
+    }
+    CL(clReleaseKernel(k));
+}
+
+/* The order of the places is that of the pixels, with one more on each side of every dimension. */
+static void paint(cl_kernel k, const struct picture *picture, u64 *state)
+{
+    enum {
+        MOST = 1024
+    };
+    static cl_int places[MOST][4];
+    static union colour colours[MOST];
+    const size_t *extent = picture->extent;
+    const int row_margin = extent[1] > 1, slice_margin = extent[2] > 1;
+    size_t count = 0;
+    for (int z = -slice_margin; z < (int)extent[2] + slice_margin; z++)
+        for (int y = -row_margin; y < (int)extent[1] + row_margin; y++)
+            for (int x = -1; x <= (int)extent[0]; x++, count++) {
+                memcpy(places[count], (cl_int[4]){x, y, z}, sizeof places[0]);
+                colours[count] = random_colour(picture->format, state);
+                if ((size_t)x < extent[0] && (size_t)y < extent[1] && (size_t)z < extent[2])
+                    picture_encode(picture, colours[count], picture_pixel(picture, x, y, z));
+            }
+
+    cl_int component = component_of(picture->format);
+    SET(k, 0, picture->image);
+    SET(k, 1, component);
+    set_buffer(k, 2, upload(slot(0), places, 4 * count));
+    set_buffer(k, 3, upload(slot(1), colours, 4 * count));
+    run(k, count, 0);
+    picture_expect(picture);
+}
+
+static void write_every_format(const struct image_kind *kind)
+{
+    u64 state = 2;
+    cl_kernel k = kernel_for(kind, "paint");
+    for (const cl_image_format *format = formats_of(kind); format->image_channel_order; format++) {
+        struct picture picture = picture_create(kind, *format, state);
+        paint(k, &picture, &state);
+        picture_destroy(&picture);
+    }
+    CL(clReleaseKernel(k));
+}
+
+#define CASES_OF(name, kind)                                             \
+    DEVICE_TEST(name##_is_read_in_every_format)                          \
+    {                                                                    \
+        read_every_format(&image_kinds[kind]);                           \
+    }                                                                    \
+    DEVICE_TEST(name##_is_written_in_every_format_and_within_its_bounds) \
+    {                                                                    \
+        write_every_format(&image_kinds[kind]);                          \
+    }
+
+CASES_OF(image_of_buffer, KIND_BUFFER)
+CASES_OF(image_1d, KIND_1D)
+CASES_OF(array_1d, KIND_1D_ARRAY)
+CASES_OF(image_2d, KIND_2D)
+CASES_OF(array_2d, KIND_2D_ARRAY)
+CASES_OF(image_3d, KIND_3D)
+
+DEVICE_TEST(constant_samplers_pass_through_functions_and_branches)
+{
+    cl_kernel k = compile(SOURCE(
+        constant sampler_t smooth =
+            CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_REPEAT | CLK_FILTER_LINEAR;
+        __attribute__((noinline)) float4 look(read_only image2d_t image, sampler_t s, float4 at) {
+            return read_imagef(image, s, at.xy);
+        }
+        kernel void k(read_only image2d_t image, global float4 *places) {
+            const sampler_t framed = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+            size_t i = get_global_id(0);
+            places[i] = i % 2 ? look(image, smooth, places[i]) : look(image, framed, places[i]);
+        }), NULL);
+    const struct sampling samplings[] = {{CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST},
+                                         {CL_TRUE, CL_ADDRESS_REPEAT, CL_FILTER_LINEAR}};
+    u64 state = 3;
+    float places[PROBES][4];
+    union colour got[PROBES];
+    struct picture picture =
+        picture_create(&image_kinds[KIND_2D], (cl_image_format){CL_RG, CL_UNORM_INT8}, state);
+    for (unsigned i = 0; i < PROBES; i++)
+        choose_place(&picture, samplings[i % 2], &state, places[i]);
+    SET(k, 0, picture.image);
+    set_buffer(k, 1, upload(slot(0), places, 4 * PROBES));
+    run(k, PROBES, GROUP);
+    download(slot(0), got, 4 * PROBES);
+    for (unsigned i = 0; i < PROBES; i++)
+        expect_sample(&picture, samplings[i % 2], places[i], got[i]);
+    picture_destroy(&picture);
+    CL(clReleaseKernel(k));
+}
+
+DEVICE_TEST(kernel_is_told_sizes_and_formats)
+{
+    cl_kernel k = compile(SOURCE(
+        kernel void k(write_only image1d_buffer_t buffer, image1d_t line, image1d_array_t lines,
+                      write_only image2d_t plane, image2d_array_t planes,
+                      write_only image3d_t volume, global int4 *out) {
+            out[0] = (int4)(get_image_width(buffer), get_image_width(line),
+                            get_image_width(lines), get_image_array_size(lines));
+            out[1] = (int4)(get_image_dim(plane), get_image_width(plane), get_image_height(plane));
+            out[2] = (int4)(get_image_dim(planes), get_image_height(planes),
+                            get_image_array_size(planes));
+            out[3] = get_image_dim(volume);
+            out[4] = (int4)(get_image_height(volume), get_image_depth(volume),
+                            get_image_channel_order(line) == CLK_BGRA,
+                            get_image_channel_data_type(volume) == CLK_SNORM_INT8);
+        }), NULL);
+    struct picture pictures[KIND_COUNT];
+    for (unsigned i = 0; i < KIND_COUNT; i++) {
+        pictures[i] = picture_create(&image_kinds[i], (cl_image_format){CL_BGRA, CL_SNORM_INT8}, i);
+        SET(k, i, pictures[i].image);
+    }
+    set_buffer(k, KIND_COUNT, wiped(0));
+    run(k, 1, 1);
+    const u32 w = pictures[KIND_3D].extent[0], h = pictures[KIND_3D].extent[1],
+              d = pictures[KIND_3D].extent[2];
+    const u32 want[] = {w, w, w, d, w, h, w, h, w, h, h, d, w, h, d, 0, h, d, true, true};
+    expect(slot(0), want, COUNT(want));
+    for (unsigned i = 0; i < KIND_COUNT; i++)
+        picture_destroy(&pictures[i]);
+    CL(clReleaseKernel(k));
+}

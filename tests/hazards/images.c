@@ -1,0 +1,98 @@
+/* Images that share memory with a buffer argument, and images and samplers that change. */
+#include "tests/hazards/hazard.h"
+
+static const char image_kernels[] = SOURCE(
+    kernel void read_around_store(read_only image1d_buffer_t image, global uint *words) {
+        int i = get_global_id(0);
+        uint before = read_imageui(image, i).x;
+        words[i] = before * 3;
+        words[i] = before + 5 * read_imageui(image, i).x;
+    }
+
+    kernel void load_around_write(write_only image1d_buffer_t image, const global uint *words,
+                                  global uint *out) {
+        int i = get_global_id(0);
+        uint before = words[i];
+        write_imageui(image, i, (uint4)(before * 3));
+        out[i] = before + 5 * words[i];
+    }
+
+    kernel void look_left(read_only image2d_t image, sampler_t sampler, global uint *out) {
+        int i = get_global_id(0);
+        out[i] = read_imageui(image, sampler, (int2)(i - 1, 0)).x;
+    });
+
+static const cl_image_format one_word = {CL_R, CL_UNSIGNED_INT32};
+
+static cl_mem image_of(cl_mem buffer)
+{
+    cl_image_desc desc = {
+        .image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = N, .buffer = buffer};
+    return CREATE(clCreateImage, context, 0, &one_word, &desc, NULL);
+}
+
+/* `image` is made from slot 0. Both kernels give 6 times a word if `words` is another buffer, and
+ * 16 times if it is the same. */
+static void touch_both(cl_kernel k, cl_mem image, cl_mem words, cl_mem result)
+{
+    u32 host[N];
+    fill(host, N, salt);
+    upload(slot(0), host, N);
+    SET(k, 0, image);
+    set_buffer(k, 1, upload(words, host, N));
+    run(k, N, GROUP);
+    for (int i = 0; i < N; i++)
+        host[i] *= words == slot(0) ? 16 : 6;
+    expect(result, host, N);
+}
+
+HAZARD(image_is_read_while_its_buffer_is_written)
+{
+    cl_kernel k = kernel_of(image_kernels, "read_around_store");
+    cl_mem image = image_of(slot(0));
+    TRAIN(touch_both(k, image, slot(1), slot(1)));
+    ONCE(touch_both(k, image, slot(0), slot(0)));
+    ASSUMED_FROM_START("read_around_store", "no_alias.1", TRAINED);
+}
+
+HAZARD(image_is_written_while_its_buffer_is_read)
+{
+    cl_kernel k = kernel_of(image_kernels, "load_around_write");
+    cl_mem image = image_of(slot(0));
+    set_buffer(k, 2, slot(2));
+    TRAIN(touch_both(k, image, slot(1), slot(2)));
+    ONCE(touch_both(k, image, slot(0), slot(2)));
+    ASSUMED_FROM_START("load_around_write", "no_alias.1", TRAINED);
+}
+
+static void look_left(cl_kernel k, cl_channel_type type, size_t width, cl_addressing_mode mode)
+{
+    u32 pixels[N], want[N];
+    fill(pixels, N, salt);
+    for (size_t i = 0; i < N; i++) {
+        size_t x = i == 0 ? 0 : i > width ? width - 1 : i - 1;
+        want[i] = type == CL_UNSIGNED_INT8 ? ((uint8_t *)pixels)[x] : pixels[x];
+        if (mode == CL_ADDRESS_CLAMP && x + 1 != i)
+            want[i] = 0;
+    }
+    cl_mem image = CREATE(clCreateImage2D, context, CL_MEM_COPY_HOST_PTR,
+                          &(cl_image_format){CL_R, type}, width, 1, 0, pixels);
+    cl_sampler sampler = CREATE(clCreateSampler, context, CL_FALSE, mode, CL_FILTER_NEAREST);
+    SET(k, 0, image);
+    SET(k, 1, sampler);
+    set_buffer(k, 2, wiped(0));
+    run(k, N, GROUP);
+    CL(clReleaseMemObject(image));
+    CL(clReleaseSampler(sampler));
+    expect(slot(0), want, N);
+}
+
+HAZARD(format_size_and_sampler_change_under_one_variant)
+{
+    cl_kernel k = kernel_of(image_kernels, "look_left");
+    TRAIN(look_left(k, CL_UNSIGNED_INT32, N, CL_ADDRESS_CLAMP));
+    ONCE(look_left(k, CL_UNSIGNED_INT8, N, CL_ADDRESS_CLAMP));
+    ONCE(look_left(k, CL_UNSIGNED_INT32, N / 2, CL_ADDRESS_CLAMP));
+    ONCE(look_left(k, CL_UNSIGNED_INT32, N, CL_ADDRESS_CLAMP_TO_EDGE));
+    ASSUMED_FROM_START("look_left", "no_alias.2", TRAINED + 3);
+}
