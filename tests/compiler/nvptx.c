@@ -131,6 +131,33 @@ TEST(unusual_programs_assemble)
         expect_to_assemble(compile_for(gpu(), source, (struct launch){.options = options[i]}).text);
 }
 
+TEST(constant_sampler_leaves_one_texture_instruction)
+{
+    const char *ptx = compile(SOURCE(kernel void k(image2d_t in, global float4 *out, float2 at) {
+        const sampler_t smooth = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+        *out = read_imagef(in, smooth, at);
+    }), 0).text;
+    assert_int_equal(count_of(ptx, "tex."), 1);
+    expect_lacks(ptx, "bra");
+}
+
+TEST(every_type_of_image_assembles)
+{
+    expect_to_assemble(compile(SOURCE(
+        kernel void k(sampler_t s, float4 f, int4 i, image1d_buffer_t a, image1d_t b,
+                      image1d_array_t c, image2d_t d, image2d_array_t e, image3d_t g,
+                      write_only image1d_buffer_t u, write_only image1d_t v,
+                      write_only image1d_array_t w, write_only image2d_t x,
+                      write_only image2d_array_t y, write_only image3d_t z) {
+            write_imagef(u, i.x, read_imagef(a, i.x));
+            write_imagef(v, i.x, read_imagef(b, s, f.x));
+            write_imagef(w, i.xy, read_imagef(c, s, f.xy));
+            write_imagef(x, i.xy, read_imagef(d, s, f.xy));
+            write_imagef(y, i, read_imagef(e, s, f));
+            write_imagef(z, i, read_imagef(g, s, f));
+        }), 0).text);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -144,6 +171,8 @@ int main(void)
         CASE(large_structs_are_not_copied_by_bytes),
         CASE(limits_are_declared),
         CASE(unusual_programs_assemble),
+        CASE(constant_sampler_leaves_one_texture_instruction),
+        CASE(every_type_of_image_assembles),
     };
     return RUN_CASES(cases);
 }
