@@ -56,12 +56,17 @@ ENTRIES = (
     Entry("conversions", "test_conversions", 40, ("--wimpy", "-[512]")),
 )
 
-# Many tests of a missing feature say so in a line or two and then report success.
-EXCUSE = re.compile(
-    r"skipping|skipped|not supported|unsupported|(not|n't) support|not run|no \w+ support",
-    re.IGNORECASE,
+# Many tests of a missing feature say so and then report success. Others leave out one part with
+# the same words, so each phrase counts only in an output of at most so many lines.
+EXCUSES = (
+    (re.compile(r"skipping|skipped|unsupported|(not|n't) support", re.IGNORECASE), 2),
+    (re.compile(r"\bskipping (the )?test\.|test can not run", re.IGNORECASE), 6),
 )
-EXCUSE_LINES = 2
+
+
+def skipped_itself(lines: Sequence[str]) -> bool:
+    said = [line for line in lines if line.strip() and not line.startswith("tailorcl: ")]
+    return any(len(said) <= most and any(map(phrase.search, said)) for phrase, most in EXCUSES)
 
 
 class Transcript:
@@ -81,9 +86,7 @@ class Transcript:
             if line.endswith(f"{self.current} FAILED") or line.startswith("clFinish failed"):
                 return Status.FAIL
             if line.endswith(f"{self.current} passed"):
-                said = [text for text in self.lines[1:index] if text.strip()]
-                excused = len(said) <= EXCUSE_LINES and any(map(EXCUSE.search, said))
-                return Status.SKIP if excused else Status.PASS
+                return Status.SKIP if skipped_itself(self.lines[1:index]) else Status.PASS
             if re.search(rf"{self.current} (test not supported|skipped \(requires)", line):
                 return Status.SKIP
         return None
