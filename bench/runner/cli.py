@@ -37,9 +37,7 @@ def names_from(known: Collection[str]) -> Callable[[str], list[str]]:
         names = list(dict.fromkeys(text.split(",")))
         for name in names:
             if name not in known:
-                raise argparse.ArgumentTypeError(
-                    f"'{name}' is not one of {', '.join(known)}"
-                )
+                raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(known)}")
         return names
 
     return parse
@@ -111,9 +109,7 @@ def measure(args: argparse.Namespace, scratch: Path) -> list[str]:
     modes = [mode for group in args.modes for mode in group] or ["levels"]
     if "ablation" in modes:
         check_specializations()
-    device = DEVICES[
-        args.device or ("gpu" if Path("/dev/nvidiactl").exists() else "cpu")
-    ]
+    device = DEVICES[args.device or ("gpu" if Path("/dev/nvidiactl").exists() else "cpu")]
     options = ["--reps", str(args.reps), "--size", args.size or device.kind]
     rig = Rig(
         args.build.resolve() if args.build else default_build(),

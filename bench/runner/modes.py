@@ -54,9 +54,7 @@ class Experiments:
     settled: dict[tuple[str, Side], Subject] = field(default_factory=dict)
     failed_settling: dict[Subject, Run] = field(default_factory=dict)
 
-    def table(
-        self, title: str, headings: Sequence[str], label_width: int = 14
-    ) -> Table:
+    def table(self, title: str, headings: Sequence[str], label_width: int = 14) -> Table:
         self.tables.append(Table(title, headings, label_width))
         return self.tables[-1]
 
@@ -67,9 +65,7 @@ class Experiments:
         sides = (STOCK, Side(0))
         subjects = [self.rig.cold_subject("overhead", side) for side in sides]
         with ThreadPoolExecutor(self.jobs) as pool:
-            runs = list(
-                pool.map(lambda s: self.rig.run(s, "identify", "start"), subjects)
-            )
+            runs = list(pool.map(lambda s: self.rig.run(s, "identify", "start"), subjects))
         if self.rig.problems:
             raise SetupError("\n".join(self.rig.problems))
         for label, run in zip(("stock:", "ours: "), runs, strict=True):
@@ -122,9 +118,7 @@ class Experiments:
                 sides_by_hash.setdefault(record["hash"], set()).add(record["side"])
         if len(sides_by_hash) <= 1:
             return "same" if sides_by_hash else "-"
-        groups = " / ".join(
-            ", ".join(sorted(sides)) for sides in sides_by_hash.values()
-        )
+        groups = " / ".join(", ".join(sorted(sides)) for sides in sides_by_hash.values())
         self.rig.complain(program, f"the bits differ: {groups}")
         return "DIFFER"
 
@@ -168,9 +162,7 @@ class Experiments:
             subjects = {side: self.rig.cold_subject(program, side) for side in sides}
             for turn, side in enumerate(turns(sides, COLD_RUNS)):
                 number = turn // len(sides)
-                series[number][side].append(
-                    self.rig.run(subjects[side], f"cold {number + 1}")
-                )
+                series[number][side].append(self.rig.run(subjects[side], f"cold {number + 1}"))
         return series
 
     def run_cold(self) -> None:
@@ -194,9 +186,7 @@ class Experiments:
             for side in ours:
                 for number, runs in enumerate(series, 1):
                     label = f"{side}, run {number}"
-                    stock_ms, our_ms = (
-                        figure_of(runs[s], "process_ms") for s in (STOCK, side)
-                    )
+                    stock_ms, our_ms = (figure_of(runs[s], "process_ms") for s in (STOCK, side))
                     row = [speed_up(runs[STOCK], runs[side]), stock_ms / our_ms]
                     rows.setdefault(label, []).append(row)
                     table.add(
@@ -227,9 +217,7 @@ class Experiments:
 
         starts: Runs = {side: [] for side in sides}
         for side in turns(sides, WARM_STARTS):
-            starts[side].append(
-                self.rig.run(self.settled["overhead", side], "start", "start")
-            )
+            starts[side].append(self.rig.run(self.settled["overhead", side], "start", "start"))
         add_costs(table, START_COSTS, starts)
         compiles = {side: most_compiles(starts[side]) for side in ours}
         table.add(
@@ -275,9 +263,7 @@ class Experiments:
             stock, ours = (figure_of(runs[side]) for side in sides)
             rows.append([stock / ours])
             label = f"{program}: {DEMO[program]}" if program in DEMO else program
-            table.add(
-                label, stock.plain(".2f"), ours.plain(".2f"), f"{stock / ours:.2f}"
-            )
+            table.add(label, stock.plain(".2f"), ours.plain(".2f"), f"{stock / ours:.2f}")
         add_means(table, rows, blanks=2)
 
 

@@ -143,9 +143,7 @@ def execute(command: list[str], env: dict[str, str]) -> tuple[Run, str]:
 class Rig:
     """Collects every run in `records`, and what went wrong in `problems`."""
 
-    def __init__(
-        self, root: Path, device: Device, options: Sequence[str], scratch: Path
-    ) -> None:
+    def __init__(self, root: Path, device: Device, options: Sequence[str], scratch: Path) -> None:
         """`root` is a build folder or an installed prefix; every program gets `options`."""
         installed = root / "libexec/tailorcl/bench"
         self.programs = installed if installed.is_dir() else root / "bench"
@@ -175,9 +173,7 @@ class Rig:
         side, folder = subject.side, subject.folder
         env = {name: value for name, value in os.environ.items() if name not in UNSET}
         # The loader in CUDA's toolkit needs the trailing slash.
-        env["OCL_ICD_VENDORS"] = (
-            f"{self.scratch}/{'stock' if side == STOCK else 'ours'}/"
-        )
+        env["OCL_ICD_VENDORS"] = f"{self.scratch}/{'stock' if side == STOCK else 'ours'}/"
         env["POCL_CACHE_DIR"] = str(folder / "pocl")
         env["CUDA_CACHE_PATH"] = str(folder / "cuda")
         if side != STOCK:

@@ -6,9 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 
 BENCHMARKS = sorted(
-    source.stem
-    for source in (ROOT / "bench/programs").glob("*.c")
-    if source.stem != "overhead"
+    source.stem for source in (ROOT / "bench/programs").glob("*.c") if source.stem != "overhead"
 )
 DEMO = {
     "gemm": "matrix product",
