@@ -3,58 +3,18 @@
 import os
 import re
 import subprocess
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from .model import Outcome, SetupError, Status
+from .cts_programs import ENTRIES, Entry
+from .model import Outcome, SetupError, Shard, Status
 from .process import Launcher, Process
 
-# Two threads keep the programs' concurrent use of the API, and leave the cores to other shards.
-COMMON_ARGUMENTS = ("--num-threadpool-threads", "2")
-
-
-@dataclass(frozen=True)
-class Entry:
-    suite: str
-    program: str
-    shard_size: int
-    arguments: tuple[str, ...] = ()
-    short: bool = False
-
-
-ENTRIES = (
-    Entry("computeinfo", "test_computeinfo", 8, short=True),
-    Entry("api", "test_api", 42, short=True),
-    Entry("events", "test_events", 32, short=True),
-    Entry("mem_host_flags", "test_mem_host_flags", 16, short=True),
-    Entry("multiple_device_context", "test_multiples", 8, short=True),
-    Entry("device_partition", "test_device_partition", 16, short=True),
-    Entry("compiler", "test_compiler", 20, short=True),
-    Entry("buffers", "test_buffers", 24, short=True),
-    Entry("profiling", "test_profiling", 16, short=True),
-    Entry("basic", "test_basic", 8),
-    Entry("printf", "test_printf", 8),
-    Entry("atomics", "test_atomics", 4),
-    Entry("commonfns", "test_commonfns", 5),
-    Entry("geometrics", "test_geometrics", 4),
-    Entry("contractions", "test_contractions", 16),
-    Entry("relationals", "test_relationals", 2),
-    Entry("images/get_info", "test_cl_get_info", 8, ("small_images",)),
-    Entry("images/read_write", "test_cl_read_write_images", 3, ("small_images",)),
-    Entry("images/fill", "test_cl_fill_images", 3, ("small_images",)),
-    Entry("images/copy", "test_cl_copy_images", 4, ("small_images",)),
-    Entry("images/methods", "test_kernel_image_methods", 3, ("small_images", "CL_UNORM_INT8")),
-    Entry("images/samplerless", "test_samplerless_reads", 2, ("small_images", "CL_RGBA")),
-    Entry("images/streams", "test_image_streams", 1, ("small_images", "CL_RGBA")),
-    Entry("vectors", "test_vectors", 1),
-    Entry("select", "test_select", 6, ("--wimpy",)),
-    Entry("half", "test_half", 2, ("--wimpy", "-[4096]")),
-    Entry("integer_ops", "test_integer_ops", 6, ("--wimpy",)),
-    Entry("math_brute_force", "test_bruteforce", 6, ("--wimpy", "-[1024]")),
-    Entry("conversions", "test_conversions", 40, ("--wimpy", "-[512]")),
-)
+# Long enough to repay the start of a process, short enough for all cores to finish together.
+SHARD_SECONDS = 15
 
 # Many tests of a missing feature say so and then report success. Others leave out one part with
 # the same words, so each phrase counts only in an output of at most so many lines.
@@ -177,18 +137,10 @@ class Program:
     def name(self) -> str:
         return f"cts/{self.entry.suite}"
 
-    @property
-    def shard_size(self) -> int:
-        return self.entry.shard_size
-
-    @property
-    def _converts(self) -> bool:
-        return self.entry.suite == "conversions"
-
     def tests(self, short: bool) -> list[str]:
         if short and not self.entry.short:
             return []
-        if self._converts:
+        if self.entry.converts:
             return conversion_names()
         listing = subprocess.run([self.path, "--list"], capture_output=True, text=True, check=False)
         names = re.findall(r"^\t(\S+)$", listing.stdout, re.MULTILINE)
@@ -196,10 +148,22 @@ class Program:
             raise SetupError(f"{self.path} --list names no tests. {listing.stderr}".strip())
         return names
 
+    def shards(self, tests: Sequence[str]) -> list[Shard]:
+        by_arguments: dict[tuple[str, ...], list[Shard]] = defaultdict(list)
+        for test in sorted(tests, key=lambda test: -self.entry.plan(test).seconds):
+            seconds = self.entry.plan(test).seconds
+            shards = by_arguments[self.entry.arguments(test)]
+            shard = next((s for s in shards if s.seconds + seconds <= SHARD_SECONDS), None)
+            if not shard:
+                shards.append(shard := Shard(self, [], 0))
+            shard.tests.append(test)
+            shard.seconds += seconds
+        return [shard for shards in by_arguments.values() for shard in shards]
+
     def run(self, tests: Sequence[str], launcher: Launcher) -> Iterator[Outcome]:
         while tests:
-            transcript = (ConversionTranscript if self._converts else Transcript)(tests)
-            command = [str(self.path), *COMMON_ARGUMENTS, *self.entry.arguments, *tests]
+            transcript = (ConversionTranscript if self.entry.converts else Transcript)(tests)
+            command = [str(self.path), *self.entry.arguments(tests[0]), *tests]
             # Buffered, the last lines before a crash would be lost.
             with launcher.start(["stdbuf", "-oL", *command]) as process:
                 yield from transcript.follow(process)

@@ -46,14 +46,22 @@ class Suite(Protocol):
     @property
     def name(self) -> str: ...
 
-    @property
-    def shard_size(self) -> int:
-        """How many tests to give one process."""
-
     def tests(self, short: bool) -> list[str]: ...
 
+    def shards(self, tests: Sequence[str]) -> list["Shard"]: ...
+
     def run(self, tests: Sequence[str], launcher: Launcher) -> Iterator[Outcome]:
-        """Yields one outcome for each test, as it ends. Lets OutOfTime through."""
+        """Yields one outcome for each test of a shard, as it ends. Lets OutOfTime through."""
+
+
+@dataclass
+class Shard:
+    """Tests that share a process."""
+
+    suite: Suite
+    tests: list[str]
+    seconds: float
+    """An estimate."""
 
 
 Results = dict[str, dict[Mode, Status]]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-from .model import Outcome, SetupError, Status
+from .model import Outcome, SetupError, Shard, Status
 from .process import Launcher
 
 PROFILE = "tests/cl.xml.gz"
@@ -26,13 +26,15 @@ SHORT_TIER_SHARE = 16
 class Group:
     name: str
     commands: dict[str, list[str]]
-    shard_size: int = 1
 
     def tests(self, short: bool) -> list[str]:
         names = sorted(self.commands)
         if short and self.name.startswith("piglit/program/execute"):
             return [name for name in names if zlib.crc32(name.encode()) % SHORT_TIER_SHARE == 0]
         return names
+
+    def shards(self, tests: Sequence[str]) -> list[Shard]:
+        return [Shard(self, [test], 1) for test in tests]
 
     def run(self, tests: Sequence[str], launcher: Launcher) -> Iterator[Outcome]:
         for test in tests:

@@ -1,35 +1,20 @@
 """Spreads tests over processes, and those over the cores."""
 
 import contextlib
-import math
 import time
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 from .journal import Journal
-from .model import Mode, Suite
+from .model import Mode, Shard, Suite
 from .process import Launcher, OutOfTime
 
 Selection = list[tuple[Suite, list[str]]]
 
 
-@dataclass(frozen=True)
-class Shard:
-    suite: Suite
-    tests: Sequence[str]
-    position: float
-    """How far into its suite the shard comes, from 0 to 1."""
-
-
 def shards(selection: Selection) -> list[Shard]:
-    """All suites advance together and a shard takes tests from all over its suite, so a run that
-    is cut short has sampled everything."""
-    found = []
-    for suite, tests in selection:
-        count = math.ceil(len(tests) / suite.shard_size)
-        found += [Shard(suite, tests[index::count], index / count) for index in range(count)]
-    return sorted(found, key=lambda shard: shard.position)
+    """The longest first, so that the run does not end with one core busy."""
+    found = [shard for suite, tests in selection for shard in suite.shards(tests)]
+    return sorted(found, key=lambda shard: -shard.seconds)
 
 
 def run(selection: Selection, mode: Mode, launcher: Launcher, journal: Journal, jobs: int) -> None:

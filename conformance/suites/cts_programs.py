@@ -1,0 +1,154 @@
+"""Which CTS programs run, with which arguments, and how long their tests take.
+
+The times only pack and order the work. They are seconds on a GPU with a cold cache, worked out
+from the number of kernels that a test builds (0.15 s each) and the data that it checks.
+"""
+
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to run the tests whose whole name matches."""
+
+    pattern: str
+    seconds: float
+    arguments: str = ""
+    threads: int = 2
+    """Two keep the programs' concurrent use of the API, and leave the cores to other processes."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    suite: str
+    program: str
+    plans: Sequence[Plan]
+    """The first that matches counts."""
+    short: bool = False
+
+    def plan(self, test: str) -> Plan:
+        return next(plan for plan in self.plans if re.fullmatch(plan.pattern, test))
+
+    @property
+    def converts(self) -> bool:
+        return self.suite == "conversions"
+
+    def arguments(self, test: str) -> tuple[str, ...]:
+        plan = self.plan(test)
+        width = [f"-{conversion_width(test)}"] if self.converts else []
+        return ("--num-threadpool-threads", str(plan.threads), *plan.arguments.split(), *width)
+
+
+def conversion_width(test: str) -> int:
+    """Each conversion runs at one of the six widths, which saves 4,500 kernels."""
+    widths = (1, 2, 3, 4, 8, 16)
+    return widths[zlib.crc32(test.encode()) % len(widths)]
+
+
+ANY = ".*"
+
+# Small images come in 12 sizes for one dimension, 96 for two and 672 for three, so the more
+# dimensions a test has, the fewer formats it gets.
+VOLUMES = ".*(3D|2Darray).*"
+PLANES = "2D|1Darray"
+ALL_FORMATS = "small_images"
+EVERY_ORDER = "small_images CL_UNORM_INT8"
+EVERY_TYPE = "small_images CL_RGBA"
+ONE_FORMAT = "small_images CL_RGBA CL_UNORM_INT8"
+
+ENTRIES = (
+    Entry("computeinfo", "test_computeinfo", [Plan(ANY, 0.1)], short=True),
+    Entry("api", "test_api", [Plan(ANY, 0.5)], short=True),
+    Entry("events", "test_events", [Plan(ANY, 0.5)], short=True),
+    Entry("mem_host_flags", "test_mem_host_flags", [Plan(ANY, 1)], short=True),
+    Entry("multiple_device_context", "test_multiples", [Plan(ANY, 1)], short=True),
+    Entry("device_partition", "test_device_partition", [Plan(ANY, 0.5)], short=True),
+    Entry("compiler", "test_compiler", [Plan("multi.*", 5), Plan(ANY, 0.5)], short=True),
+    Entry("buffers", "test_buffers", [Plan(ANY, 0.7)], short=True),
+    Entry("profiling", "test_profiling", [Plan(ANY, 0.7)], short=True),
+    Entry("printf", "test_printf", [Plan(ANY, 2)]),
+    Entry(
+        "basic",
+        "test_basic",
+        [
+            Plan("imagedim_non_pow2", 200),
+            Plan("imagedim_pow2|astype|v(load|store)_.*|async_strided_.*", 50),
+            Plan("hiloeo|vector_(creation|swizzle)|sizeof", 25),
+            Plan("async_copy_[a-z_]*|prefetch|explicit_s2v|fpmath|vec_type_hint", 9),
+            Plan(ANY, 1),
+        ],
+    ),
+    Entry("atomics", "test_atomics", [Plan(ANY, 3)]),
+    Entry("commonfns", "test_commonfns", [Plan(ANY, 2)]),
+    Entry("geometrics", "test_geometrics", [Plan(ANY, 4)]),
+    Entry("contractions", "test_contractions", [Plan(ANY, 1)]),
+    Entry(
+        "relationals",
+        "test_relationals",
+        [Plan("shuffle_built_in.*", 50), Plan("shuffle_.*", 110), Plan(ANY, 3)],
+    ),
+    Entry(
+        "vectors",
+        "test_vectors",
+        # Up to 3,600 kernels a test. A process has at most four compilers.
+        [Plan(".*_struct", 135, threads=4), Plan(".*_struct_arr", 70, threads=4), Plan(ANY, 9)],
+    ),
+    Entry("select", "test_select", [Plan(ANY, 1)]),
+    # A larger factor would store no float that is a normal number as a half.
+    Entry("half", "test_half", [Plan(ANY, 8, "--wimpy -[256]")]),
+    Entry(
+        "integer_ops",
+        "test_integer_ops",
+        [
+            Plan("u?(char|short|int|long)_.*", 0, "--wimpy"),
+            Plan("vector_scalar", 30, "--wimpy"),
+            Plan(ANY, 7, "--wimpy"),
+        ],
+    ),
+    Entry("math_brute_force", "test_bruteforce", [Plan(ANY, 2.5, "--wimpy -[1024]")]),
+    Entry("conversions", "test_conversions", [Plan(ANY, 0.2, "--wimpy -[512]")]),
+    Entry(
+        "images/get_info",
+        "test_cl_get_info",
+        [Plan(VOLUMES, 5, EVERY_ORDER), Plan(ANY, 3, ALL_FORMATS)],
+    ),
+    Entry(
+        "images/read_write",
+        "test_cl_read_write_images",
+        [Plan(VOLUMES, 10, EVERY_ORDER), Plan(ANY, 3, ALL_FORMATS)],
+    ),
+    Entry(
+        "images/fill",
+        "test_cl_fill_images",
+        [Plan(VOLUMES, 3, ONE_FORMAT), Plan(PLANES, 5, EVERY_TYPE), Plan(ANY, 3, ALL_FORMATS)],
+    ),
+    Entry(
+        "images/copy",
+        "test_cl_copy_images",
+        [Plan(VOLUMES, 5, ONE_FORMAT), Plan(PLANES, 5, EVERY_TYPE), Plan(ANY, 3, ALL_FORMATS)],
+    ),
+    Entry(
+        "images/methods",
+        "test_kernel_image_methods",
+        [Plan(VOLUMES, 5, ONE_FORMAT), Plan(ANY, 5, EVERY_ORDER)],
+    ),
+    Entry(
+        "images/samplerless",
+        "test_samplerless_reads",
+        [Plan(VOLUMES, 8, EVERY_TYPE), Plan(ANY, 6, ALL_FORMATS)],
+    ),
+    Entry(
+        "images/streams",
+        "test_image_streams",
+        # A size and a format take up to 194 launches.
+        [
+            Plan(VOLUMES, 60, ONE_FORMAT),
+            Plan(PLANES, 55, EVERY_TYPE),
+            Plan("1D", 35, ALL_FORMATS),
+            Plan(ANY, 0, ALL_FORMATS),
+        ],
+    ),
+)
