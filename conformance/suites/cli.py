@@ -138,7 +138,8 @@ def run(options: argparse.Namespace, selection: Selection) -> int:
     work = (options.work or options.build / "conformance") / options.device
     journal = Journal(work)
     if not options.resume:
-        journal.results.clear()
+        for mode in options.modes + [Mode.STOCK] * options.baseline:
+            journal.forget(full_names(selection), mode)
     stop = stop_signal(options.time_limit)
 
     def run_mode(mode: Mode, tests: Selection) -> None:

@@ -1,9 +1,12 @@
 """The results of runs, written down as they come so that a run can be resumed."""
 
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from .model import Mode, Outcome, Results, Status
+
+PENDING = "pending"
 
 
 class Journal:
@@ -19,12 +22,21 @@ class Journal:
         for line in self._path.read_text().splitlines():
             try:
                 mode, status, _, test = line.split()
-                self.results.setdefault(test, {})[Mode(mode)] = Status(status)
+                statuses = self.results.setdefault(test, {})
+                statuses.pop(Mode(mode), None)
+                if status != PENDING:
+                    statuses[Mode(mode)] = Status(status)
             except ValueError:
                 continue  # cut short when a run was killed
 
     def status(self, test: str, mode: Mode) -> Status | None:
         return self.results.get(test, {}).get(mode)
+
+    def forget(self, tests: Sequence[str], mode: Mode) -> None:
+        """So that resuming this run does not take up the results of an older one."""
+        known = [test for test in tests if self.results.get(test, {}).pop(mode, None)]
+        with self._path.open("a") as file:
+            file.writelines(f"{mode} {PENDING} 0 {test}\n" for test in known)
 
     def log_path(self, test: str, mode: Mode) -> Path:
         return self._folder / "logs" / mode / f"{test}.log"
