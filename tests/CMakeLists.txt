@@ -86,7 +86,7 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake "${installed_tests}
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake
   DESTINATION ${tests_folder} RENAME CTestTestfile.cmake COMPONENT tests)
 
-foreach(folder unit compiler clients)
+foreach(folder unit compiler clients conformance)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
