@@ -3,13 +3,13 @@
 
 #include "intercept/launch.h"
 
-/* The largest divisor of `size` up to `limit` that is a multiple of `step`, or 0. */
-static size_t largest_divisor(size_t size, size_t limit, size_t step)
+/* The largest divisor of `size` up to `limit`, and at least 1. */
+static size_t largest_divisor(size_t size, size_t limit)
 {
-    size_t divisor = size % step ? 0 : size_min(limit, size) / step * step;
-    while (divisor && size % divisor)
-        divisor -= step;
-    return divisor;
+    for (size_t divisor = size_min(limit, size); divisor > 1; divisor--)
+        if (size % divisor == 0)
+            return divisor;
+    return 1;
 }
 
 /* A quarter of the largest group leaves a GPU its registers, and is plenty for a CPU. A small range
@@ -32,18 +32,17 @@ static void choose(struct range *range, const struct device *device, cl_uint uni
     /* Tiles, rather than lines, let neighbours in the second dimension share a cache. */
     size_t width = size_min(limit[0], range->global[1] % 4 ? aim : size_max(aim / 4, lanes));
 
-    size_t x = largest_divisor(range->global[0], width, lanes);
-    if (!x)
-        x = largest_divisor(range->global[0], size_min(limit[0], aim), 1);
-    range->group[0] = x;
-    range->group[1] =
-        largest_divisor(range->global[1], size_min(limit[1], size_max(aim / x, 1)), 1);
-    range->group[2] = largest_divisor(
-        range->global[2], size_min(limit[2], size_max(aim / x / range->group[1], 1)), 1);
+    bool fills_lanes = range->global[0] % lanes == 0 && width >= lanes;
+    size_t x = fills_lanes ? lanes * largest_divisor(range->global[0] / lanes, width / lanes)
+                           : largest_divisor(range->global[0], size_min(limit[0], aim));
+    size_t y = largest_divisor(range->global[1], size_min(limit[1], aim / x));
+    size_t z = largest_divisor(range->global[2], size_min(limit[2], aim / x / y));
     /* Rather too many work-items than most lanes idle. */
-    if (range_group_items(range) < lanes)
-        range->group[0] = largest_divisor(
-            range->global[0], size_min(limit[0], most / range->group[1] / range->group[2]), 1);
+    if (x * y * z < lanes)
+        x = largest_divisor(range->global[0], size_min(limit[0], most / y / z));
+    range->group[0] = x;
+    range->group[1] = y;
+    range->group[2] = z;
 }
 
 void range_choose_group(struct range *range, const struct device *device, cl_uint compute_units)
