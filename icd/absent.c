@@ -176,65 +176,58 @@ cl_int clCreateSubDevicesEXT(cl_device_id in_device,
 
 /* ---- Sharing with graphics APIs ---- */
 
+static cl_int lack_gl_context(const void *handle, enum object_kind kind)
+{
+    return lack(handle, kind, CL_INVALID_CONTEXT, "contexts made from OpenGL");
+}
+
 cl_mem clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj,
                             cl_int *errcode_ret)
 {
-    return result(NULL,
-                  lack(context, OBJECT_CONTEXT, CL_INVALID_CONTEXT, "contexts made from OpenGL"),
-                  errcode_ret);
+    return result(NULL, lack_gl_context(context, OBJECT_CONTEXT), errcode_ret);
 }
 
 cl_mem clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target,
                              cl_GLint miplevel, cl_GLuint texture, cl_int *errcode_ret)
 {
-    return result(NULL,
-                  lack(context, OBJECT_CONTEXT, CL_INVALID_CONTEXT, "contexts made from OpenGL"),
-                  errcode_ret);
+    return result(NULL, lack_gl_context(context, OBJECT_CONTEXT), errcode_ret);
 }
 
 cl_mem clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target,
                                cl_GLint miplevel, cl_GLuint texture, cl_int *errcode_ret)
 {
-    return result(NULL,
-                  lack(context, OBJECT_CONTEXT, CL_INVALID_CONTEXT, "contexts made from OpenGL"),
-                  errcode_ret);
+    return result(NULL, lack_gl_context(context, OBJECT_CONTEXT), errcode_ret);
 }
 
 cl_mem clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target,
                                cl_GLint miplevel, cl_GLuint texture, cl_int *errcode_ret)
 {
-    return result(NULL,
-                  lack(context, OBJECT_CONTEXT, CL_INVALID_CONTEXT, "contexts made from OpenGL"),
-                  errcode_ret);
+    return result(NULL, lack_gl_context(context, OBJECT_CONTEXT), errcode_ret);
 }
 
 cl_mem clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer,
                                   cl_int *errcode_ret)
 {
-    return result(NULL,
-                  lack(context, OBJECT_CONTEXT, CL_INVALID_CONTEXT, "contexts made from OpenGL"),
-                  errcode_ret);
+    return result(NULL, lack_gl_context(context, OBJECT_CONTEXT), errcode_ret);
 }
 
 cl_int clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects,
                                  const cl_mem *mem_objects, cl_uint num_events_in_wait_list,
                                  const cl_event *event_wait_list, cl_event *event)
 {
-    return lack(command_queue, OBJECT_QUEUE, CL_INVALID_CONTEXT, "contexts made from OpenGL");
+    return lack_gl_context(command_queue, OBJECT_QUEUE);
 }
 
 cl_int clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects,
                                  const cl_mem *mem_objects, cl_uint num_events_in_wait_list,
                                  const cl_event *event_wait_list, cl_event *event)
 {
-    return lack(command_queue, OBJECT_QUEUE, CL_INVALID_CONTEXT, "contexts made from OpenGL");
+    return lack_gl_context(command_queue, OBJECT_QUEUE);
 }
 
 cl_event clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int *errcode_ret)
 {
-    return result(NULL,
-                  lack(context, OBJECT_CONTEXT, CL_INVALID_CONTEXT, "contexts made from OpenGL"),
-                  errcode_ret);
+    return result(NULL, lack_gl_context(context, OBJECT_CONTEXT), errcode_ret);
 }
 
 cl_int clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type *gl_object_type,

@@ -199,7 +199,9 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     struct query query = {capacity, value, size_ret};
     TRY(check_object(kernel, OBJECT_KERNEL));
     cl_program program = kernel->program;
-    if (!device && program->part_count == 1)
+    if (!device && program->part_count > 1)
+        return reject(CL_INVALID_DEVICE, "device is NULL, but the kernel has several");
+    if (!device)
         device = program->parts[0].device;
     TRY(check_device_in(program->context, device));
     const struct kernel_part *part = &kernel->parts[context_slot(program->context, device)];
