@@ -24,7 +24,7 @@ enum {
 extern const struct image_kind image_kinds[KIND_COUNT];
 
 #define EACH_KIND(kind) \
-    for (const struct image_kind *kind = image_kinds; (kind) < image_kinds + KIND_COUNT; (kind)++)
+    for (const struct image_kind *(kind) = image_kinds; (kind) < image_kinds + KIND_COUNT; (kind)++)
 
 struct picture {
     const struct image_kind *kind;
