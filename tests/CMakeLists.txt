@@ -64,7 +64,7 @@ endforeach()
 
 target_compile_definitions(behaviour_upgrades PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
-foreach(name buffers contexts devices events image_kernels images
+foreach(name buffers builtins contexts devices events image_kernels images
     kernels launches lifetimes linking optional programs
     sub_devices transfers)
   black_box_program(api ${name} test_support)

@@ -64,7 +64,8 @@ add_library(tailorcl_compiler STATIC
   passes/read_only.c passes/safe_division.c passes/separate_memory.c passes/simple_builtins.c
   passes/values.c passes/zero_offset.c
   targets/backend.c targets/gpu_arguments.c targets/nvptx.c targets/nvptx_library.c
-  targets/nvptx_maths.c targets/pocl.c targets/pocl_binary.c targets/pocl_build.c)
+  targets/nvptx_maths.c targets/pocl.c targets/pocl_binary.c targets/pocl_build.c
+  targets/pocl_wide.c)
 target_include_directories(tailorcl_compiler SYSTEM PRIVATE ${LLVM_INCLUDEDIR})
 target_compile_definitions(tailorcl_compiler PRIVATE TAILORCL_DATA="${TAILORCL_DATA}")
 # Debug information for LLVM's headers would take most of the build's time.

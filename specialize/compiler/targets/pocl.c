@@ -163,6 +163,7 @@ static bool emit(struct variant *variant, struct buffer *code)
     if (!shape.only_this_group)
         memcpy(shape.group, variant->key->group, sizeof shape.group);
 
+    pocl_narrow_calls(variant->unit);
     restore_additions(variant);
     restate_bounds(variant);
     variant_dump_ir(variant, ".ll");

@@ -9,6 +9,9 @@ struct pocl_shape {
     bool only_this_group;
 };
 
+/* pocl_wide.c: splits calls of built-in functions on vectors that no register holds. */
+void pocl_narrow_calls(struct unit *unit);
+
 /* pocl_build.c: has PoCL turn the unit's module into a program binary. */
 bool pocl_build(struct variant *variant, struct pocl_shape shape, struct buffer *binary);
 
