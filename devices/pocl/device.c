@@ -101,6 +101,8 @@ static void describe_device(struct device_info *info)
     QUERY(CL_DEVICE_DOUBLE_FP_CONFIG, info->double_fp);
     QUERY(CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits);
     QUERY(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, float_width);
+    /* PoCL sets it for doubles too, but it is defined only for single precision. */
+    info->double_fp &= ~(cl_device_fp_config)CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     info->base_alignment = alignment_bits / 8;
     info->vector_bytes = float_width * sizeof(float);
     info->group_multiple = 8;

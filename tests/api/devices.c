@@ -254,6 +254,7 @@ DEVICE_TEST(device_describes_itself_consistently)
     EXPECT(!DEVICE(cl_device_id, CL_DEVICE_PARENT_DEVICE));
     bool doubles = device_has_extension("cl_khr_fp64");
     EXPECT_EQUAL(device_number(CL_DEVICE_DOUBLE_FP_CONFIG) != 0, doubles);
+    EXPECT(!(device_number(CL_DEVICE_DOUBLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT));
     EXPECT_EQUAL(device_number(CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE) != 0, doubles);
     EXPECT_EQUAL(device_number(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF) != 0,
                  device_has_extension("cl_khr_fp16"));
