@@ -11,6 +11,18 @@ struct pocl_function {
     pthread_mutex_t lock; /* arguments are state of `kernel`: held from setting to enqueueing */
 };
 
+/* A binary's header says whether it was built to flush subnormal numbers, but PoCL 3.1 goes by the
+ * options of the latest build. Tested by subnormals_are_flushed_only_on_request. */
+static const char *options_of(struct bytes code)
+{
+    enum {
+        FLAGS_OFFSET = 24,
+        FLUSHES = 1
+    };
+    bool flushes = code.size > FLAGS_OFFSET && code.data[FLAGS_OFFSET] & FLUSHES;
+    return flushes ? "-cl-denorms-are-zero" : NULL;
+}
+
 cl_int pocl_function_load(struct device *base, struct bytes code, struct function **out)
 {
     struct pocl_device *device = pocl_device(base);
@@ -26,7 +38,8 @@ cl_int pocl_function_load(struct device *base, struct bytes code, struct functio
     function->program = device->cl->clCreateProgramWithBinary(device->context, 1, &device->id,
                                                               &code.size, &code.data, NULL, &err);
     if (!err)
-        err = device->cl->clBuildProgram(function->program, 1, &device->id, NULL, NULL, NULL);
+        err = device->cl->clBuildProgram(function->program, 1, &device->id, options_of(code), NULL,
+                                         NULL);
     if (!err)
         function->kernel = device->cl->clCreateKernel(function->program, TARGET_ENTRY, &err);
     pthread_mutex_unlock(&device->lock);

@@ -1,4 +1,4 @@
-/* Built-in functions on vectors too wide for a register, against their scalar forms. */
+/* Arithmetic where the devices' own libraries need help: wide vectors and subnormal numbers. */
 #include "tests/support/rig.h"
 
 enum {
@@ -86,4 +86,18 @@ DEVICE_TEST(wide_shuffles_use_the_low_bits_of_their_mask)
     }
     expect(slot(0), want, 32);
     CL(clReleaseKernel(k));
+}
+
+DEVICE_TEST(subnormals_are_flushed_only_on_request)
+{
+    static const char sum[] = "kernel void k(global float *x) { x[0] = x[1] + x[2]; }";
+    if (!(device_number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM))
+        test_skip("the device has no subnormal numbers");
+    for (int flush = 1; flush >= 0; flush--) {
+        cl_kernel k = compile(sum, flush ? "-cl-denorms-are-zero" : "");
+        set_buffer(k, 0, upload(slot(0), (u32[]){UNTOUCHED, 40, 2}, 3));
+        run(k, 1, 1);
+        expect(slot(0), (u32[]){flush ? 0 : 42}, 1);
+        CL(clReleaseKernel(k));
+    }
 }
