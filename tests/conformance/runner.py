@@ -40,9 +40,9 @@ class RunnerTest(unittest.TestCase):
     def run_suite(self, suite: str, arguments: str, status: int, **behaviours: str) -> str:
         self.calls.write_text("")
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("TAILORCL_")}
+        paths = [f"--{suite}={self.root}", f"--build={self.root}", f"--results={self.results}"]
         done = subprocess.run(
-            [sys.executable, "-B", RUNNER, f"--{suite}", self.root, "--build", self.root]
-            + ["--results", self.results, "--jobs", "1", *arguments.split()],
+            [sys.executable, "-B", str(RUNNER), *paths, "--jobs", "1", *arguments.split()],
             env=inherited
             | {"CALLS": str(self.calls), "JOURNAL": str(self.journal)}
             | {"TAILORCL_ADAPTIVITY_LEVEL": "1"}
