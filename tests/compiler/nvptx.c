@@ -26,6 +26,30 @@ TEST(inline_ptx_passes_through)
     expect_to_assemble(ptx);
 }
 
+TEST(inline_ptx_is_accepted_as_nvidia_writes_it)
+{
+    struct target nvidia = gpu();
+    nvidia.features = "cl_khr_fp64 cl_nv_compiler_options";
+    const char *ptx = compile_for(nvidia, SOURCE(kernel void k(global ulong *p, ushort h, double d) {
+        uint low, high;
+        float shuffled;
+        asm volatile("mov.b64 {%0, %1}, %2;" : "=r"(low), "=r"(high) : "l"(p[0]));
+        asm("{ .reg .u32 t; cvt.u32.u16 t, %1; shl.b32 %0, t, %2; }" : "=r"(low) : "h"(h), "n"(3));
+        asm("abs.f64 %0, %0;" : "+d"(d));
+        asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=f"(shuffled) : "f"(1.5f), "r"(high));
+        asm volatile("st.global.u32 [%0], %1;" : : "l"(p + 2), "r"(low) : "memory");
+        p[1] = d + shuffled;
+    }), (struct launch){.assumed = specializations_of_level(1)}).text;
+    expect_has(ptx, "shfl.sync.idx");
+    expect_to_assemble(ptx);
+}
+
+TEST(asm_is_a_name_on_other_devices)
+{
+    struct outcome program = build(cpu(), "kernel void k(global int *asm) { *asm = 1; }", NULL);
+    assert_int_equal(signature_of(program, "k").arg_count, 1);
+}
+
 TEST(fences_reach_as_far_as_needed)
 {
     expect_has(compile("kernel void k() { mem_fence(CLK_GLOBAL_MEM_FENCE); }", 0).text,
@@ -143,7 +167,9 @@ TEST(constant_sampler_leaves_one_texture_instruction)
 
 TEST(every_type_of_image_assembles)
 {
-    expect_to_assemble(compile(SOURCE(
+    struct target target = gpu();
+    target.features = "cl_khr_3d_image_writes";
+    expect_to_assemble(compile_for(target, SOURCE(
         kernel void k(sampler_t s, float4 f, int4 i, image1d_buffer_t a, image1d_t b,
                       image1d_array_t c, image2d_t d, image2d_array_t e, image3d_t g,
                       write_only image1d_buffer_t u, write_only image1d_t v,
@@ -155,7 +181,7 @@ TEST(every_type_of_image_assembles)
             write_imagef(x, i.xy, read_imagef(d, s, f.xy));
             write_imagef(y, i, read_imagef(e, s, f));
             write_imagef(z, i, read_imagef(g, s, f));
-        }), 0).text);
+        }), (struct launch){0}).text);
 }
 
 int main(void)
@@ -163,6 +189,8 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(simple_functions_are_one_instruction),
         CASE(inline_ptx_passes_through),
+        CASE(inline_ptx_is_accepted_as_nvidia_writes_it),
+        CASE(asm_is_a_name_on_other_devices),
         CASE(fences_reach_as_far_as_needed),
         CASE(volatile_local_accesses_all_stay),
         CASE(local_pointers_in_memory_keep_their_size),

@@ -83,6 +83,9 @@ static void add_features(struct buffer *args, struct buffer *preamble, const cha
             add_arg(args, "-D", name, "=1");
         if (!clang_knows_extension(name) && starts_with(name, "cl_"))
             introduce_extension(preamble, name);
+        /* NVIDIA's dialect spells inline PTX `asm`, which elsewhere is a name like any other. */
+        if (strcmp(name, "cl_nv_compiler_options") == 0)
+            add_arg(args, "-fgnu-keywords", "", "");
         if (strcmp(name, "__opencl_c_images") == 0)
             add_arg(args, "-D__IMAGE_SUPPORT__=1", "", "");
     }
