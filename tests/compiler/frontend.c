@@ -53,6 +53,18 @@ TEST(any_form_of_text_is_accepted)
     build(gpu(), "", NULL);
 }
 
+TEST(the_form_of_a_text_changes_nothing_and_draws_no_warning)
+{
+    write_test_file("clean.h", "#define VALUE 1\n");
+    write_test_file("odd.h", "\xef\xbb\xbf/* \xe2\x82\xac */\r\n#define VALUE \\\r\n 1");
+    struct outcome clean = build(gpu(), "#include \"clean.h\"\n" KERNEL "\n", "-Werror");
+    struct outcome odd =
+        build(gpu(), "// Latin-1: caf\xe9\r\n#include \"odd.h\"\r\n" KERNEL, "-Werror");
+    assert_string_equal(odd.log, "");
+    assert_true(
+        bytes_equal(record_get(odd.result, RESULT_IR), record_get(clean.result, RESULT_IR)));
+}
+
 TEST(macros_describe_the_target)
 {
     build(gpu(),
@@ -152,6 +164,7 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(errors_name_their_line),
         CASE(any_form_of_text_is_accepted),
+        CASE(the_form_of_a_text_changes_nothing_and_draws_no_warning),
         CASE(macros_describe_the_target),
         CASE(enabling_an_unsupported_extension_warns),
         CASE(all_options_are_accepted),
