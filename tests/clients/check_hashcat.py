@@ -21,6 +21,7 @@ def crack(rig: Rig, title: str, passwords: list[str]) -> None:
         *("--hash-type=0", "--attack-mode=3", "--optimized-kernel-enable", "--quiet"),
         *("--backend-ignore-cuda", "--backend-ignore-hip", "--opencl-device-types=1,2"),
         *("--potfile-disable", "--hwmon-disable", f"--outfile={found}", "hashes", MASK),
+        TAILORCL_LOG="off",  # on a GPU, hashcat allocates until that fails
     )
     expect(not run.output.strip(), "hashcat warned of something")
     cracked = dict(line.split(":") for line in found.read_text().splitlines())
