@@ -1,4 +1,4 @@
-/* Arithmetic where the devices' own libraries need help: wide vectors and subnormal numbers. */
+/* Arithmetic where the devices' own libraries need help: wide vectors, zeros, subnormal numbers. */
 #include "tests/support/rig.h"
 
 enum {
@@ -100,4 +100,41 @@ DEVICE_TEST(subnormals_are_flushed_only_on_request)
         expect(slot(0), (u32[]){flush ? 0 : 42}, 1);
         CL(clReleaseKernel(k));
     }
+}
+
+DEVICE_TEST(extreme_doubles_in_wide_vectors_give_the_scalar_results)
+{
+    static const char extremes[] = SOURCE(
+        kernel void k(global uint *out) {
+            double tiny = as_double((ulong)out[0]), huge = DBL_MAX / out[0];
+            double8 x = (double8)(tiny, huge, 0, INFINITY, NAN, 1, -tiny, 5);
+            int8 quotient;
+            out[0] = isinf(pow(x, (double8)-huge).s0) && isinf(powr(x, (double8)-huge).s0);
+            out[1] = pown(x, (int8)1).s0 < DBL_MIN && rootn(x, (int8)1).s0 < DBL_MIN;
+            out[2] = fmod(x, x.s67012345).s1 == fmod(huge, 5);
+            out[3] = remainder(x, x.s67012345).s1 == remainder(huge, 5);
+            out[4] = remquo(x, x.s67012345, &quotient).s1 == remainder(huge, 5);
+        });
+    if (!device_has_extension("cl_khr_fp64"))
+        test_skip("the device has no doubles");
+    cl_kernel k = kernel_of(extremes, "k");
+    set_buffer(k, 0, upload(slot(0), (u32[]){3, 0, 0, 0, 0}, 5));
+    run(k, 1, 1);
+    expect(slot(0), (u32[]){1, 1, 1, 1, 1}, 5);
+}
+
+DEVICE_TEST(zeros_of_the_pi_functions_have_the_prescribed_signs)
+{
+    static const char zeros[] = SOURCE(
+        kernel void k(global float4 *v) {
+            float4 x = v[0];
+            v[0] = sinpi(x), v[1] = cospi(x + 0.5f), v[2] = tanpi(x), v[3] = atanpi(x * 0);
+        });
+    const float whole[] = {1, 2, -1, -2};
+    const u32 minus = bits_of(-0.0f);
+    cl_kernel k = kernel_of(zeros, "k");
+    set_buffer(k, 0, upload(wiped(0), whole, COUNT(whole)));
+    run(k, 1, 1);
+    expect(slot(0), (u32[]){0, 0, minus, minus, 0, 0, 0, 0, minus, 0, 0, minus, 0, 0, minus, minus},
+           16);
 }

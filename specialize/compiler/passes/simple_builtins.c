@@ -42,6 +42,28 @@ static LLVMValueRef square_root(struct call *call)
     return root;
 }
 
+/* The libraries of both targets give some zeros of these functions another sign than OpenCL
+ * prescribes. The call stays, and its result is mended. */
+static LLVMValueRef sign_zeros(struct call *call)
+{
+    LLVMBuilderRef b = call->b;
+    LLVMValueRef x = call->args[0], zero = LLVMConstNull(call->type), sign = x;
+    LLVMValueRef result = LLVMInstructionClone(call->instruction);
+    LLVMInsertIntoBuilder(b, result);
+    if (builtin_is(call->builtin, "tanpi")) {
+        LLVMValueRef pairs = LLVMBuildFMul(b, ir_intrinsic(b, "llvm.trunc", &x, 1),
+                                           LLVMConstReal(call->type, 0.5), "");
+        LLVMValueRef is_odd =
+            LLVMBuildFCmp(b, LLVMRealONE, pairs, ir_intrinsic(b, "llvm.trunc", &pairs, 1), "");
+        sign = LLVMBuildSelect(b, is_odd, LLVMBuildFNeg(b, x, ""), x, "");
+    } else if (builtin_is(call->builtin, "cospi")) {
+        sign = zero;
+    }
+    return LLVMBuildSelect(b, LLVMBuildFCmp(b, LLVMRealOEQ, result, zero, ""),
+                           ir_intrinsic(b, "llvm.copysign", (LLVMValueRef[]){zero, sign}, 2),
+                           result, "");
+}
+
 static LLVMValueRef multiply_add(struct call *call)
 {
     LLVMValueRef result = ir_intrinsic(call->b, "llvm.fmuladd", call->args, 3);
@@ -171,6 +193,7 @@ static const struct {
 } lowerings[] = {
     {"fabs copysign floor ceil trunc rint fma", same_intrinsic},
     {"sqrt", square_root},
+    {"sinpi cospi tanpi atanpi", sign_zeros},
     {"mad", multiply_add},
     {"min max clamp", integer_extreme},
     {"abs", absolute},

@@ -25,12 +25,21 @@ static unsigned register_bits(void)
 #endif
 }
 
+/* PoCL 3.1's forms of these for eight doubles are wrong for subnormal numbers, or never return.
+ * Tested by extreme_doubles_in_wide_vectors_give_the_scalar_results. */
+static unsigned widest_argument(const struct builtin *builtin)
+{
+    bool faulty = starts_with(builtin->params, "Dv8_d") &&
+                  builtin_among(builtin, "pow pown powr rootn fmod remainder remquo");
+    return (unsigned)size_min(register_bits(), faulty ? 256 : 512);
+}
+
 /* The lanes of an argument that is too wide; 0 if there is none. */
-static unsigned wide_lanes(LLVMValueRef call)
+static unsigned wide_lanes(LLVMValueRef call, unsigned widest)
 {
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(call, i));
-        if (ir_is_vector(type) && ir_lanes(type) * ir_element_bits(type) > register_bits())
+        if (ir_is_vector(type) && ir_lanes(type) * ir_element_bits(type) > widest)
             return ir_lanes(type);
     }
     return 0;
@@ -155,7 +164,8 @@ static void narrow_call(struct unit *unit, LLVMValueRef call)
     /* These combine lanes. They are small enough to have been inlined into their entry points. */
     static const char combining[] = "any all cross dot distance length normalize fast_*";
     struct builtin builtin = builtin_of(ir_callee(call));
-    unsigned lanes = builtin.kind == BUILTIN_PLAIN ? wide_lanes(call) : 0;
+    unsigned lanes =
+        builtin.kind == BUILTIN_PLAIN ? wide_lanes(call, widest_argument(&builtin)) : 0;
     if (!lanes || LLVMGetNumArgOperands(call) > MAX_ARGS || builtin_among(&builtin, combining))
         return;
     if (builtin_among(&builtin, "shuffle shuffle2")) {
