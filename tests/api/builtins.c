@@ -114,13 +114,14 @@ DEVICE_TEST(extreme_doubles_in_wide_vectors_give_the_scalar_results)
             out[2] = fmod(x, x.s67012345).s1 == fmod(huge, 5);
             out[3] = remainder(x, x.s67012345).s1 == remainder(huge, 5);
             out[4] = remquo(x, x.s67012345, &quotient).s1 == remainder(huge, 5);
+            out[5] = frexp(x, &quotient).s0 == 0.75 && quotient.s0 == -1072;
         });
     if (!device_has_extension("cl_khr_fp64"))
         test_skip("the device has no doubles");
     cl_kernel k = kernel_of(extremes, "k");
-    set_buffer(k, 0, upload(slot(0), (u32[]){3, 0, 0, 0, 0}, 5));
+    set_buffer(k, 0, upload(slot(0), (u32[]){3, 0, 0, 0, 0, 0}, 6));
     run(k, 1, 1);
-    expect(slot(0), (u32[]){1, 1, 1, 1, 1}, 5);
+    expect(slot(0), (u32[]){1, 1, 1, 1, 1, 1}, 6);
 }
 
 DEVICE_TEST(zeros_of_the_pi_functions_have_the_prescribed_signs)

@@ -30,7 +30,7 @@ static unsigned register_bits(void)
 static unsigned widest_argument(const struct builtin *builtin)
 {
     bool faulty = starts_with(builtin->params, "Dv8_d") &&
-                  builtin_among(builtin, "pow pown powr rootn fmod remainder remquo");
+                  builtin_among(builtin, "frexp pow pown powr rootn fmod remainder remquo");
     return (unsigned)size_min(register_bits(), faulty ? 256 : 512);
 }
 
