@@ -13,6 +13,8 @@
 
 const char *const log_level_names[] = {"off", "error", "warn", "info", "debug", NULL};
 static const char *const jit_names[] = {"background", "eager", NULL};
+static const char *const vectorize_names[] = {"auto", "always", NULL};
+static const char *const vector_bits_names[] = {"128", "256", "512", NULL};
 static const char *const level_names[] = {"0", "1", "2", "3", NULL};
 
 const char *const specialization_names[SPEC_COUNT + 1] = {
@@ -32,6 +34,7 @@ unsigned specializations_of_level(unsigned level)
 
 static struct options values = {
     .level = HIGHEST_LEVEL,
+    .vector_bits = 2,
     .devices = "cuda,hip,level_zero,pocl",
     .cache_size = UINT64_C(2) << 30,
 };
@@ -136,6 +139,8 @@ static const struct option table[] = {
     {"TAILORCL_ADAPTIVITY_LEVEL", parse_choice, &values.level, level_names},
     {"TAILORCL_JIT", parse_choice, &values.jit, jit_names},
     {"TAILORCL_DISABLE", parse_set, &values.disabled, specialization_names},
+    {"TAILORCL_VECTORIZE", parse_choice, &values.vectorize, vectorize_names},
+    {"TAILORCL_VECTOR_BITS", parse_choice, &values.vector_bits, vector_bits_names},
     {"TAILORCL_DEVICES", parse_list, &values.devices, NULL},
     {"TAILORCL_CACHE_DIR", parse_path, &values.cache_dir, NULL},
     {"TAILORCL_CACHE_SIZE", parse_size, &values.cache_size, NULL},

@@ -13,7 +13,8 @@
     X(SPEC_READ_ONLY, "read_only", 1)     \
     X(SPEC_ACCUMULATE, "accumulate", 1)   \
     X(SPEC_VALUES, "values", 2)           \
-    X(SPEC_GLOBAL_SIZE, "global_size", 2)
+    X(SPEC_GLOBAL_SIZE, "global_size", 2) \
+    X(SPEC_VECTORIZE, "vectorize", 1)
 
 enum specialization {
 #define CONSTANT(constant, name, level) constant,

@@ -20,8 +20,17 @@
 #define TARGET_ENTRY "tailored"
 
 enum target_kind {
-    TARGET_POCL,  /* code is a PoCL program binary with machine code and no IR */
+    TARGET_POCL,  /* code is a PoCL program binary with machine code and no IR. If it requires
+                   * groups of one work-item, that one does a whole group of the launch. */
     TARGET_NVPTX, /* code is PTX text */
+};
+
+/* A processor's SIMD instructions. */
+struct vector_unit {
+    uint32_t bytes; /* of a register; 0 where the hardware runs work-items in lanes itself */
+    uint32_t registers;
+    bool predicated;      /* any access, a gather too, takes a mask at little cost */
+    const char *features; /* LLVM's names for what gives it these, as in "+avx2,+fma" */
 };
 
 struct target {
@@ -32,6 +41,7 @@ struct target {
     const char *features;  /* OpenCL C extensions and features, space-separated */
     uint32_t max_group_items;
     bool fused_multiply_add; /* the hardware has it */
+    struct vector_unit vectors;
 };
 
 enum arg_kind {

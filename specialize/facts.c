@@ -99,6 +99,17 @@ static void derive_arguments(const struct kernel_signature *kernel, const struct
     }
 }
 
+/* The margin is for the idle lanes beside an access at a buffer's end. */
+static uint32_t buffer_bits(const struct launch *launch, size_t count)
+{
+    const uint64_t margin = 1 << 20;
+    uint64_t sizes = INT32_MAX;
+    for (size_t i = 0; i < count; i++)
+        if (is_memory(&launch->args[i]))
+            sizes |= launch->args[i].mem->size + margin;
+    return 64 - __builtin_clzll(sizes);
+}
+
 void facts_derive(const struct kernel_signature *kernel, const struct device_info *device,
                   const struct launch *launch, unsigned allowed, struct buffer *out,
                   const char *why_not[SPEC_COUNT])
@@ -109,6 +120,11 @@ void facts_derive(const struct kernel_signature *kernel, const struct device_inf
         return;
     derive_range(&launch->range, device, allowed, key, why_not);
     derive_arguments(kernel, launch, allowed, key, why_not);
+    if (device->vector_bytes && key_assumes(key, SPEC_GROUP_SIZE) &&
+        allowed & SPEC_BIT(SPEC_VECTORIZE)) {
+        key->assumed |= SPEC_BIT(SPEC_VECTORIZE);
+        key->buffer_bits = buffer_bits(launch, kernel->arg_count);
+    }
 }
 
 static bool value_matches(const struct variant_key *key, unsigned arg, const uint8_t *actual)
@@ -127,6 +143,8 @@ bool key_holds(const struct variant_key *key, const struct variant_key *facts,
         return false;
     if (key_assumes(key, SPEC_GROUP_SIZE) &&
         (key->dims != facts->dims || memcmp(key->group, facts->group, sizeof key->group) != 0))
+        return false;
+    if (key_assumes(key, SPEC_VECTORIZE) && key->buffer_bits != facts->buffer_bits)
         return false;
     if (key_assumes(key, SPEC_GLOBAL_SIZE))
         for (unsigned d = 0; d < 3; d++)

@@ -24,6 +24,11 @@ enum job_tag {
     TAG_KEY,
     TAG_ENTRY,
     TAG_DUMP_STEM,
+    TAG_VECTOR_BYTES,
+    TAG_VECTOR_REGISTERS,
+    TAG_VECTOR_PREDICATED,
+    TAG_VECTOR_FEATURES,
+    TAG_INSISTS,
 };
 
 void job_encode(const struct job *job, struct buffer *out)
@@ -36,6 +41,11 @@ void job_encode(const struct job *job, struct buffer *out)
     record_put_string(out, TAG_FEATURES, job->target.features);
     record_put_number(out, TAG_MAX_GROUP_ITEMS, job->target.max_group_items);
     record_put_number(out, TAG_FUSED_MULTIPLY_ADD, job->target.fused_multiply_add);
+    record_put_number(out, TAG_VECTOR_BYTES, job->target.vectors.bytes);
+    record_put_number(out, TAG_VECTOR_REGISTERS, job->target.vectors.registers);
+    record_put_number(out, TAG_VECTOR_PREDICATED, job->target.vectors.predicated);
+    record_put_string(out, TAG_VECTOR_FEATURES, job->target.vectors.features);
+    record_put_number(out, TAG_INSISTS, job->insists);
     record_put_number(out, TAG_EXECUTABLE, job->executable);
     for (size_t i = 0; i < job->option_count; i++)
         record_put_string(out, TAG_OPTION, job->options[i]);
@@ -86,6 +96,11 @@ bool job_decode(struct bytes record, struct job *job)
         .target.features = record_get_string(record, TAG_FEATURES),
         .target.max_group_items = record_get_number(record, TAG_MAX_GROUP_ITEMS),
         .target.fused_multiply_add = record_get_number(record, TAG_FUSED_MULTIPLY_ADD),
+        .target.vectors = {record_get_number(record, TAG_VECTOR_BYTES),
+                           record_get_number(record, TAG_VECTOR_REGISTERS),
+                           record_get_number(record, TAG_VECTOR_PREDICATED),
+                           record_get_string(record, TAG_VECTOR_FEATURES)},
+        .insists = record_get_number(record, TAG_INSISTS),
         .executable = record_get_number(record, TAG_EXECUTABLE),
         .source = record_get(record, TAG_SOURCE),
         .folder = record_get_string(record, TAG_FOLDER),

@@ -42,6 +42,7 @@ struct job {
     /* JOB_VARIANT */
     const char *kernel;
     const struct variant_key *key;
+    bool insists; /* on vectorizing, even where it would not pay */
 
     /* These do not change the result. */
     struct hash entry;     /* where the compiler stores a successful result in the cache */
@@ -64,6 +65,9 @@ enum result_tag {
     RESULT_FLEETING, /* number: 1 if it must not be cached, as after __TIME__ */
     RESULT_CODE,     /* see enum target_kind */
     RESULT_APPLIED,  /* number: SPEC_BITs of the passes that changed something */
+    RESULT_LANES,    /* number: the work-items in a row of a vector; 0 if it is not vectorized */
+    RESULT_ROWS,     /* number */
+    RESULT_NOT_VECTORIZED, /* string: why, if the key asked for it */
 };
 
 /* A cached result of JOB_COMPILE holds only while all its lookups turn out the same. */

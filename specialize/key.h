@@ -41,7 +41,9 @@ struct variant_key {
      * and a `group` other than 0 is a hint: code must be right for any size, and fast for this. */
     uint32_t group[3], dims;
     uint64_t global[3]; /* SPEC_GLOBAL_SIZE */
-    uint32_t arg_count, reserved;
+    uint32_t arg_count;
+    /* SPEC_VECTORIZE: every buffer ends well before 2^buffer_bits bytes. At least 31. */
+    uint32_t buffer_bits;
     struct arg_facts args[];
 };
 

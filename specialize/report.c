@@ -110,6 +110,12 @@ static void write_variant(struct json *json, const struct variant *variant)
         if (variant->applied & SPEC_BIT(what))
             json_string(json, NULL, specialization_names[what]);
     json_close(json, ']');
+    if (variant->lanes) {
+        json_integer(json, "lanes", variant->lanes);
+        json_integer(json, "rows", variant->rows);
+    } else if (*variant->not_vectorized) {
+        json_string(json, "not_vectorized", variant->not_vectorized);
+    }
     json_close(json, '}');
 }
 
@@ -144,6 +150,10 @@ static const char *why_not(const struct tailor *tailor, enum specialization what
     case SPEC_READ_ONLY:
     case SPEC_ACCUMULATE:
         return "it needs no_alias";
+    case SPEC_VECTORIZE:
+        return tailor->device->target.vectors.bytes
+                   ? "it needs group_size"
+                   : "the device runs work-items in lanes by itself";
     case SPEC_VALUES:
     case SPEC_GLOBAL_SIZE:
         return why_no_values(&tailor->learner, what);

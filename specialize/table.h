@@ -32,7 +32,8 @@ struct variant {
     const char *reason;
     enum origin origin;
     struct hash id;
-    unsigned applied;
+    unsigned applied, lanes, rows;
+    char not_vectorized[80];
     uint64_t compile_ns, launches;
 };
 

@@ -1,9 +1,11 @@
 /* Bringing a variant from the cache or the compiler onto the device. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/options.h"
 #include "base/record.h"
 #include "base/thread.h"
 #include "cache/store.h"
@@ -102,7 +104,8 @@ static void fetch_init(struct fetch *fetch, struct variant *variant)
                 .inputs = &tailor->build->ir,
                 .input_count = 1,
                 .kernel = tailor->name,
-                .key = variant->key},
+                .key = variant->key,
+                .insists = options()->vectorize == VECTORIZE_ALWAYS},
         .dump_stem = dump_stem_create(tailor->name, variant->id),
     };
     fetch->job.dump_stem = fetch->dump_stem ? fetch->dump_stem : "";
@@ -160,6 +163,10 @@ static void fetch_publish(struct fetch *fetch, enum variant_state otherwise)
     if (fetch->function && variant->origin == ORIGIN_NONE) {
         variant->origin = fetch->origin;
         variant->applied = (unsigned)record_get_number(result, RESULT_APPLIED);
+        variant->lanes = (unsigned)record_get_number(result, RESULT_LANES);
+        variant->rows = (unsigned)record_get_number(result, RESULT_ROWS);
+        snprintf(variant->not_vectorized, sizeof variant->not_vectorized, "%s",
+                 record_get_string(result, RESULT_NOT_VECTORIZED));
         variant->compile_ns = record_get_number(result, RESULT_TIME);
         if (!tailor->learner.compile_ns || variant->compile_ns < tailor->learner.compile_ns)
             tailor->learner.compile_ns = variant->compile_ns;

@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "devices/pocl/driver.h"
+#include "devices/pocl/processor.h"
 
 static const char library_name[] = "libpocl.so.2";
 
@@ -75,7 +76,7 @@ static cl_int start_pocl(cl_platform_id platform, bool ours_alone, cl_device_id 
 
 static void describe_device(struct device_info *info)
 {
-    cl_uint alignment_bits = 1024, float_width = 4;
+    cl_uint alignment_bits = 1024;
     *info = (struct device_info){
         .type = CL_DEVICE_TYPE_CPU,
         .max_grid = {SIZE_MAX, SIZE_MAX, SIZE_MAX},
@@ -100,23 +101,13 @@ static void describe_device(struct device_info *info)
     QUERY(CL_DEVICE_SINGLE_FP_CONFIG, info->single_fp);
     QUERY(CL_DEVICE_DOUBLE_FP_CONFIG, info->double_fp);
     QUERY(CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits);
-    QUERY(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, float_width);
     /* PoCL sets it for doubles too, but it is defined only for single precision. */
     info->double_fp &= ~(cl_device_fp_config)CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    info->base_alignment = alignment_bits / 8;
-    info->vector_bytes = float_width * sizeof(float);
-    info->group_multiple = 8;
-    image_complete_limits(info);
-}
 
-static bool host_has_fma(void)
-{
-#ifdef __x86_64__
-    __builtin_cpu_init();
-    return __builtin_cpu_supports("fma");
-#else
-    return true;
-#endif
+    info->base_alignment = alignment_bits / 8;
+    info->vector_bytes = processor_vectors().bytes;
+    info->group_multiple = size_max(8, info->vector_bytes / sizeof(float));
+    image_complete_limits(info);
 }
 
 static void describe_target(cl_platform_id platform, struct target *target)
@@ -132,7 +123,8 @@ static void describe_target(cl_platform_id platform, struct target *target)
         .identity = version,
         .features = COMMON_FEATURES " " IMAGE_FEATURES,
         .max_group_items = (uint32_t)max_group_items,
-        .fused_multiply_add = host_has_fma(),
+        .fused_multiply_add = processor_has_fma(),
+        .vectors = processor_vectors(),
     };
 }
 

@@ -8,7 +8,8 @@ struct pocl_function {
     struct function base;
     cl_program program;
     cl_kernel kernel;
-    pthread_mutex_t lock; /* arguments are state of `kernel`: held from setting to enqueueing */
+    bool does_whole_groups; /* each of its work-items does one of the application's groups */
+    pthread_mutex_t lock;   /* arguments are state of `kernel`: held from setting to enqueueing */
 };
 
 /* A binary's header says whether it was built to flush subnormal numbers, but PoCL 3.1 goes by the
@@ -43,6 +44,12 @@ cl_int pocl_function_load(struct device *base, struct bytes code, struct functio
     if (!err)
         function->kernel = device->cl->clCreateKernel(function->program, TARGET_ENTRY, &err);
     pthread_mutex_unlock(&device->lock);
+    size_t group[3] = {0};
+    if (!err)
+        err = device->cl->clGetKernelWorkGroupInfo(function->kernel, device->id,
+                                                   CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof group,
+                                                   group, NULL);
+    function->does_whole_groups = group[0] * group[1] * group[2] == 1;
     if (err) {
         pocl_function_unload(&function->base);
         return pocl_check(err, "loading of a program binary");
@@ -85,15 +92,18 @@ cl_int pocl_function_enqueue(const struct launch *launch, cl_command_queue queue
 {
     struct pocl_function *function = (struct pocl_function *)launch->function;
     struct pocl_device *device = pocl_device(function->base.device);
-    const struct range *range = &launch->range;
+    struct range range = launch->range;
+    for (unsigned dim = 0; function->does_whole_groups && dim < 3; dim++) {
+        range.global[dim] /= range.group[dim];
+        range.group[dim] = 1;
+    }
     cl_int err = CL_SUCCESS;
     pthread_mutex_lock(&function->lock);
     for (cl_uint i = 0; !err && i < launch->arg_count; i++)
         err = set_argument(device, function->kernel, i, &launch->args[i]);
     if (!err)
-        err =
-            device->cl->clEnqueueNDRangeKernel(queue, function->kernel, range->dims, range->offset,
-                                               range->global, range->group, 0, NULL, event);
+        err = device->cl->clEnqueueNDRangeKernel(queue, function->kernel, range.dims, range.offset,
+                                                 range.global, range.group, 0, NULL, event);
     pthread_mutex_unlock(&function->lock);
     return err;
 }

@@ -57,19 +57,25 @@ add_library(tailorcl_compiler STATIC
   analysis/builtin.c analysis/describe.c analysis/scopes.c analysis/steering.c analysis/strings.c
   analysis/summary.c
   frontend/clang.cpp frontend/files.c frontend/link.c frontend/settings.c frontend/source.c
-  ir/containers.c ir/ir.c ir/module.c ir/shim.cpp
-  passes/accumulate.c passes/alignment.c passes/atomics.c passes/contraction.c
+  ir/blocks.cpp ir/containers.c ir/ir.c ir/module.c ir/shim.cpp
+  passes/accumulate.c passes/additions.c passes/alignment.c passes/atomics.c passes/contraction.c
   passes/conversions.c passes/global_size.c passes/group_size.c passes/ids32.c passes/images.c
   passes/inline.c passes/local_sizes.c passes/no_alias.c passes/printf.c passes/private_structs.c
   passes/read_only.c passes/safe_division.c passes/separate_memory.c passes/simple_builtins.c
   passes/values.c passes/zero_offset.c
   targets/backend.c targets/gpu_arguments.c targets/nvptx.c targets/nvptx_library.c
   targets/nvptx_maths.c targets/pocl.c targets/pocl_binary.c targets/pocl_build.c
-  targets/pocl_wide.c)
+  targets/pocl_group.c targets/pocl_library.c targets/pocl_wide.c
+  vectorize/access.c vectorize/address.c vectorize/bundles.c vectorize/carried.c vectorize/cost.c
+  vectorize/flow.c vectorize/group.c vectorize/guards.c vectorize/lanes.c vectorize/marks.c
+  vectorize/obstacles.c vectorize/operations.c vectorize/prices.c vectorize/private.c
+  vectorize/scalars.c vectorize/serial.c vectorize/shapes.c vectorize/strides.c vectorize/unroll.c
+  vectorize/values.c vectorize/vectorize.c vectorize/widen.c)
 target_include_directories(tailorcl_compiler SYSTEM PRIVATE ${LLVM_INCLUDEDIR})
 target_compile_definitions(tailorcl_compiler PRIVATE TAILORCL_DATA="${TAILORCL_DATA}")
 # Debug information for LLVM's headers would take most of the build's time.
-set_source_files_properties(frontend/clang.cpp ir/shim.cpp PROPERTIES COMPILE_OPTIONS "-g1;-O1")
+set_source_files_properties(frontend/clang.cpp ir/blocks.cpp ir/shim.cpp
+  PROPERTIES COMPILE_OPTIONS "-g1;-O1")
 target_link_libraries(tailorcl_compiler
   PUBLIC tailorcl_protocol
   PRIVATE tailorcl_pocl_library ${CLANG_LIBRARY_${TAILORCL_LLVM}} ${LLVM_LIBRARY_${TAILORCL_LLVM}} m)

@@ -92,7 +92,7 @@ static void summarize(struct variant *variant)
 static bool settle(struct variant *variant)
 {
     struct unit *unit = variant->unit;
-    bool prints = kernel_prints(variant);
+    variant->prints = kernel_prints(variant);
 
     /* Before inlining, which folds constants. */
     FOR_EACH_FUNCTION (function, unit->module) {
@@ -101,7 +101,7 @@ static bool settle(struct variant *variant)
     }
     if (!inline_callees(variant))
         return false;
-    if (prints)
+    if (variant->prints)
         lower_printf(variant);
     summarize(variant);
     if (!lower_images(variant))
@@ -129,8 +129,11 @@ static unsigned apply_facts(struct variant *variant)
 
 static bool optimize(struct variant *variant, unsigned *applied)
 {
-    if (variant->settings.unoptimized)
+    if (variant->settings.unoptimized) {
+        if (key_assumes(variant->key, SPEC_VECTORIZE))
+            variant->vectors.obstacle = "it was built with -cl-opt-disable";
         return optimize_little(variant);
+    }
 
     /* LLVM's own promotion to registers waits for ours, and stays off where ours is turned off. */
     tuning_allow_promotion(false);
@@ -156,7 +159,11 @@ static bool run_stages(struct variant *variant, struct buffer *result)
     bool made = variant->backend->emit(variant, &code) && !code.failed;
     if (made) {
         record_put(result, RESULT_CODE, buffer_bytes(&code));
-        record_put_number(result, RESULT_APPLIED, applied);
+        record_put_number(result, RESULT_APPLIED,
+                          applied | (variant->vectors.lanes ? SPEC_BIT(SPEC_VECTORIZE) : 0));
+        record_put_number(result, RESULT_LANES, variant->vectors.lanes);
+        record_put_number(result, RESULT_ROWS, variant->vectors.rows);
+        record_put_string(result, RESULT_NOT_VECTORIZED, variant->vectors.obstacle);
     }
     buffer_finish(&code);
     return made;

@@ -13,11 +13,16 @@ struct variant {
 
     LLVMValueRef kernel; /* named TARGET_ENTRY; passes that change its type replace it */
     unsigned arg_count;  /* the kernel's own, which come first */
-    bool has_barrier, communicates, hidden_pointers; /* as in struct summary */
+    bool prints, has_barrier, communicates, hidden_pointers; /* as in struct summary */
 
     /* Facts that passes take from the key, and that take effect when the target lowers them. */
     struct grid grid;
     bool local_sizes_known;
+
+    struct {
+        unsigned lanes, rows; /* 0 unless it is vectorized */
+        const char *obstacle; /* why it is not, for users */
+    } vectors;
 
     LLVMTargetMachineRef machine; /* owned; NULL where another compiler makes the code */
 };

@@ -53,12 +53,13 @@ struct target gpu(void)
 {
     return (struct target){TARGET_NVPTX, "sm_90",  toolkit_file("nvvm/libdevice/libdevice.10.bc"),
                            "",           features, 1024,
-                           true};
+                           true,         {0}};
 }
 
 struct target cpu(void)
 {
-    return (struct target){TARGET_POCL, "", "libpocl.so.2", "", features, 4096, true};
+    return (struct target){TARGET_POCL, "",   "libpocl.so.2", "",
+                           features,    4096, true,           {32, 16, false, ""}};
 }
 
 const char *test_folder(void)

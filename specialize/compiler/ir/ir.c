@@ -84,6 +84,25 @@ bool ir_is_plain_access(LLVMValueRef instruction)
            LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic;
 }
 
+LLVMTypeRef ir_access_type(LLVMValueRef access)
+{
+    return LLVMTypeOf(ir_is(access, LLVMStore) ? LLVMGetOperand(access, 0) : access);
+}
+
+LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef from)
+{
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
+        if (LLVMGetIncomingBlock(phi, i) == from)
+            return LLVMGetIncomingValue(phi, i);
+    return NULL;
+}
+
+unsigned ir_input_count(LLVMValueRef instruction)
+{
+    return ir_is(instruction, LLVMCall) ? LLVMGetNumArgOperands(instruction)
+                                        : (unsigned)LLVMGetNumOperands(instruction);
+}
+
 void ir_replace(LLVMValueRef instruction, LLVMValueRef replacement)
 {
     if (LLVMGetFirstUse(instruction))
@@ -321,8 +340,8 @@ static LLVMModuleRef module_of(LLVMBuilderRef builder)
     return LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
 }
 
-static LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *args,
-                               unsigned count)
+LLVMValueRef ir_call_function(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *args,
+                              unsigned count)
 {
     LLVMValueRef call =
         LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, args, count, "");
@@ -342,7 +361,7 @@ LLVMValueRef ir_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef resul
                                    LLVMFunctionType(result, types, count, false));
         free(types);
     }
-    return build_call(builder, function, args, count);
+    return ir_call_function(builder, function, args, count);
 }
 
 LLVMValueRef ir_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *args,
@@ -350,8 +369,8 @@ LLVMValueRef ir_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef
 {
     LLVMTypeRef type = LLVMTypeOf(args[0]);
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-    return build_call(builder, LLVMGetIntrinsicDeclaration(module_of(builder), id, &type, 1), args,
-                      count);
+    return ir_call_function(builder, LLVMGetIntrinsicDeclaration(module_of(builder), id, &type, 1),
+                            args, count);
 }
 
 LLVMValueRef ir_byte_offset(LLVMBuilderRef builder, LLVMValueRef pointer, uint64_t offset)
@@ -385,7 +404,33 @@ LLVMValueRef ir_with_lane(LLVMBuilderRef builder, LLVMValueRef whole, unsigned l
     return LLVMBuildInsertElement(builder, whole, value, ir_int32(ir_context(value), lane), "");
 }
 
-static void copy_attributes(LLVMValueRef to, LLVMValueRef from, LLVMAttributeIndex index)
+LLVMValueRef ir_copy(LLVMBuilderRef builder, LLVMValueRef instruction, const LLVMValueRef *operands)
+{
+    LLVMValueRef copy = LLVMInstructionClone(instruction);
+    for (unsigned i = 0; i < ir_input_count(instruction); i++)
+        LLVMSetOperand(copy, i, operands[i]);
+    LLVMInsertIntoBuilder(builder, copy);
+    return copy;
+}
+
+LLVMValueRef ir_variable(LLVMBuilderRef builder, LLVMTypeRef type)
+{
+    LLVMBasicBlockRef entry =
+        LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+    LLVMBuilderRef early = LLVMCreateBuilderInContext(LLVMGetTypeContext(type));
+    LLVMPositionBuilder(early, entry, LLVMGetFirstInstruction(entry));
+    LLVMValueRef variable = LLVMBuildAlloca(early, type, "");
+    LLVMDisposeBuilder(early);
+    return variable;
+}
+
+LLVMBasicBlockRef ir_new_block(LLVMBuilderRef builder)
+{
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder));
+    return LLVMAppendBasicBlockInContext(ir_context(function), function, "");
+}
+
+void ir_copy_attributes(LLVMValueRef to, LLVMValueRef from, LLVMAttributeIndex index)
 {
     unsigned count = LLVMGetAttributeCountAtIndex(from, index);
     LLVMAttributeRef *attributes = allocate(count, sizeof *attributes);
@@ -402,12 +447,12 @@ LLVMValueRef ir_change_params(LLVMValueRef function, LLVMTypeRef *types, unsigne
                                            LLVMFunctionType(result, types, count, false));
     shim_move_body(changed, function);
     LLVMSetFunctionCallConv(changed, LLVMGetFunctionCallConv(function));
-    copy_attributes(changed, function, IR_FUNCTION);
+    ir_copy_attributes(changed, function, IR_FUNCTION);
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMValueRef param = LLVMGetParam(function, i);
         if (LLVMTypeOf(param) == types[i]) {
             LLVMReplaceAllUsesWith(param, LLVMGetParam(changed, i));
-            copy_attributes(changed, function, i + 1);
+            ir_copy_attributes(changed, function, i + 1);
         }
     }
     return changed;

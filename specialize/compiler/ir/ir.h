@@ -5,8 +5,8 @@
 #include <llvm-c/Target.h>
 
 #include "base/bytes.h"
+#include "specialize/compiler/ir/blocks.h"
 #include "specialize/compiler/ir/containers.h"
-#include "specialize/compiler/ir/shim.h"
 
 /* SPIR's numbering, which all stored IR uses. */
 enum address_space {
@@ -28,6 +28,10 @@ enum address_space {
     FOR_EACH_(LLVMValueRef, item, LLVMGetFirstGlobal(module), LLVMGetNextGlobal)
 #define FOR_EACH_INSTRUCTION(item, function) \
     FOR_EACH_(LLVMValueRef, item, ir_first_instruction(function), ir_next_instruction)
+#define FOR_EACH_BLOCK(item, function) \
+    FOR_EACH_(LLVMBasicBlockRef, item, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
+#define FOR_EACH_IN_BLOCK(item, block) \
+    FOR_EACH_(LLVMValueRef, item, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
 #define FOR_EACH_USE(item, value) \
     FOR_EACH_(LLVMUseRef, item, LLVMGetFirstUse(value), LLVMGetNextUse)
 
@@ -49,6 +53,10 @@ bool ir_calls(LLVMValueRef value, const char *name_prefix);
 LLVMValueRef ir_address(LLVMValueRef instruction);
 /* A load or store that is neither volatile nor atomic. */
 bool ir_is_plain_access(LLVMValueRef instruction);
+/* The type that a load or a store moves. */
+LLVMTypeRef ir_access_type(LLVMValueRef access);
+/* What a phi takes from that predecessor. */
+LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef from);
 /* Replaces all uses of an instruction and erases it. */
 void ir_replace(LLVMValueRef instruction, LLVMValueRef replacement);
 
@@ -105,6 +113,19 @@ LLVMValueRef ir_lane(LLVMBuilderRef builder, LLVMValueRef value, unsigned lane);
 LLVMValueRef ir_with_lane(LLVMBuilderRef builder, LLVMValueRef whole, unsigned lane,
                           LLVMValueRef value);
 
+/* A copy of an instruction with other operands; of a call, with other arguments. */
+LLVMValueRef ir_copy(LLVMBuilderRef builder, LLVMValueRef instruction,
+                     const LLVMValueRef *operands);
+/* The operands of an instruction, less a call's callee. */
+unsigned ir_input_count(LLVMValueRef instruction);
+/* An alloca at the start of the function that the builder is in. */
+LLVMValueRef ir_variable(LLVMBuilderRef builder, LLVMTypeRef type);
+/* An empty block at the end of the function that the builder is in. */
+LLVMBasicBlockRef ir_new_block(LLVMBuilderRef builder);
+LLVMValueRef ir_call_function(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *args,
+                              unsigned count);
+
+void ir_copy_attributes(LLVMValueRef to, LLVMValueRef from, LLVMAttributeIndex index);
 /* Moves body, name, attributes and metadata to a new function with these parameters, and returns
  * it. Uses of parameters whose type stays are moved too. The caller replaces the others, then
  * deletes the old function. */

@@ -323,7 +323,8 @@ struct shim_analysis {
         : libraryOfTarget(Triple(function.getParent()->getTargetTriple())),
           library(libraryOfTarget), assumptions(function), dominators(function), loops(dominators),
           basic(function.getParent()->getDataLayout(), function, library, assumptions, &dominators),
-          aliases(library), ordered(loops.getLoopsInPreorder())
+          aliases(library), evolution(function, library, assumptions, dominators, loops),
+          ordered(loops.getLoopsInPreorder())
     {
         aliases.addAAResult(basic);
         aliases.addAAResult(scoped);
@@ -337,6 +338,7 @@ struct shim_analysis {
     BasicAAResult basic;
     ScopedNoAliasAAResult scoped;
     AAResults aliases;
+    ScalarEvolution evolution;
     SmallVector<Loop *, 4> ordered;
 };
 
@@ -344,8 +346,7 @@ void shim_raise_alignments(LLVMValueRef function)
 {
     Function &code = *unwrap<Function>(function);
     shim_analysis analysis(code);
-    ScalarEvolution evolution(code, analysis.library, analysis.assumptions, analysis.dominators,
-                              analysis.loops);
+    ScalarEvolution &evolution = analysis.evolution;
     for (Instruction &instruction : instructions(code)) {
         Value *pointer = getLoadStorePointerOperand(&instruction);
         if (!pointer)
@@ -372,6 +373,18 @@ void shim_analysis_destroy(shim_analysis *analysis)
 bool shim_dominates(shim_analysis *analysis, LLVMValueRef first, LLVMValueRef second)
 {
     return analysis->dominators.dominates(unwrap(first), unwrap<Instruction>(second));
+}
+
+bool shim_block_dominates(shim_analysis *analysis, LLVMBasicBlockRef first,
+                          LLVMBasicBlockRef second)
+{
+    return analysis->dominators.dominates(unwrap(first), unwrap(second));
+}
+
+LLVMBasicBlockRef shim_immediate_dominator(shim_analysis *analysis, LLVMBasicBlockRef block)
+{
+    DomTreeNode *above = analysis->dominators.getNode(unwrap(block))->getIDom();
+    return above ? wrap(above->getBlock()) : nullptr;
 }
 
 bool shim_may_touch(shim_analysis *analysis, LLVMValueRef instruction, LLVMValueRef access)
@@ -405,6 +418,26 @@ LLVMBasicBlockRef shim_loop_exit(shim_loop *loop, size_t index)
     return index < exits.size() ? wrap(exits[index]) : nullptr;
 }
 
+shim_loop *shim_loop_of(shim_analysis *analysis, LLVMBasicBlockRef block)
+{
+    return reinterpret_cast<shim_loop *>(analysis->loops.getLoopFor(unwrap(block)));
+}
+
+shim_loop *shim_loop_parent(shim_loop *loop)
+{
+    return reinterpret_cast<shim_loop *>(unwrapLoop(loop)->getParentLoop());
+}
+
+bool shim_loop_contains(shim_loop *loop, LLVMBasicBlockRef block)
+{
+    return unwrapLoop(loop)->contains(unwrap(block));
+}
+
+unsigned shim_loop_most_trips(shim_analysis *analysis, shim_loop *loop)
+{
+    return analysis->evolution.getSmallConstantMaxTripCount(unwrapLoop(loop));
+}
+
 LLVMBasicBlockRef shim_loop_preheader(shim_loop *loop)
 {
     Loop *real = unwrapLoop(loop);
@@ -429,6 +462,11 @@ bool shim_loop_unrolling_is_decided(shim_loop *loop)
 void shim_loop_forbid_unrolling(shim_loop *loop)
 {
     unwrapLoop(loop)->setLoopAlreadyUnrolled();
+}
+
+void shim_loop_request_unrolling(shim_loop *loop, unsigned count)
+{
+    addStringMetadataToLoop(unwrapLoop(loop), "llvm.loop.unroll.count", count);
 }
 
 bool shim_loop_always_runs(shim_analysis *analysis, shim_loop *loop, LLVMValueRef instruction)

@@ -54,6 +54,10 @@ struct shim_loop;
 struct shim_analysis *shim_analysis_create(LLVMValueRef function);
 void shim_analysis_destroy(struct shim_analysis *analysis);
 bool shim_dominates(struct shim_analysis *analysis, LLVMValueRef first, LLVMValueRef second);
+bool shim_block_dominates(struct shim_analysis *analysis, LLVMBasicBlockRef first,
+                          LLVMBasicBlockRef second);
+/* NULL for the entry block. */
+LLVMBasicBlockRef shim_immediate_dominator(struct shim_analysis *analysis, LLVMBasicBlockRef block);
 /* Whether `instruction` may read or write what the load or store `access` does. */
 bool shim_may_touch(struct shim_analysis *analysis, LLVMValueRef instruction, LLVMValueRef access);
 
@@ -61,6 +65,13 @@ bool shim_may_touch(struct shim_analysis *analysis, LLVMValueRef instruction, LL
 struct shim_loop *shim_loop_at(struct shim_analysis *analysis, size_t index);
 LLVMBasicBlockRef shim_loop_block(struct shim_loop *loop, size_t index);
 LLVMBasicBlockRef shim_loop_exit(struct shim_loop *loop, size_t index);
+/* The innermost loop around a block, and around a loop; NULL if there is none. Its first block is
+ * its header. */
+struct shim_loop *shim_loop_of(struct shim_analysis *analysis, LLVMBasicBlockRef block);
+struct shim_loop *shim_loop_parent(struct shim_loop *loop);
+bool shim_loop_contains(struct shim_loop *loop, LLVMBasicBlockRef block);
+/* 0 if there is no small constant bound. */
+unsigned shim_loop_most_trips(struct shim_analysis *analysis, struct shim_loop *loop);
 /* NULL unless the loop has a preheader, and exits that only it leads to. */
 LLVMBasicBlockRef shim_loop_preheader(struct shim_loop *loop);
 bool shim_loop_invariant(struct shim_loop *loop, LLVMValueRef value);
@@ -68,6 +79,7 @@ bool shim_loop_is_innermost(struct shim_loop *loop);
 /* Whether a pragma, or the next function, has said how the loop is to be unrolled. */
 bool shim_loop_unrolling_is_decided(struct shim_loop *loop);
 void shim_loop_forbid_unrolling(struct shim_loop *loop);
+void shim_loop_request_unrolling(struct shim_loop *loop, unsigned count);
 /* Whether `instruction` runs at least once whenever the loop is entered. */
 bool shim_loop_always_runs(struct shim_analysis *analysis, struct shim_loop *loop,
                            LLVMValueRef instruction);

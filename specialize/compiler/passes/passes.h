@@ -20,6 +20,8 @@ void contract_everything(struct unit *unit, LLVMValueRef function);
 void copy_written_structs(const struct variant *variant);
 void separate_memory(const struct variant *variant);
 
+void restore_additions(struct unit *unit, LLVMValueRef function);
+
 /* One for each specialization. They return whether they changed something. */
 bool assume_group_size(struct variant *variant);
 bool assume_ids32(struct variant *variant);

@@ -1,10 +1,12 @@
-/* The PoCL target: spir64 IR for one work-item, which PoCL wraps in loops over the group and
- * optimizes once more. */
+/* The PoCL target: spir64 IR for one work-item, which PoCL wraps in loops over the group, or
+ * vectorized and for a whole group. PoCL optimizes it once more. */
 #include "specialize/compiler/targets/pocl.h"
 
 #include <string.h>
 
 #include "specialize/compiler/analysis/builtin.h"
+#include "specialize/compiler/passes/passes.h"
+#include "specialize/compiler/vectorize/vectorize.h"
 
 /* PoCL unrolls nothing, and vectorizes across work-items only where no loop is left. */
 enum {
@@ -72,14 +74,6 @@ static bool prepare(struct variant *variant)
     avoid_generic_pointers(unit);
     variant->kernel = LLVMGetNamedFunction(unit->module, TARGET_ENTRY);
 
-    /* PoCL tells `local` variables by their names, and copies its library's symbols beside ours. */
-    FOR_EACH_GLOBAL (variable, unit->module)
-        ir_rename(variable, ir_space(variable) == SPACE_LOCAL ? TARGET_ENTRY ".local" : "table");
-    FOR_EACH_FUNCTION (function, unit->module) {
-        if (function != variant->kernel && !LLVMIsDeclaration(function))
-            ir_rename(function, "function");
-    }
-
     /* SPIR names no native integer types, which keeps LLVM from widening loop counters. */
     struct buffer layout = {0};
     buffer_printf(&layout, "%s-n8:16:32:64", LLVMGetDataLayoutStr(unit->module));
@@ -104,22 +98,14 @@ static bool lower(struct variant *variant)
 {
     grid_lower(
         &(struct grid_target){answer, false, variant->unit, &variant->grid, variant->kernel});
-    return true;
-}
-
-static bool optimize(struct variant *variant)
-{
-    /* Between barriers PoCL turns loops inside out, and vectorizes them across work-items.
-     * Unrolled, their addresses would be hoisted over the barriers and kept in memory for each
-     * work-item. */
-    return optimize_known_loops(variant, variant->has_barrier ? 0 : UNROLL_BUDGET);
+    return pocl_import_library(variant);
 }
 
 /* PoCL inlines the work-item functions, which loses the bounds on their calls. A mask that changes
  * nothing carries them over. Those of local ids follow from PoCL's own loops. */
-static void restate_bounds(struct variant *variant)
+static void restate_bounds(struct unit *unit, LLVMValueRef function)
 {
-    FOR_EACH_INSTRUCTION (instruction, variant->kernel) {
+    FOR_EACH_INSTRUCTION (instruction, function) {
         LLVMValueRef range = ir_callee(instruction) ? ir_metadata(instruction, "range") : NULL;
         if (!range || builtin_of(ir_callee(instruction)).kind != BUILTIN_WORK_ITEM ||
             ir_calls(instruction, grid_function(QUERY_LOCAL_ID)))
@@ -129,43 +115,61 @@ static void restate_bounds(struct variant *variant)
         if (mask == UINT64_MAX)
             continue;
         LLVMValueRef masked =
-            LLVMBuildAnd(unit_before(variant->unit, LLVMGetNextInstruction(instruction)),
-                         instruction, ir_integer(LLVMTypeOf(instruction), mask), "");
+            LLVMBuildAnd(unit_before(unit, LLVMGetNextInstruction(instruction)), instruction,
+                         ir_integer(LLVMTypeOf(instruction), mask), "");
         LLVMReplaceAllUsesWith(instruction, masked);
         LLVMSetOperand(masked, 0, instruction);
     }
 }
 
-/* Knowing the bounds, LLVM writes `first + local id` with `or`. PoCL, which does not know them,
- * would then not see that neighbouring work-items use neighbouring addresses. */
-static void restore_additions(struct variant *variant)
+/* PoCL may take the processor for an older one that its LLVM knows. */
+static void state_features(const struct variant *variant)
 {
-    struct value_list sums = {0};
-    FOR_EACH_INSTRUCTION (instruction, variant->kernel) {
-        if (ir_is(instruction, LLVMOr) && ir_element_bits(LLVMTypeOf(instruction)) >= 32 &&
-            shim_operands_are_disjoint(instruction))
-            value_list_add(&sums, instruction);
+    const char *features = variant->job->target.vectors.features;
+    FOR_EACH_FUNCTION (function, variant->unit->module) {
+        if (*features && !LLVMIsDeclaration(function))
+            LLVMAddTargetDependentFunctionAttr(function, "target-features", features);
     }
-    for (size_t i = 0; i < sums.count; i++) {
-        LLVMValueRef old = sums.items[i];
-        LLVMValueRef sum = LLVMBuildAdd(unit_before(variant->unit, old), LLVMGetOperand(old, 0),
-                                        LLVMGetOperand(old, 1), "");
-        shim_mark_no_wrap(sum);
-        ir_replace(old, sum);
+}
+
+static bool optimize(struct variant *variant)
+{
+    struct unit *unit = variant->unit;
+    LLVMValueRef group = key_assumes(variant->key, SPEC_VECTORIZE) ? vectorize(variant) : NULL;
+    if (group) {
+        restate_bounds(unit, group);
+        pocl_wrap_group(variant, group);
+        state_features(variant);
+        return unit_run_passes(unit, "globaldce", NULL);
     }
-    value_list_finish(&sums);
+    /* Between barriers PoCL turns loops inside out, and vectorizes them across work-items.
+     * Unrolled, their addresses would be hoisted over the barriers and kept in memory for each
+     * work-item. */
+    return !unit->failed && optimize_known_loops(variant, variant->has_barrier ? 0 : UNROLL_BUDGET);
+}
+
+/* PoCL tells `local` variables by their names, and copies its library's symbols beside ours. */
+static void rename_symbols(const struct variant *variant)
+{
+    FOR_EACH_GLOBAL (variable, variant->unit->module)
+        ir_rename(variable, ir_space(variable) == SPACE_LOCAL ? TARGET_ENTRY ".local" : "table");
+    FOR_EACH_FUNCTION (function, variant->unit->module) {
+        if (function != variant->kernel && !LLVMIsDeclaration(function))
+            ir_rename(function, "function");
+    }
 }
 
 static bool emit(struct variant *variant, struct buffer *code)
 {
-    struct pocl_shape shape;
-    shape.only_this_group = grid_known_group(&variant->grid, shape.group);
-    if (!shape.only_this_group)
-        memcpy(shape.group, variant->key->group, sizeof shape.group);
-
-    pocl_narrow_calls(variant->unit);
-    restore_additions(variant);
-    restate_bounds(variant);
+    struct pocl_shape shape = {{1, 1, 1}, true};
+    if (!variant->vectors.lanes) {
+        shape.only_this_group = grid_known_group(&variant->grid, shape.group);
+        if (!shape.only_this_group)
+            memcpy(shape.group, variant->key->group, sizeof shape.group);
+        restore_additions(variant->unit, variant->kernel);
+        restate_bounds(variant->unit, variant->kernel);
+    }
+    rename_symbols(variant);
     variant_dump_ir(variant, ".ll");
     struct buffer binary = {0};
     bool made =

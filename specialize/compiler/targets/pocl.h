@@ -12,7 +12,16 @@ struct pocl_shape {
 /* pocl_wide.c: splits calls of built-in functions on vectors that no register holds. */
 void pocl_narrow_calls(struct unit *unit);
 
-/* pocl_build.c: has PoCL turn the unit's module into a program binary. */
+/* pocl_library.c: defines the built-in functions that do not depend on the work-item. */
+bool pocl_import_library(struct variant *variant);
+
+/* pocl_group.c: makes the kernel a call of the function that vectorize() has returned. */
+void pocl_wrap_group(struct variant *variant, LLVMValueRef whole);
+
+/* pocl_build.c: returns a module with what PoCL's library has for the declarations in `wanted`, or
+ * NULL after logging why. */
+LLVMModuleRef pocl_link(struct variant *variant, LLVMModuleRef wanted);
+/* Has PoCL turn the unit's module into a program binary. */
 bool pocl_build(struct variant *variant, struct pocl_shape shape, struct buffer *binary);
 
 /* pocl_binary.c: copies a binary that pocl_build() made for `shape`, without its IR, and with each

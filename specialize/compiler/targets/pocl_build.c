@@ -2,6 +2,7 @@
  * it parses its library of built-in functions once for each context. */
 #include <dlfcn.h>
 #include <glob.h>
+#include <llvm-c/BitWriter.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,8 @@ enum {
     MAX_DEVICES = 16,
     SHAPE_SIZE = 48, /* holds three 32-bit numbers as text */
 };
+
+#define PROGRAM_NAME "/program.bc"
 
 static struct {
     char *scratch; /* PoCL's cache folder, emptied after each job */
@@ -108,13 +111,13 @@ static bool open_device(struct unit *unit, const struct target *target)
 
 /* PoCL names a program by the hash of its bitcode, here and in the application, and does not build
  * again what it has loaded before. So no two builds may have the same bitcode. */
-static void make_unique(const struct variant *variant)
+static void make_unique(const struct variant *variant, LLVMModuleRef module)
 {
     char name[96];
     int size = snprintf(name, sizeof name, "%s-%llu",
                         hash_format(hash_bytes(key_bytes(variant->key))).text,
                         (unsigned long long)pocl.builds++);
-    LLVMSetSourceFileName(variant->unit->module, name, size);
+    LLVMSetSourceFileName(module, name, size);
 }
 
 static void log_failure(struct unit *unit, cl_program program, cl_int err)
@@ -126,17 +129,27 @@ static void log_failure(struct unit *unit, cl_program program, cl_int err)
     unit_fail(unit, "PoCL cannot build the kernel: error %d\n%s", err, log);
 }
 
+/* The path of the program that PoCL has just linked with its library. */
+static bool find_program(struct buffer *path)
+{
+    glob_t found = {0};
+    buffer_printf(path, "%s/?\?/*" PROGRAM_NAME, pocl.scratch);
+    bool exists = glob(buffer_text(path), 0, NULL, &found) == 0 && found.gl_pathc == 1;
+    buffer_truncate(path, 0);
+    if (exists)
+        buffer_printf(path, "%s", found.gl_pathv[0]);
+    globfree(&found);
+    return exists && !path->failed;
+}
+
 /* PoCL always wants a work-group function for any size too, unless it finds one in the program's
  * folder. If this fails, it builds one. */
 static void plant_placeholder(void)
 {
     struct buffer path = {0};
-    glob_t found = {0};
-    buffer_printf(&path, "%s/?\?/*/program.bc", pocl.scratch);
-    if (glob(buffer_text(&path), 0, NULL, &found) == 0 && found.gl_pathc == 1) {
+    if (find_program(&path)) {
         char *placeholder = data_path("pocl-placeholder.so");
-        buffer_truncate(&path, 0);
-        buffer_append(&path, found.gl_pathv[0], strlen(found.gl_pathv[0]) - strlen("/program.bc"));
+        buffer_truncate(&path, path.size - strlen(PROGRAM_NAME));
         buffer_printf(&path, POCL_FALLBACK);
         folder_create(buffer_text(&path));
         buffer_printf(&path, POCL_LIBRARY_NAME);
@@ -147,7 +160,6 @@ static void plant_placeholder(void)
         buffer_finish(&contents);
         free(placeholder);
     }
-    globfree(&found);
     buffer_finish(&path);
 }
 
@@ -184,32 +196,61 @@ static cl_int fetch_binary(cl_program program, struct pocl_shape shape, struct b
     return api->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof data, &data, NULL);
 }
 
+static cl_int build_module(struct variant *variant, LLVMModuleRef module, cl_program *program)
+{
+    make_unique(variant, module);
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+    const unsigned char *data = (const unsigned char *)LLVMGetBufferStart(bitcode);
+    size_t size = LLVMGetBufferSize(bitcode);
+    const cl_icd_dispatch *api = pocl_api(pocl.context);
+    const char *options = variant->settings.flush_denormals ? "-cl-denorms-are-zero" : "";
+    cl_int err = CL_SUCCESS;
+    *program =
+        api->clCreateProgramWithBinary(pocl.context, 1, &pocl.device, &size, &data, NULL, &err);
+    LLVMDisposeMemoryBuffer(bitcode);
+    return err ? err : api->clBuildProgram(*program, 1, &pocl.device, options, NULL, NULL);
+}
+
+static void end_build(struct unit *unit, cl_program program, cl_int err)
+{
+    if (err)
+        log_failure(unit, program, err);
+    if (program)
+        pocl_api(program)->clReleaseProgram(program);
+    empty_scratch();
+}
+
+LLVMModuleRef pocl_link(struct variant *variant, LLVMModuleRef wanted)
+{
+    struct unit *unit = variant->unit;
+    if (!open_device(unit, &variant->job->target))
+        return NULL;
+    cl_program program;
+    cl_int err = build_module(variant, wanted, &program);
+    struct buffer path = {0}, linked = {0};
+    LLVMModuleRef module = NULL;
+    if (!err && find_program(&path) && file_read(buffer_text(&path), &linked))
+        module = unit_read(unit, buffer_bytes(&linked));
+    else if (!err)
+        unit_fail(unit, "PoCL has left no linked program");
+    end_build(unit, program, err);
+    buffer_finish(&linked);
+    buffer_finish(&path);
+    /* Opening PoCL has changed them. */
+    tuning_reset();
+    return module;
+}
+
 bool pocl_build(struct variant *variant, struct pocl_shape shape, struct buffer *binary)
 {
     struct unit *unit = variant->unit;
     if (!open_device(unit, &variant->job->target))
         return false;
     tuning_for_pocl();
-
-    struct buffer bitcode = {0};
-    make_unique(variant);
-    unit_write_bitcode(unit, &bitcode);
-    const cl_icd_dispatch *api = pocl_api(pocl.context);
-    const unsigned char *data = bitcode.data;
-    const char *options = variant->settings.flush_denormals ? "-cl-denorms-are-zero" : "";
-    cl_int err = CL_SUCCESS;
-    cl_program program = api->clCreateProgramWithBinary(pocl.context, 1, &pocl.device,
-                                                        &bitcode.size, &data, NULL, &err);
-    if (!err)
-        err = api->clBuildProgram(program, 1, &pocl.device, options, NULL, NULL);
+    cl_program program;
+    cl_int err = build_module(variant, unit->module, &program);
     if (!err)
         err = fetch_binary(program, shape, binary);
-    if (err)
-        log_failure(unit, program, err);
-
-    if (program)
-        api->clReleaseProgram(program);
-    empty_scratch();
-    buffer_finish(&bitcode);
+    end_build(unit, program, err);
     return !err;
 }

@@ -1,0 +1,140 @@
+#include "specialize/compiler/vectorize/vectorize.h"
+
+#include <math.h>
+
+#include "specialize/compiler/optimize.h"
+#include "specialize/compiler/passes/passes.h"
+#include "specialize/compiler/vectorize/address.h"
+#include "specialize/compiler/vectorize/steps.h"
+
+/* In instructions. Those that fill several registers count once for each. */
+enum {
+    UNROLL_BUDGET = 250,
+    ARRAY_UNROLL_BUDGET = 2000,
+    SIZE_LIMIT = 30000,
+    ROOMY_SIZE = 6000, /* above it, no tile is wider than a register */
+};
+
+/* The estimates are rough, so a vector must win by this much. */
+static const double required_gain = 1.25;
+
+static size_t size_of(LLVMModuleRef module)
+{
+    size_t size = 0;
+    FOR_EACH_FUNCTION (function, module) {
+        FOR_EACH_INSTRUCTION (instruction, function)
+            size++;
+    }
+    return size;
+}
+
+/* Sets `widest`. */
+static const char *make_scalar(struct variant *variant, unsigned *widest)
+{
+    struct unit *unit = variant->unit;
+    if (!reduce_to_scalars(unit) || !restore_flow_form(unit))
+        return "LLVM failed";
+    size_t size = size_of(unit->module), private_bytes = 1;
+    if (size > SIZE_LIMIT)
+        return "it is too large";
+    FOR_EACH_FUNCTION (function, unit->module) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        const char *obstacle = find_obstacle_in_scalars(function);
+        if (obstacle)
+            return obstacle;
+        restore_additions(unit, function);
+        if (function == variant->kernel || takes_lanes(function))
+            private_bytes += split_private_memory(unit, function);
+    }
+    unsigned native = variant->job->target.vectors.bytes / sizeof(float);
+    *widest = size_min(native * size_max(1, ROOMY_SIZE / size), STACK_LIMIT / private_bytes);
+    return *widest < native ? "a work-item has too much private memory" : NULL;
+}
+
+/* The code as it was is priced first, since short vectors serve one work-item well enough. */
+static const char *make_plan(struct variant *variant, struct vector_plan *plan)
+{
+    struct unit *unit = variant->unit;
+    LLVMValueRef kernel = variant->kernel;
+    if (!optimize_known_loops(variant, UNROLL_BUDGET) ||
+        !optimize_array_loops(variant, ARRAY_UNROLL_BUDGET) || !restore_flow_form(unit))
+        return "LLVM failed";
+    double as_written = cost_of_scalars(plan, kernel);
+    unsigned widest;
+    const char *obstacle = make_scalar(variant, &widest);
+    if (obstacle)
+        return obstacle;
+    double discount = fmin(1, as_written / cost_of_scalars(plan, kernel));
+
+    double cost = choose_tile(plan, kernel, widest);
+    if (isinf(cost))
+        return "its groups are too small";
+    bool reshaped = unroll_for_bundles(plan, kernel);
+    if (reshaped && restore_flow_form(unit))
+        restore_additions(unit, kernel);
+    if (separate_guarded_code(plan, kernel) || reshaped)
+        cost = choose_tile(plan, kernel, widest);
+    if (cost * required_gain > cost_of_scalars(plan, kernel) * discount && !variant->job->insists)
+        return "it would be no faster";
+    return unit->failed || isinf(cost) ? "LLVM failed" : find_obstacle_in_scalars(kernel);
+}
+
+static const char *build_group(struct variant *variant, LLVMValueRef *group)
+{
+    struct unit *unit = variant->unit;
+    struct vector_plan plan = {.unit = unit, .processor = variant->job->target.vectors};
+    plan.buffer_reach = variant->hidden_pointers ? UNKNOWN_REACH : variant->key->buffer_bits;
+    grid_known_group(&variant->grid, plan.group);
+    const char *obstacle = make_plan(variant, &plan);
+    if (obstacle)
+        return obstacle;
+    variant_dump_ir(variant, ".scalar.ll");
+
+    *group = widen_kernel(&plan, variant->kernel);
+    if (!unit_verify(unit, unit->module) ||
+        !unit_run_passes(unit, "function(sroa,instsimplify,adce,early-cse<memssa>,simplifycfg)",
+                         NULL) ||
+        !restore_flow_form(unit))
+        return "LLVM failed";
+    obstacle = loop_over_group(&plan, *group);
+    if (obstacle)
+        return obstacle;
+    if (!unit_run_passes(unit, "function(sroa,simplifycfg)", NULL))
+        return "LLVM failed";
+    variant->vectors.lanes = plan.tile.lanes;
+    variant->vectors.rows = plan.tile.rows;
+    return NULL;
+}
+
+static const char *find_obstacle(const struct variant *variant)
+{
+    uint32_t group[3];
+    if (!grid_known_group(&variant->grid, group))
+        return "its group size is not known";
+    if (variant->prints)
+        return "it prints, and its output would be shuffled";
+    if (size_of(variant->unit->module) > SIZE_LIMIT)
+        return "it is too large";
+    return find_obstacle_in_source(variant->kernel);
+}
+
+LLVMValueRef vectorize(struct variant *variant)
+{
+    struct unit *unit = variant->unit;
+    variant->vectors.obstacle = find_obstacle(variant);
+    if (variant->vectors.obstacle)
+        return NULL;
+
+    LLVMModuleRef unused = LLVMCloneModule(unit->module);
+    LLVMValueRef group = NULL;
+    variant->vectors.obstacle = build_group(variant, &group);
+    if (variant->vectors.obstacle) {
+        LLVMModuleRef spoilt = unit->module;
+        unit->module = unused;
+        unused = spoilt;
+        variant->kernel = LLVMGetNamedFunction(unit->module, TARGET_ENTRY);
+    }
+    LLVMDisposeModule(unused);
+    return variant->vectors.obstacle ? NULL : group;
+}
