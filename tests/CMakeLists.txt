@@ -64,6 +64,10 @@ endforeach()
 
 target_compile_definitions(behaviour_upgrades PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
+black_box_program(generated kernels test_support)
+target_sources(generated_kernels PRIVATE generated/generator.c generated/grammar.c)
+black_box_test(generated.kernels generated_kernels *)
+
 foreach(name buffers builtins contexts devices events image_kernels images
     kernels launches lifetimes linking optional programs
     sub_devices transfers)

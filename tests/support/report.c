@@ -114,6 +114,22 @@ u64 report_variants(const struct report *report, const char *kernel, const char 
     return total(report, kernel, pattern, NULL);
 }
 
+const char *report_variant_text(const struct report *report, const char *kernel, const char *name)
+{
+    json_object *entry, *variant;
+    if (!report)
+        return NULL;
+    FOR_EACH(entry, field(report->root, "kernels", json_type_array))
+    {
+        FOR_EACH(variant, field(entry, "variants", json_type_array))
+        {
+            if (is_named(entry, kernel) && member(variant, name))
+                return plain(member(variant, name));
+        }
+    }
+    return NULL;
+}
+
 const char *report_why_not(const struct report *report, const char *kernel, const char *what)
 {
     json_object *entry, *item;

@@ -22,6 +22,8 @@ struct report *report_read(const char *path);
 u64 report_counter(const struct report *report, const char *name);
 u64 report_launches(const struct report *report, const char *kernel, const char *pattern);
 u64 report_variants(const struct report *report, const char *kernel, const char *pattern);
+/* A field of the first of the kernel's variants that has it, or NULL. */
+const char *report_variant_text(const struct report *report, const char *kernel, const char *name);
 /* The reason, or NULL if the report gives none. */
 const char *report_why_not(const struct report *report, const char *kernel, const char *what);
 

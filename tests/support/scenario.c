@@ -94,6 +94,31 @@ static bool await_exit(pid_t pid, int *status)
     return false;
 }
 
+/* For a scenario that did not pass. */
+static const char *why_it_ended(int status, const struct scenario_notes *notes)
+{
+    if (WIFSIGNALED(status))
+        return text("died: %s", strsignal(WTERMSIG(status)));
+    if (WEXITSTATUS(status) == SCENARIO_FAILED || WEXITSTATUS(status) == SCENARIO_SKIPPED)
+        return text("%s", notes->why);
+    return text("exited with status %d", WEXITSTATUS(status));
+}
+
+static bool ended_with(int status, enum scenario_verdict verdict)
+{
+    return WIFEXITED(status) && WEXITSTATUS(status) == (int)verdict;
+}
+
+const char *scenario_await(struct scenario scenario)
+{
+    int status;
+    REQUIRE(waitpid(scenario.pid, &status, 0) == scenario.pid);
+    const char *why =
+        ended_with(status, SCENARIO_PASSED) ? NULL : why_it_ended(status, scenario.notes);
+    munmap(scenario.notes, sizeof *scenario.notes);
+    return why;
+}
+
 void scenario_join(struct scenario scenario)
 {
     int status;
@@ -101,17 +126,11 @@ void scenario_join(struct scenario scenario)
     struct scenario_notes notes = *scenario.notes;
     munmap(scenario.notes, sizeof notes);
 
-    const char *why = notes.why;
-    if (!in_time)
-        why = "timed out";
-    else if (WIFSIGNALED(status))
-        why = text("died: %s", strsignal(WTERMSIG(status)));
-    else if (WEXITSTATUS(status) == SCENARIO_PASSED)
+    if (ended_with(status, SCENARIO_PASSED))
         return;
-    else if (WEXITSTATUS(status) == SCENARIO_SKIPPED)
+    const char *why = in_time ? why_it_ended(status, &notes) : "timed out";
+    if (ended_with(status, SCENARIO_SKIPPED))
         test_skip(why);
-    else if (WEXITSTATUS(status) != SCENARIO_FAILED)
-        why = text("exited with status %d", WEXITSTATUS(status));
     test_fail(notes.step[0] ? "%s [last step: %s]" : "%s%s", why, notes.step);
 }
 

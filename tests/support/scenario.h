@@ -27,6 +27,8 @@ struct scenario {
 struct scenario scenario_start(const char *settings, void (*body)(u32), u32 value);
 /* Waits. A failure or a skip becomes the caller's. */
 void scenario_join(struct scenario scenario);
+/* Waits without a time limit, and returns why the scenario did not pass, or NULL. */
+const char *scenario_await(struct scenario scenario);
 /* Starts, joins, and waits for the compiles that the scenario left behind. */
 void scenario_finish(const char *settings, void (*body)(u32), u32 value);
 /* The same, and reads the report. */
