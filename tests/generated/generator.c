@@ -433,6 +433,11 @@ struct recipe generate_kernel(u32 seed, FILE *source)
         emit(g, "*q = *q * 3 + v0;\nreturn v0 >> 3;\n}\n");
     }
     fputs("#undef LEAVE\n#define LEAVE return\n", source);
+    /* With a required size, the generic kernel is compiled for no other, in half the time. */
+    const size_t *local = g->recipe.local;
+    if (seed % 16 != 15 && seed % 16 != 6)
+        emit(g, "__attribute__((reqd_work_group_size(%zu, %zu, %zu)))\n", local[0], local[1],
+             local[2]);
     emit(g, "kernel void k%u(BUFFERS, local ulong *scratch, int n, uint m) {\n", seed);
     write_body(g,
                (struct scope){.seed = seed,
