@@ -60,7 +60,7 @@ add_library(tailorcl_compiler STATIC
   ir/blocks.cpp ir/containers.c ir/ir.c ir/module.c ir/shim.cpp
   passes/accumulate.c passes/additions.c passes/alignment.c passes/atomics.c passes/contraction.c
   passes/conversions.c passes/global_size.c passes/group_size.c passes/ids32.c passes/images.c
-  passes/inline.c passes/local_sizes.c passes/no_alias.c passes/printf.c passes/private_structs.c
+  passes/inline.c passes/inverse_root.c passes/local_sizes.c passes/no_alias.c passes/printf.c passes/private_structs.c
   passes/read_only.c passes/safe_division.c passes/separate_memory.c passes/simple_builtins.c
   passes/values.c passes/zero_offset.c
   targets/backend.c targets/gpu_arguments.c targets/nvptx.c targets/nvptx_library.c

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/KnownBits.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -16,6 +17,28 @@ LLVMBasicBlockRef shim_split_block(LLVMValueRef first)
 {
     auto *instruction = unwrap<Instruction>(first);
     return wrap(instruction->getParent()->splitBasicBlock(instruction));
+}
+
+static const uint32_t rarity = 2000;
+
+void shim_mark_rarely_taken(LLVMValueRef branch, unsigned successor)
+{
+    auto *instruction = unwrap<Instruction>(branch);
+    instruction->setMetadata(
+        LLVMContext::MD_prof,
+        MDBuilder(instruction->getContext())
+            .createBranchWeights(successor ? rarity : 1, successor ? 1 : rarity));
+}
+
+bool shim_is_rarely_taken(LLVMValueRef branch, unsigned successor)
+{
+    MDNode *weights = unwrap<Instruction>(branch)->getMetadata(LLVMContext::MD_prof);
+    if (!weights || weights->getNumOperands() != 3)
+        return false;
+    auto weight = [&](unsigned index) {
+        return mdconst::extract<ConstantInt>(weights->getOperand(1 + index))->getZExtValue();
+    };
+    return weight(successor) * (rarity / 2) < weight(!successor);
 }
 
 static void accept_copy(BasicBlock *successor, BasicBlock *original, ValueToValueMapTy &values)

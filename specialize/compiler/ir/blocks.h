@@ -10,6 +10,10 @@ extern "C" {
 
 /* Moves `first` and what follows it to a new block, which the old one then branches to. */
 LLVMBasicBlockRef shim_split_block(LLVMValueRef first);
+
+/* Whether a conditional branch has been said to hardly ever go to that successor. */
+bool shim_is_rarely_taken(LLVMValueRef branch, unsigned successor);
+void shim_mark_rarely_taken(LLVMValueRef branch, unsigned successor);
 /* Copies blocks that are entered only at one without phis. Phis of their successors accept the
  * copies too. */
 void shim_clone_blocks(const LLVMBasicBlockRef *blocks, size_t count, LLVMBasicBlockRef *copies);

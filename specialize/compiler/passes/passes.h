@@ -17,6 +17,7 @@ void mark_expression_contractions(struct unit *unit, LLVMValueRef function);
 void settle_contraction(const struct variant *variant, LLVMValueRef function);
 /* For a library that was written to have every product fused that can be. */
 void contract_everything(struct unit *unit, LLVMValueRef function);
+void expand_inverse_roots(struct unit *unit);
 void copy_written_structs(const struct variant *variant);
 void separate_memory(const struct variant *variant);
 

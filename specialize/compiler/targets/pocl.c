@@ -122,11 +122,13 @@ static void restate_bounds(struct unit *unit, LLVMValueRef function)
     }
 }
 
-/* PoCL may take the processor for an older one that its LLVM knows. */
+/* PoCL may take the processor for an older one that its LLVM knows. And Clang has left a note that
+ * the source needs no wide registers. */
 static void state_features(const struct variant *variant)
 {
     const char *features = variant->job->target.vectors.features;
     FOR_EACH_FUNCTION (function, variant->unit->module) {
+        ir_remove_attribute(function, IR_FUNCTION, "min-legal-vector-width");
         if (*features && !LLVMIsDeclaration(function))
             LLVMAddTargetDependentFunctionAttr(function, "target-features", features);
     }

@@ -159,6 +159,8 @@ bool pocl_import_library(struct variant *variant)
     FOR_EACH_FUNCTION (function, unit->module)
         split_short_vectors(unit, function);
     pocl_narrow_calls(unit);
+    if (variant->job->target.fused_multiply_add)
+        expand_inverse_roots(unit);
     LLVMModuleRef list = list_wanted(unit);
     if (!list)
         return true;

@@ -4,6 +4,13 @@
  * also read what lies between two of those: it is in the same buffer, and is thrown away. */
 #include "specialize/compiler/vectorize/widening.h"
 
+enum {
+    PREFETCH_DISTANCE = 1024, /* bytes */
+    FOR_READING = 0,
+    INTO_ALL_CACHES = 3,
+    AS_DATA = 1,
+};
+
 /* One row of a bundle's accesses. */
 struct transfer {
     struct widening *w;
@@ -350,12 +357,33 @@ static void move_as_guessed(struct transfer *t, struct pattern pattern)
     fork_end(b, &fork, lucky.values, t->values, result_count(t));
 }
 
+/* Outside loops, neighbouring lanes mean that the following vectors and groups go on along the same
+ * row, and asking early keeps more lines on their way. In groups of several rows it does not pay.
+ * Returns `place`. */
+static LLVMValueRef prefetch_beyond(const struct transfer *t, struct pattern pattern,
+                                    LLVMValueRef place)
+{
+    struct widening *w = t->w;
+    const struct member *leader = t->bundle->leader;
+    if (pattern.stride <= 0 || ir_space(place) != SPACE_GLOBAL ||
+        leader->bundle->leader != leader || flow_block_of(&w->shapes.flow, leader->access)->loop ||
+        w->plan->group[1] * w->plan->group[2] > 1 || w->shapes.viewpoint != VIEW_KERNEL)
+        return place;
+    for (int64_t at = 0; at < pattern.stride * t->lanes; at += CACHE_LINE) {
+        LLVMValueRef args[] = {
+            ir_byte_offset(w->b, place, PREFETCH_DISTANCE + at), ir_int32(w->context, FOR_READING),
+            ir_int32(w->context, INTO_ALL_CACHES), ir_int32(w->context, AS_DATA)};
+        ir_intrinsic(w->b, "llvm.prefetch", args, COUNT_OF(args));
+    }
+    return place;
+}
+
 static void move(struct transfer *t, struct pattern pattern)
 {
     if (pattern.guessed)
         move_as_guessed(t, pattern);
     else if (pattern.kind < PATTERN_SPACED)
-        move_regular(t, pattern, first_place(t));
+        move_regular(t, pattern, prefetch_beyond(t, pattern, first_place(t)));
     else
         move_scattered(t, find_places(t, pattern));
 }

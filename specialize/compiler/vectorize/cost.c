@@ -19,7 +19,7 @@ enum {
     VECTOR_OVERHEAD = 3, /* of the loop over a group */
 };
 
-/* What a tile must save over a narrower one to be worth its longer compile. */
+/* What a tile of several registers must save over a narrower one to be worth its longer compile. */
 static const double worthwhile_share = 0.93;
 
 struct estimate {
@@ -173,8 +173,10 @@ static double share_of(const struct estimate *e, unsigned index)
         bool ragged = flow_loop_diverges(flow, block) &&
                       follows_data(e, &flow->blocks[loop_end(flow, index) - 1]);
         return (double)(trips && trips < 8 * USUAL_TRIPS ? trips : USUAL_TRIPS) *
-               (ragged ? 1.3 : 1);
+               (ragged ? 1 + 0.25 * log2(tile_width(e->shapes.tile)) : 1);
     }
+    if (block->is_rare)
+        return 0;
     if (parent->successor_count < 2 || !ir_has_one_use(LLVMBasicBlockAsValue(block->block)) ||
         parent->loop != flow->blocks[parent->successors[0]].loop ||
         parent->loop != flow->blocks[parent->successors[1]].loop)
@@ -318,17 +320,31 @@ static double best_of_width(struct estimate *e, unsigned width, struct tile *bes
     return least;
 }
 
+/* Without a loop the processor overlaps one vector with the next by itself, and its prefetcher does
+ * best when a line at a time is asked for. */
+static unsigned widest_useful(const struct estimate *e)
+{
+    unsigned bytes = e->plan->processor.bytes;
+    size_t element = 1;
+    for (size_t i = 0; i < e->bundles.count; i++)
+        element = size_max(element, size_min(e->bundles.all[i].size, sizeof(float)));
+    if (shim_loop_at(e->shapes.flow.analysis, 0))
+        return MOST_REGISTERS_A_VALUE * bytes / sizeof(float);
+    return bytes / element;
+}
+
 double choose_tile(struct vector_plan *plan, LLVMValueRef kernel, unsigned widest)
 {
     unsigned native = plan->processor.bytes / sizeof(float);
-    widest = size_min(size_min(widest, MAX_WIDTH), (size_t)MOST_REGISTERS_A_VALUE * native);
+
     struct estimate e;
     double least = INFINITY;
     bool ready = estimate_init(&e, plan, kernel, VIEW_KERNEL);
-    for (unsigned width = FEWEST_LANES; ready && width <= widest; width *= 2) {
+    widest = ready ? size_min(size_min(widest, MAX_WIDTH), widest_useful(&e)) : 0;
+    for (unsigned width = FEWEST_LANES; width <= widest; width *= 2) {
         struct tile tile;
         double cost = best_of_width(&e, width, &tile);
-        if (cost < least * worthwhile_share) {
+        if (cost < least * (width > native ? worthwhile_share : 1)) {
             least = cost;
             plan->tile = tile;
         } else if (width > native) {

@@ -86,7 +86,9 @@ static const char *link_block(struct flow *flow, unsigned index)
         return "it has a path that never returns";
     for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++) {
         unsigned target = flow_index(flow, LLVMGetSuccessor(end, i));
-        const struct flow_block *to = &flow->blocks[target];
+        struct flow_block *to = &flow->blocks[target];
+        to->is_rare =
+            shim_is_rarely_taken(end, i) && ir_has_one_use(LLVMBasicBlockAsValue(to->block));
         if (target <= index && !(to->is_header && shim_loop_contains(to->loop, block->block)))
             return "it jumps into the middle of a loop";
         if (i == 0 || target != block->successors[0])

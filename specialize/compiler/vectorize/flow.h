@@ -19,6 +19,7 @@ struct flow_block {
     bool is_header;
     unsigned parent; /* its immediate dominator; for a block after a loop, that loop's header */
     unsigned successors[2], successor_count;
+    bool is_rare; /* only a branch that is hardly ever taken leads here */
 
     bool divergent; /* lanes may part at its end */
 

@@ -3,10 +3,6 @@
 #include "specialize/compiler/vectorize/marks.h"
 #include "specialize/compiler/vectorize/widening.h"
 
-enum {
-    CACHE_LINE = 64
-};
-
 static bool divides_integers(LLVMValueRef instruction)
 {
     return ir_is(instruction, LLVMSDiv) || ir_is(instruction, LLVMUDiv) ||

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/log.h"
 #include "specialize/compiler/optimize.h"
 #include "specialize/compiler/passes/passes.h"
 #include "specialize/compiler/vectorize/address.h"
@@ -75,7 +76,10 @@ static const char *make_plan(struct variant *variant, struct vector_plan *plan)
         restore_additions(unit, kernel);
     if (separate_guarded_code(plan, kernel) || reshaped)
         cost = choose_tile(plan, kernel, widest);
-    if (cost * required_gain > cost_of_scalars(plan, kernel) * discount && !variant->job->insists)
+    double gain = cost_of_scalars(plan, kernel) * discount / cost;
+    log_debug("%s: %u rows of %u lanes would gain %.2f", variant->job->kernel, plan->tile.rows,
+              plan->tile.lanes, gain);
+    if (gain < required_gain && !variant->job->insists)
         return "it would be no faster";
     return unit->failed || isinf(cost) ? "LLVM failed" : find_obstacle_in_scalars(kernel);
 }

@@ -152,7 +152,10 @@ static void build_check(struct route *route, unsigned index)
     const struct station *station = &route->stations[index];
     LLVMBasicBlockRef skip = ir_new_block(b);
     LLVMPositionBuilderAtEnd(b, station->check);
-    LLVMBuildCondBr(b, mask_any(b, read_variable(b, station->mask)), station->body, skip);
+    LLVMValueRef branch =
+        LLVMBuildCondBr(b, mask_any(b, read_variable(b, station->mask)), station->body, skip);
+    if (route->w.shapes.flow.blocks[index].is_rare)
+        shim_mark_rarely_taken(branch, 0);
     LLVMPositionBuilderAtEnd(b, skip);
     vacate(route, index);
     move_on(route, &route->w.shapes.flow.blocks[index], NULL, 0);

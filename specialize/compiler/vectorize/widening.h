@@ -5,6 +5,10 @@
 #include "specialize/compiler/vectorize/lanes.h"
 #include "specialize/compiler/vectorize/widen.h"
 
+enum {
+    CACHE_LINE = 64
+};
+
 /* What a value has become. Unless its shape is `per_row`, one row stands for all. */
 struct wide {
     LLVMValueRef bases[MAX_ROWS]; /* if its shape has bits */
