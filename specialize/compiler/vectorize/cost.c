@@ -16,6 +16,7 @@ enum {
     CHAINS_FOLLOWED = 16,
     LANE_BY_LANE_OVERHEAD = 2,
     MASK_LATENCY = 6,
+    GATHER_LATENCY = 30,
     VECTOR_OVERHEAD = 3, /* of the loop over a group */
 };
 
@@ -80,7 +81,8 @@ static double vector_cost(const struct estimate *e, const struct flow_block *blo
 static unsigned loop_end(const struct flow *flow, unsigned header)
 {
     unsigned end = header;
-    while (end < flow->count && flow->blocks[end].loop == flow->blocks[header].loop)
+    while (end < flow->count &&
+           shim_loop_contains(flow->blocks[header].loop, flow->blocks[end].block))
         end++;
     return end;
 }
@@ -156,24 +158,50 @@ static bool leads_to_loop(const struct flow *flow, const struct flow_block *bloc
 /* Whether a branch depends on more than ids and arguments. */
 static bool follows_data(const struct estimate *e, const struct flow_block *block)
 {
+    if (!e->widened || !block->divergent)
+        return false;
     LLVMValueRef test = LLVMGetCondition(LLVMGetBasicBlockTerminator(block->block));
-    return e->widened && block->divergent &&
-           !(ir_is(test, LLVMICmp) && shape_of(&e->shapes, LLVMGetOperand(test, 0)).bits &&
+    return !(ir_is(test, LLVMICmp) && shape_of(&e->shapes, LLVMGetOperand(test, 0)).bits &&
              shape_of(&e->shapes, LLVMGetOperand(test, 1)).bits);
 }
 
+static bool loop_gathers(const struct estimate *e, unsigned header)
+{
+    const struct flow *flow = &e->shapes.flow;
+    for (unsigned i = header, end = loop_end(flow, header); i < end; i++) {
+        FOR_EACH_IN_BLOCK (instruction, flow->blocks[i].block) {
+            if (ir_is(instruction, LLVMLoad) && ir_space(ir_address(instruction)) == SPACE_GLOBAL &&
+                !shape_of(&e->shapes, ir_address(instruction)).has_stride)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A vector stays in a loop for as long as its last lane. Lanes that walk lists of their own differ
+ * more than lanes that iterate on neighbouring numbers. */
+static double overstay(const struct estimate *e, unsigned header)
+{
+    const struct flow *flow = &e->shapes.flow;
+    unsigned end = loop_end(flow, header);
+    for (const struct flow_block *block = &flow->blocks[header]; block < &flow->blocks[end];
+         block++)
+        if (follows_data(e, block) && (block->successors[0] >= end || block->successors[1] >= end))
+            return 1 + (loop_gathers(e, header) ? 0.5 : 0.2) * log2(tile_width(e->shapes.tile));
+    return 1;
+}
+
 /* How often a block runs for each time that its parent does. A vector goes everywhere that one of
- * its lanes does, and stays in a loop for as long as the last. */
+ * its lanes does. */
 static double share_of(const struct estimate *e, unsigned index)
 {
     const struct flow *flow = &e->shapes.flow;
     const struct flow_block *block = &flow->blocks[index], *parent = &flow->blocks[block->parent];
     if (block->is_header) {
         unsigned trips = shim_loop_most_trips(flow->analysis, block->loop);
-        bool ragged = flow_loop_diverges(flow, block) &&
-                      follows_data(e, &flow->blocks[loop_end(flow, index) - 1]);
+
         return (double)(trips && trips < 8 * USUAL_TRIPS ? trips : USUAL_TRIPS) *
-               (ragged ? 1 + 0.25 * log2(tile_width(e->shapes.tile)) : 1);
+               overstay(e, index);
     }
     if (block->is_rare)
         return 0;
@@ -227,7 +255,8 @@ static double total_cost(struct estimate *e, const struct tile *tile)
         double busy = cost_of_blocks(e, i, end), waiting = e->weights[i] * e->chains[i];
         if (tile && is_innermost_header(block)) {
             busy += e->weights[i] * cost_of_spills(e, block);
-            waiting += flow_loop_diverges(flow, block) ? e->weights[i] * MASK_LATENCY : 0;
+            if (flow_loop_diverges(flow, block))
+                waiting += e->weights[i] * (loop_gathers(e, i) ? GATHER_LATENCY : MASK_LATENCY);
         }
         total += fmax(busy, waiting) + 0.25 * fmin(busy, waiting);
     }
