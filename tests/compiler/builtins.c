@@ -22,6 +22,8 @@ static const struct family {
      "F(x, y)"},
     {"float float3 double2", "fma mad clamp mix smoothstep bitselect", "F(x, y, z)"},
     {"float3 double2", "fmax fmin max min", "F(x, AT(S))"},
+    {"float3 double2", "step", "F(AT(S), x)"},
+    {"float3 double2", "smoothstep", "F(AT(S), AT(S), x)"},
     {"float float3 double2", "ldexp pown rootn", "F(x, AT(N))"},
     {"float float3 double2", "fract modf sincos", "F(x, (global T *)p)"},
     {"float float3 double2", "frexp lgamma_r", "F(x, (local N *)l)"},

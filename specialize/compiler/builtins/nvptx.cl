@@ -35,6 +35,53 @@ BINARY(float, half_divide, x / y)
 
 UNARY(float, rsqrt, __nvvm_rsqrt_approx_f(x))
 
+/* ---- Maths functions that libdevice lacks ---- */
+
+/* libclc's is a number for some NaNs. */
+UNARY(double, acospi, x != x ? x : acos(x) / M_PI)
+
+/* libclc's are infinite for a code of 0. */
+UNARY_TO(float, nan, uint, as_float(x & 0x7fffffff | 0x7fc00000))
+UNARY_TO(double, nan, ulong, as_double(x & LONG_MAX | 0x7ff8000000000000))
+
+/* libclc's rootn and remquo flush subnormal floats. As doubles, those are normal. */
+static float root(float x, int n)
+{
+    if (n == 0 || (x < 0 && n % 2 == 0))
+        return NAN;
+    float size = exp2(log2((double)__builtin_fabsf(x)) / n);
+    return n % 2 ? __builtin_copysignf(size, x) : size;
+}
+
+BINARY_WITH(float, rootn, int, root(x, y))
+
+#define REMQUO_WIDTH(n, a, b, space)                                       \
+    BUILTIN float##n remquo(float##n x, float##n y, space int##n *quotient) \
+    {                                                                      \
+        float##n rests;                                                    \
+        int##n quotients;                                                  \
+        _Pragma("unroll") for (int i = 0; i < n; i++) {                    \
+            int one;                                                       \
+            rests[i] = remquo(x[i], y[i], &one);                           \
+            quotients[i] = one;                                            \
+        }                                                                  \
+        *quotient = quotients;                                             \
+        return rests;                                                      \
+    }
+
+#define REMQUO_IN(space, T)                         \
+    BUILTIN T remquo(T x, T y, space int *quotient) \
+    {                                               \
+        return remquo((double)x, (double)y, quotient); \
+    }                                               \
+    EACH_WIDTH(REMQUO_WIDTH, space)
+
+/* Our own overloads would hide the one that Clang declares. */
+#define DECLARE_REMQUO(space, T) BUILTIN T remquo(T x, T y, space int *quotient);
+
+EACH_SPACE(DECLARE_REMQUO, double)
+EACH_SPACE(REMQUO_IN, float)
+
 /* ---- Common and geometric functions ---- */
 
 #define SCALAR_FORMS(n, a, b, T)                   \
@@ -74,6 +121,16 @@ UNARY(float, rsqrt, __nvvm_rsqrt_approx_f(x))
 
 COMMON(float, __builtin_fminf, __builtin_fmaxf, __builtin_fmaf)
 COMMON(double, __builtin_fmin, __builtin_fmax, __builtin_fma)
+
+/* libclc has these for floats only. */
+#define SMOOTHSTEP_WIDTH(n, a, b, T)                    \
+    BUILTIN T##n smoothstep(T##n low, T##n high, T##n x); \
+    BUILTIN T##n smoothstep(T low, T high, T##n x)      \
+    {                                                   \
+        return smoothstep((T##n)low, (T##n)high, x);    \
+    }
+
+EACH_WIDTH(SMOOTHSTEP_WIDTH, double)
 
 /* A vector whose squares overflow or lose precision is scaled first. */
 static float scale_for(float squares)
@@ -120,31 +177,77 @@ FAST_LENGTHS(float4)
 
 /* ---- Conversions that round in one direction ---- */
 
-#define CONVERT_WIDTH(n, a, b, To, mode, From, instruction) \
+/* These are assembly because LLVM 15 and 16 turn their own intrinsics for cvt.rz into conversions
+ * that round to nearest. */
+#define REGISTER_ushort "h"
+#define REGISTER_int "r"
+#define REGISTER_uint "r"
+#define REGISTER_long "l"
+#define REGISTER_ulong "l"
+#define REGISTER_float "f"
+#define REGISTER_double "d"
+
+#define CVT(To, From, form, x)                                                        \
+    ({                                                                                \
+        To rounded;                                                                   \
+        __asm("cvt." form " %0, %1;" : "=" REGISTER_##To(rounded) : REGISTER_##From(x)); \
+        rounded;                                                                      \
+    })
+
+#define CONVERT_WIDTH(n, a, b, To, mode, From)              \
     BUILTIN To##n convert_##To##n##_##mode(From##n x)       \
     {                                                       \
         To##n result;                                       \
         _Pragma("unroll") for (int i = 0; i < n; i++)       \
-            result[i] = instruction(x[i]);                  \
+            result[i] = convert_##To##_##mode(x[i]);        \
         return result;                                      \
     }
 
-#define CONVERT_MODE(To, mode, From, instruction) \
-    BUILTIN To convert_##To##_##mode(From x)      \
-    {                                             \
-        return instruction(x);                    \
-    }                                             \
-    EACH_WIDTH(CONVERT_WIDTH, To, mode, From, instruction)
+#define CONVERT_MODE(To, mode, From, form) \
+    BUILTIN To convert_##To##_##mode(From x) \
+    {                                      \
+        return CVT(To, From, form, x);     \
+    }                                      \
+    EACH_WIDTH(CONVERT_WIDTH, To, mode, From)
 
-#define CONVERT(To, From, stem)                   \
-    CONVERT_MODE(To, rtz, From, __nvvm_##stem##_rz) \
-    CONVERT_MODE(To, rtp, From, __nvvm_##stem##_rp) \
-    CONVERT_MODE(To, rtn, From, __nvvm_##stem##_rm)
+#define CONVERT(To, From, types)             \
+    CONVERT_MODE(To, rtz, From, "rz." types) \
+    CONVERT_MODE(To, rtp, From, "rp." types) \
+    CONVERT_MODE(To, rtn, From, "rm." types)
 
-CONVERT(float, int, i2f)
-CONVERT(float, uint, ui2f)
-CONVERT(float, long, ll2f)
-CONVERT(float, ulong, ull2f)
-CONVERT(float, double, d2f)
-CONVERT(double, long, ll2d)
-CONVERT(double, ulong, ull2d)
+CONVERT(float, int, "f32.s32")
+CONVERT(float, uint, "f32.u32")
+CONVERT(float, long, "f32.s64")
+CONVERT(float, ulong, "f32.u64")
+CONVERT(float, double, "f32.f64")
+CONVERT(double, long, "f64.s64")
+CONVERT(double, ulong, "f64.u64")
+
+/* ---- Stores of halves ---- */
+
+#define STORE_HALF_WIDTH(n, a, b, mode, T, space)                                   \
+    BUILTIN void vstore_half##n##mode(T##n x, size_t offset, space half *p)         \
+    {                                                                               \
+        _Pragma("unroll") for (int i = 0; i < n; i++)                               \
+            vstore_half##mode(x[i], offset * n + i, p);                             \
+    }                                                                               \
+    BUILTIN void vstorea_half##n##mode(T##n x, size_t offset, space half *p)        \
+    {                                                                               \
+        vstore_half##n##mode(x, 0, (space half *)((space ushort##n *)p + offset));  \
+    }
+
+#define STORE_HALF_IN(space, mode, T, form)                           \
+    BUILTIN void vstore_half##mode(T x, size_t offset, space half *p) \
+    {                                                                 \
+        ((space ushort *)p)[offset] = CVT(ushort, T, form, x);        \
+    }                                                                 \
+    EACH_WIDTH(STORE_HALF_WIDTH, mode, T, space)
+
+#define STORE_HALF(T, type)                       \
+    EACH_SPACE(STORE_HALF_IN, _rte, T, "rn.f16." type) \
+    EACH_SPACE(STORE_HALF_IN, _rtz, T, "rz.f16." type) \
+    EACH_SPACE(STORE_HALF_IN, _rtp, T, "rp.f16." type) \
+    EACH_SPACE(STORE_HALF_IN, _rtn, T, "rm.f16." type)
+
+STORE_HALF(float, "f32")
+STORE_HALF(double, "f64")

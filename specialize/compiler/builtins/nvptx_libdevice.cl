@@ -1,5 +1,5 @@
 /* OpenCL's maths functions in terms of NVIDIA's libdevice. Those that it lacks, or defines
- * differently (remquo keeps too few bits), are left to libclc. */
+ * differently (remquo keeps too few bits), are left to nvptx.cl and libclc. */
 #include "vectors.h"
 
 #define SAME_1(name)                        \
@@ -46,10 +46,27 @@ SAME_1(tgamma)
 SAME_2(atan2)
 SAME_2(fdim)
 SAME_2(fmod)
-SAME_2(hypot)
 SAME_2(nextafter)
 SAME_2(pow)
 SAME_2(remainder)
+
+float __nv_hypotf(float, float);
+double __nv_hypot(double, double);
+
+/* libdevice's error can carry a result near DBL_MAX over to infinity. A correctly rounded root
+ * decides those cases. */
+static double hypotenuse(double x, double y)
+{
+    double result = __nv_hypot(x, y);
+    if (__builtin_expect(result != INFINITY, 1) || x != x || y != y)
+        return result;
+    x *= 0x1p-600;
+    y *= 0x1p-600;
+    return __builtin_sqrt(__builtin_fma(x, x, y * y)) * 0x1p+600;
+}
+
+BINARY(float, hypot, __nv_hypotf(x, y))
+BINARY(double, hypot, hypotenuse(x, y))
 
 double __nv_rsqrt(double);
 UNARY(double, rsqrt, __nv_rsqrt(x))

@@ -10,6 +10,11 @@
     X(8, lo, hi, __VA_ARGS__)  \
     X(16, lo, hi, __VA_ARGS__)
 
+#define EACH_SPACE(X, ...)  \
+    X(private, __VA_ARGS__) \
+    X(global, __VA_ARGS__)  \
+    X(local, __VA_ARGS__)
+
 #define SPLIT_1(n, a, b, R, name, X)         \
     BUILTIN R##n name(X##n x)                \
     {                                        \

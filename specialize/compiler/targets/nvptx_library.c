@@ -84,6 +84,13 @@ static void answer_reflection(const struct variant *variant, LLVMValueRef call)
     ir_replace(call, ir_integer(LLVMTypeOf(call), answer));
 }
 
+/* The intrinsic rounds ties to even, but LLVM 15 and 16 would replace it with llvm.round. */
+static void round_to_even(struct unit *unit, LLVMValueRef call)
+{
+    LLVMValueRef x = LLVMGetOperand(call, 0);
+    ir_replace(call, ir_intrinsic(unit_before(unit, call), "llvm.rint", &x, 1));
+}
+
 /* Library code is settled like the program's, before inlining can fold any of it. */
 static void adopt(struct variant *variant, LLVMValueRef function)
 {
@@ -101,6 +108,8 @@ static void adopt(struct variant *variant, LLVMValueRef function)
     FOR_EACH_INSTRUCTION (instruction, function) {
         if (ir_calls(instruction, "__nvvm_reflect"))
             answer_reflection(variant, instruction);
+        else if (ir_calls(instruction, "llvm.nvvm.round."))
+            round_to_even(variant->unit, instruction);
         else if (ir_is(instruction, LLVMCall))
             LLVMRemoveCallSiteEnumAttribute(instruction, IR_FUNCTION,
                                             ir_attribute_kind("convergent"));
