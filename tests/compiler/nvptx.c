@@ -15,6 +15,29 @@ TEST(simple_functions_are_one_instruction)
     expect_to_assemble(ptx);
 }
 
+TEST(roundings_keep_their_direction)
+{
+    const char *ptx = compile(SOURCE(kernel void k(global float2 *f, global int2 *i,
+                                                   global double *d, global half *h) {
+        f[0] = convert_float2_rtz(i[0]); d[0] = convert_double_rtz(as_ulong(i[1]));
+        vstore_half2_rtn(f[1], 0, h); vstore_half_rtp(d[1], 2, h);
+    }), 0).text;
+    const char *const wanted[] = {"cvt.rz.f32.s32", "cvt.rz.f64.u64", "cvt.rm.f16.f32",
+                                  "cvt.rp.f16.f64"};
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        expect_has(ptx, wanted[i]);
+    expect_to_assemble(ptx);
+}
+
+TEST(long_rotations_mask_their_count)
+{
+    const char *ptx = compile(SOURCE(kernel void k(global ulong *u) {
+        u[0] = rotate(u[1], u[2]); u[3] = u[4] >> u[5] | u[4] << -u[5];
+    }), 0).text;
+    assert_true(count_of(ptx, ", 63;") >= 2);
+    expect_to_assemble(ptx);
+}
+
 TEST(inline_ptx_passes_through)
 {
     const char *ptx = compile(SOURCE(kernel void k(global ulong *p, float x) {
@@ -188,6 +211,8 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(simple_functions_are_one_instruction),
+        CASE(roundings_keep_their_direction),
+        CASE(long_rotations_mask_their_count),
         CASE(inline_ptx_passes_through),
         CASE(inline_ptx_is_accepted_as_nvidia_writes_it),
         CASE(asm_is_a_name_on_other_devices),

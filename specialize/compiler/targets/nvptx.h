@@ -12,6 +12,9 @@ void nvptx_substitute_functions(const struct variant *variant);
 /* After optimization: hides constants from approximate instructions, and selects the instructions
  * that LLVM has no way to ask for. */
 void nvptx_finish_maths(const struct variant *variant);
+/* An instruction with no effect but its result, and one or two operands of the result's type. */
+LLVMValueRef nvptx_build_assembly(LLVMBuilderRef b, const char *text, const char *constraints,
+                                  LLVMValueRef *args, unsigned count);
 
 /* nvptx_library.c */
 /* Links and inlines the built-in functions that are still called. */

@@ -188,20 +188,27 @@ static void hide_constants(const struct variant *variant, LLVMValueRef function)
     value_map_finish(&known);
 }
 
+LLVMValueRef nvptx_build_assembly(LLVMBuilderRef b, const char *text, const char *constraints,
+                                  LLVMValueRef *args, unsigned count)
+{
+    LLVMTypeRef types[] = {LLVMTypeOf(args[0]), LLVMTypeOf(args[0])};
+    LLVMTypeRef type = LLVMFunctionType(types[0], types, count, false);
+    LLVMValueRef code =
+        LLVMGetInlineAsm(type, (char *)text, strlen(text), (char *)constraints, strlen(constraints),
+                         false, false, LLVMInlineAsmDialectATT, false);
+    LLVMValueRef call = LLVMBuildCall2(b, type, code, args, count, "");
+    shim_mark_pure_call(call);
+    return call;
+}
+
 static LLVMValueRef select_divide(const struct variant *variant, LLVMValueRef call)
 {
-    char text[48], constraints[] = "=f,f,f";
+    char text[48];
     snprintf(text, sizeof text, "div.%s%s.f32 $0, $1, $2;",
              variant->settings.relaxed_maths ? "approx" : "full",
              variant->settings.flush_denormals ? ".ftz" : "");
-    LLVMTypeRef type = LLVMGetCalledFunctionType(call);
-    LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
-                                         false, false, LLVMInlineAsmDialectATT, false);
     LLVMValueRef args[] = {LLVMGetOperand(call, 0), LLVMGetOperand(call, 1)};
-    LLVMValueRef quotient =
-        LLVMBuildCall2(unit_before(variant->unit, call), type, code, args, 2, "");
-    shim_mark_pure_call(quotient);
-    return quotient;
+    return nvptx_build_assembly(unit_before(variant->unit, call), text, "=f,f,f", args, 2);
 }
 
 /* cvt saturates by itself, but gives 0 for NaN only between 32-bit types. */
