@@ -157,6 +157,24 @@ static LLVMValueRef choose_bits(struct call *call)
     return LLVMBuildBitCast(b, LLVMBuildXor(b, bits[0], changes, ""), call->type, "");
 }
 
+/* The libraries' code for any mask is long, and slow to fold. */
+static LLVMValueRef shuffle_by_constant(struct call *call)
+{
+    LLVMValueRef mask = call->args[call->count - 1], picks[16];
+    unsigned lanes = ir_lanes(call->type);
+    unsigned choices = (call->count - 1) * ir_lanes(LLVMTypeOf(call->args[0]));
+    if (!LLVMIsAConstant(mask))
+        return NULL;
+    for (unsigned i = 0; i < lanes; i++) {
+        LLVMValueRef pick = LLVMIsAConstantInt(ir_lane(call->b, mask, i));
+        if (!pick)
+            return NULL;
+        picks[i] = ir_int32(ir_context(mask), LLVMConstIntGetZExtValue(pick) % choices);
+    }
+    return LLVMBuildShuffleVector(call->b, call->args[0], call->args[call->count - 2],
+                                  LLVMConstVector(picks, lanes), "");
+}
+
 /* `args` are the offset and the pointer. */
 static LLVMValueRef vector_address(struct call *call, LLVMTypeRef type, const LLVMValueRef *args)
 {
@@ -203,6 +221,7 @@ static const struct {
     {"mul_hi mad_hi", multiply_high},
     {"select", choose_lanes},
     {"bitselect", choose_bits},
+    {"shuffle shuffle2", shuffle_by_constant},
     {"vload2 vload3 vload4 vload8 vload16", load_vector},
     {"vstore2 vstore3 vstore4 vstore8 vstore16", store_vector},
     {"prefetch", do_nothing},
