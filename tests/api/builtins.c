@@ -1,4 +1,7 @@
 /* Arithmetic where the devices' own libraries need help: wide vectors, zeros, subnormal numbers. */
+#include <stdio.h>
+#include <string.h>
+
 #include "tests/support/rig.h"
 
 enum {
@@ -138,4 +141,167 @@ DEVICE_TEST(zeros_of_the_pi_functions_have_the_prescribed_signs)
     run(k, 1, 1);
     expect(slot(0), (u32[]){0, 0, minus, minus, 0, 0, 0, 0, minus, 0, 0, minus, 0, 0, minus, minus},
            16);
+}
+
+static void need_doubles(void)
+{
+    if (!device_has_extension("cl_khr_fp64"))
+        test_skip("the device has no doubles");
+}
+
+/* Each claim is an expression that must hold. In it, `one` is a 1 that no compiler knows. */
+static void expect_claims(const char *const *claims, size_t count)
+{
+    u32 held[32] = {1};
+    char program[4096];
+    char *end =
+        stpcpy(program, "kernel void k(global uint *out) { int one = out[0], q; int3 qs;\n");
+    for (size_t i = 0; i < count; i++)
+        end = stpcpy(end, text("out[%zu] = %s;\n", i, claims[i]));
+    stpcpy(end, "}");
+    cl_kernel k = compile(program, "");
+    set_buffer(k, 0, upload(slot(0), held, count));
+    run(k, 1, 1);
+    download(slot(0), held, count);
+    for (size_t i = 0; i < count; i++)
+        if (held[i] != 1)
+            test_fail("not so: %s", claims[i]);
+    CL(clReleaseKernel(k));
+}
+
+DEVICE_TEST(float_functions_are_right_at_ties_and_subnormals)
+{
+    static const char *const claims[] = {
+        "fabs(tgamma(0.5f * one) - 1.7724539f) < 1e-5f",
+        "isnan(nan(one - 1u)) && all(isnan(nan((uint3)(one - 1))))",
+        "fabs(rootn(-0x1p-140f * one, one) + 0x1p-140f) <= 0x1p-145f",
+        "fabs(rootn((float3)(-0x1p-141f * one), (int3)3).z + 0x1p-47f) < 0x1p-66f",
+        "isnan(rootn(-4.0f * one, 2)) && isnan(rootn(4.0f, one - 1))",
+        "rootn(-0.0f * one, -3) == -INFINITY && rootn(-0.0f * one, -2) == INFINITY",
+        "fabs(pown(0x1p-70f * one, 2) - 0x1p-140f) <= 0x1p-145f",
+        "remquo(0x1.8p-130f * one, 0x1p-110f, &q) == 0x1.8p-130f && q == 0",
+        "remquo((float3)(0x65p-149f * one), (float3)-0xap-149f, &qs).z == 0x1p-149f && qs.z % 8 == "
+        "-2",
+        "frexp(0x3p-149f * one, &q) == 0.75f && q == -147 && ilogb(0x3p-149f * one) == -148",
+    };
+    if (!(device_number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM))
+        test_skip("the device has no subnormal numbers");
+    expect_claims(claims, COUNT(claims));
+}
+
+DEVICE_TEST(double_functions_are_right_at_their_limits)
+{
+    static const char *const claims[] = {
+        "isnan(acospi(as_double(0xfff0400000000000 * one))) && isnan(acospi(2.0 * one))",
+        "acospi(-1.0 * one) == 1 && acospi(1.0 * one) == 0",
+        "isnan(nan(one - 1ul)) && all(isnan(nan((ulong2)(one - 1))))",
+        "isfinite(hypot(0x1.0000000000001p+64 * one, DBL_MAX))",
+        "isinf(hypot(DBL_MAX * one, DBL_MAX)) && isinf(hypot((double)NAN * one, (double)INFINITY))",
+        "fabs(tgamma(0.5 * one) - 1.772453850905516) < 1e-14",
+        "all(smoothstep(0.0, 4.0, (double3)(-1, 2 * one, 5)) == (double3)(0, 0.5, 1))",
+    };
+    need_doubles();
+    expect_claims(claims, COUNT(claims));
+}
+
+DEVICE_TEST(constant_shuffles_use_the_low_bits_of_their_mask)
+{
+    static const char *const claims[] = {
+        "all(shuffle((int2)(one, 2), (uint4)(1, 2, ~0u, 0)) == (int4)(2, 1, 2, 1))",
+        "all(shuffle2((char4)(one, 2, 3, 4), (char4)(5, 6, 7, 8), (uchar2)(254, 8)) == (char2)(7, "
+        "1))",
+    };
+    expect_claims(claims, COUNT(claims));
+}
+
+static u64 rotated(u64 x, u64 count, unsigned bits)
+{
+    u64 mask = ~(u64)0 >> (64 - bits);
+    count %= bits;
+    return (x << count | (x & mask) >> (bits - count) % bits) & mask;
+}
+
+DEVICE_TEST(rotations_take_their_count_modulo_the_width)
+{
+    static const char rotations[] = SOURCE(kernel void k(global ulong4 *out, global ulong2 *in) {
+        size_t i = get_global_id(0);
+        T x = in[i].x, n = in[i].y, bits = 8 * sizeof x, m = n % bits;
+        out[i] = (ulong4)(rotate(x, n), rotate((V)x, (V)n).z, (T)(x << m | x >> (bits - m) % bits),
+                          (T)(x >> m | x << (bits - m) % bits));
+    });
+    static const char *const types[] = {"uchar", "ushort", "uint", "ulong"};
+    u64 in[N][2], want[N][4];
+    fill((u32 *)in, 4 * N, 11);
+    for (size_t i = 0; i < N * 3 / 4; i++)
+        in[i][1] = i;
+    for (unsigned form = 0; form < 2 * COUNT(types); form++) {
+        unsigned bits = 8 << form / 2;
+        for (size_t i = 0; i < N; i++) {
+            want[i][0] = want[i][1] = want[i][2] = rotated(in[i][0], in[i][1], bits);
+            want[i][3] = rotated(in[i][0], -in[i][1], bits);
+        }
+        cl_kernel k = compile(rotations, text("-DT=%s -DV=%s3 %s", types[form / 2], types[form / 2],
+                                              form % 2 ? "-cl-opt-disable" : ""));
+        set_buffer(k, 0, wiped(0));
+        set_buffer(k, 1, upload(slot(1), in, 4 * N));
+        run(k, N, GROUP);
+        expect(slot(0), (u32 *)want, 8 * N);
+        CL(clReleaseKernel(k));
+    }
+}
+
+DEVICE_TEST(conversions_to_floating_point_round_in_the_direction_asked)
+{
+    /* Each value lies between `below` and `above`, and rounds to `above` if to the nearest. */
+    static const struct {
+        const char *to, *from, *value, *below, *above;
+    } conversions[] = {
+        {"float", "int", "INT_MAX", "0x1.fffffep30f", "0x1p31f"},
+        {"float", "uint", "UINT_MAX", "0x1.fffffep31f", "0x1p32f"},
+        {"float", "long", "LONG_MAX", "0x1.fffffep62f", "0x1p63f"},
+        {"float", "ulong", "ULONG_MAX", "0x1.fffffep63f", "0x1p64f"},
+        {"float", "double", "0x1.ffffffffp0", "0x1.fffffep0f", "2"},
+        {"double", "long", "LONG_MAX", "0x1.fffffffffffffp62", "0x1p63"},
+        {"double", "ulong", "ULONG_MAX", "0x1.fffffffffffffp63", "0x1p64"},
+    };
+    char texts[3 * COUNT(conversions)][200];
+    const char *claims[COUNT(texts)];
+    need_doubles();
+    for (size_t i = 0; i < COUNT(claims); i++) {
+        __auto_type c = &conversions[i / 3];
+        const char *mode = (const char *[]){"rtz", "rtn", "rtp"}[i % 3];
+        const char *want = i % 3 == 2 ? c->above : c->below;
+        claims[i] = texts[i];
+        snprintf(texts[i], sizeof texts[i],
+                 "convert_%s_%s(%s * one) == %s && convert_%s3_%s((%s3)(%s * one)).z == %s", c->to,
+                 mode, c->value, want, c->to, mode, c->from, c->value, want);
+    }
+    expect_claims(claims, COUNT(claims));
+}
+
+DEVICE_TEST(halves_are_stored_with_the_rounding_asked)
+{
+    static const char stores[] = SOURCE(kernel void k(global half *out, global float4 *in) {
+        V x = (V)(in->x, in->y, in->z, in->w);
+        vstore_half4_rte(x, 0, out);
+        vstorea_half4_rtz(x, 1, out);
+        vstore_half4_rtp(x, 2, out);
+        vstorea_half3_rtn(x.xyz, 3, out);
+        vstore_half_rtn(x.w, 15, out);
+    });
+    const float values[] = {-0x1p-111f, 0x1.8p-24f, 0x1.003p0f, 1e6f};
+    const uint16_t halves[] = {0x8000, 2, 0x3c01, 0x7c00, 0x8000, 1, 0x3c00, 0x7bff,
+                               0x8000, 2, 0x3c01, 0x7c00, 0x8001, 1, 0x3c00, 0x7bff};
+    u32 want[COUNT(halves) / 2];
+    memcpy(want, halves, sizeof want);
+    for (int doubles = 0; doubles < 2; doubles++) {
+        if (doubles)
+            need_doubles();
+        cl_kernel k = compile(stores, doubles ? "-DV=double4" : "-DV=float4");
+        set_buffer(k, 0, wiped(0));
+        set_buffer(k, 1, upload(slot(1), values, COUNT(values)));
+        run(k, 1, 1);
+        expect(slot(0), want, COUNT(want));
+        CL(clReleaseKernel(k));
+    }
 }
