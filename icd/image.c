@@ -87,7 +87,9 @@ static cl_int read_pitches(const cl_image_desc *desc, const struct image_layout 
 {
     size_t row = image->extent[0] * image->pixel_size, slice = 0, whole = 0;
     size_t given_slice = image_has_slices(image->type) ? desc->image_slice_pitch : 0;
-    if (!host->host && (desc->image_row_pitch || given_slice))
+    /* The CTS gives the row pitch of images of buffers, which have no host_ptr. */
+    bool has_memory = host->host || image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+    if (!has_memory && (desc->image_row_pitch || given_slice))
         return reject(CL_INVALID_IMAGE_DESCRIPTOR, "pitches are given without host_ptr");
     host->row_pitch = desc->image_row_pitch ? desc->image_row_pitch : row;
     if (host->row_pitch < row || host->row_pitch % image->pixel_size ||

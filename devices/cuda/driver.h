@@ -32,8 +32,10 @@ struct cuda_device {
 struct cuda_image {
     struct image_layout layout;
     nv_array array; /* NULL for an image of a buffer */
+
+    pthread_mutex_t lock; /* guards `argument`, and the descriptor's objects */
     struct image_descriptor descriptor;
-    nv_address argument; /* the device's copy of the descriptor */
+    nv_address argument; /* the device's copy of the descriptor; 0 before the first launch */
 };
 
 struct cuda_mem {
@@ -72,11 +74,14 @@ cl_int cuda_mem_view(struct device_mem *parent, size_t origin, const struct mem_
                      struct device_mem **out);
 void cuda_mem_destroy(struct device_mem *mem);
 
-/* The first two need the context to be current. An image must be finished even if this fails.
+/* The first three need the context to be current. An image must be finished even if this fails.
  * `pixels` is for an image of a buffer. */
 nv_result cuda_image_init(struct cuda_image *image, const struct image_layout *layout,
                           nv_address pixels);
 nv_result cuda_image_finish(struct cuda_image *image);
+/* What a kernel is given. It is made on the first call, which allocates and waits for the device:
+ * an image that is only copied, filled or mapped needs none. */
+nv_result cuda_image_argument(struct cuda_image *image, uint64_t *argument);
 /* The pixel of the array that is at this offset in the layout. */
 struct nv_copy_end cuda_image_place(const struct cuda_image *image, size_t offset);
 

@@ -87,28 +87,29 @@ void cuda_function_unload(struct function *base)
     free(function);
 }
 
-/* Points each parameter at its value, kept in `words` unless the argument has it already. Returns
- * the size of the dynamic local memory. */
-static size_t bind_arguments(const struct launch *launch, void **parameters, uint64_t *words)
+/* Points each parameter at its value, kept in `words` unless the argument has it already. Adds
+ * the size of the dynamic local memory to `local_end`. */
+static nv_result bind_arguments(const struct launch *launch, void **parameters, uint64_t *words,
+                                size_t *local_end)
 {
-    size_t local_end = 0;
-    for (size_t i = 0; i < launch->arg_count; i++) {
+    nv_result result = NV_SUCCESS;
+    for (size_t i = 0; !result && i < launch->arg_count; i++) {
         const struct launch_arg *arg = &launch->args[i];
         parameters[i] = &words[i];
         if (arg->kind == ARG_VALUE) {
             parameters[i] = (void *)arg->value;
         } else if (arg->kind == ARG_LOCAL) {
-            words[i] = local_argument_offset(local_end, arg->alignment);
-            local_end = words[i] + arg->size;
+            words[i] = local_argument_offset(*local_end, arg->alignment);
+            *local_end = words[i] + arg->size;
         } else if (arg->kind == ARG_SAMPLER) {
             words[i] = arg->sampler;
         } else if (arg->kind == ARG_IMAGE) {
-            words[i] = ((const struct cuda_mem *)arg->mem)->image.argument;
+            result = cuda_image_argument(&((struct cuda_mem *)arg->mem)->image, &words[i]);
         } else {
             words[i] = arg->mem ? arg->mem->address : 0;
         }
     }
-    return local_end;
+    return result;
 }
 
 nv_result cuda_issue_launch(const struct launch *launch, nv_stream stream)
@@ -123,10 +124,10 @@ nv_result cuda_issue_launch(const struct launch *launch, nv_stream stream)
     }
     void *parameters[launch->arg_count + 1];
     uint64_t words[launch->arg_count + 1];
-    unsigned local_bytes = (unsigned)bind_arguments(launch, parameters, words);
+    size_t local_bytes = 0;
+    nv_result result = bind_arguments(launch, parameters, words, &local_bytes);
     parameters[launch->arg_count] = &block;
 
-    nv_result result = NV_SUCCESS;
     for (size_t z = 0; !result && z < block.groups[2]; z += limit[2])
         for (size_t y = 0; !result && y < block.groups[1]; y += limit[1])
             for (size_t x = 0; !result && x < block.groups[0]; x += limit[0]) {

@@ -1,5 +1,7 @@
 /* Images: CUDA arrays with their texture and surface objects, and the descriptors that lead kernels
  * to them. An image of a buffer has only a descriptor. */
+#include <string.h>
+
 #include "devices/cuda/driver.h"
 
 static bool has_array(const struct image_layout *layout)
@@ -37,13 +39,17 @@ static nv_result create_array(struct cuda_image *image)
     return cuda.array_create(&image->array, &desc);
 }
 
-static struct nv_texture_desc texture_settings(enum image_texture which, bool integers)
+static struct nv_texture_desc texture_settings(const struct cuda_image *image,
+                                               enum image_texture which)
 {
+    bool integers = image->descriptor.encoding == IMAGE_INTEGER;
     nv_enum mode = which == TEXTURE_LINEAR_BORDER   ? NV_TR_ADDRESS_MODE_BORDER
                    : which == TEXTURE_LINEAR_REPEAT ? NV_TR_ADDRESS_MODE_WRAP
                                                     : NV_TR_ADDRESS_MODE_CLAMP;
+    /* A 1-D array is sampled as one row, along its upper edge. No border may be mixed in there. */
+    nv_enum across = image->layout.type == CL_MEM_OBJECT_IMAGE1D ? NV_TR_ADDRESS_MODE_CLAMP : mode;
     return (struct nv_texture_desc){
-        .addressing = {mode, mode, mode},
+        .addressing = {mode, across, across},
         .filter = which == TEXTURE_NEAREST ? NV_TR_FILTER_MODE_POINT : NV_TR_FILTER_MODE_LINEAR,
         .flags = (integers ? NV_TRSF_READ_AS_INTEGER : 0) |
                  (which == TEXTURE_LINEAR_REPEAT ? NV_TRSF_NORMALIZED_COORDINATES : 0),
@@ -63,8 +69,7 @@ static nv_result create_objects(struct cuda_image *image)
     nv_result result = cuda.surface_create(&surface, &resource);
     descriptor->surface = surface;
     for (unsigned i = 0; !result && i < texture_count(descriptor); i++) {
-        struct nv_texture_desc settings =
-            texture_settings(i, descriptor->encoding == IMAGE_INTEGER);
+        struct nv_texture_desc settings = texture_settings(image, i);
         nv_object texture = 0;
         result = cuda.texture_create(&texture, &resource, &settings, NULL);
         descriptor->textures[i] = texture;
@@ -85,28 +90,53 @@ static nv_result upload_descriptor(struct cuda_image *image)
     return result ? result : cuda.stream_synchronize(NULL);
 }
 
-nv_result cuda_image_init(struct cuda_image *image, const struct image_layout *layout,
-                          nv_address pixels)
+static nv_result destroy_objects(struct cuda_image *image)
 {
-    *image = (struct cuda_image){.layout = *layout, .descriptor = image_describe(layout)};
-    image->descriptor.pixels = pixels;
-    nv_result result = has_array(layout) ? create_array(image) : NV_SUCCESS;
-    if (!result && image->array)
-        result = create_objects(image);
-    return result ? result : upload_descriptor(image);
-}
-
-nv_result cuda_image_finish(struct cuda_image *image)
-{
-    const struct image_descriptor *descriptor = &image->descriptor;
+    struct image_descriptor *descriptor = &image->descriptor;
     for (unsigned i = 0; i < texture_count(descriptor); i++)
         if (descriptor->textures[i])
             cuda.texture_destroy(descriptor->textures[i]);
     if (descriptor->surface)
         cuda.surface_destroy(descriptor->surface);
+    nv_result result = image->argument ? cuda.mem_free(image->argument) : NV_SUCCESS;
+    memset(descriptor->textures, 0, sizeof descriptor->textures);
+    descriptor->surface = image->argument = 0;
+    return result;
+}
+
+nv_result cuda_image_init(struct cuda_image *image, const struct image_layout *layout,
+                          nv_address pixels)
+{
+    *image = (struct cuda_image){.layout = *layout, .descriptor = image_describe(layout)};
+    pthread_mutex_init(&image->lock, NULL);
+    image->descriptor.pixels = pixels;
+    return has_array(layout) ? create_array(image) : NV_SUCCESS;
+}
+
+nv_result cuda_image_argument(struct cuda_image *image, uint64_t *argument)
+{
+    nv_result result = NV_SUCCESS;
+    pthread_mutex_lock(&image->lock);
+    if (!image->argument) {
+        if (image->array)
+            result = create_objects(image);
+        if (!result)
+            result = upload_descriptor(image);
+        if (result)
+            destroy_objects(image);
+    }
+    *argument = image->argument;
+    pthread_mutex_unlock(&image->lock);
+    return result;
+}
+
+nv_result cuda_image_finish(struct cuda_image *image)
+{
+    nv_result result = destroy_objects(image);
     if (image->array)
         cuda.array_destroy(image->array);
-    return image->argument ? cuda.mem_free(image->argument) : NV_SUCCESS;
+    pthread_mutex_destroy(&image->lock);
+    return result;
 }
 
 struct nv_copy_end cuda_image_place(const struct cuda_image *image, size_t offset)

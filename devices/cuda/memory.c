@@ -20,13 +20,14 @@ static nv_result allocate(struct device_mem *mem, bool pinned)
     return result;
 }
 
-/* An array has no address, and overlaps nothing. Neither does its descriptor, which stands in. */
+/* An array has no address, and overlaps nothing. Neither does the host's copy of its
+ * descriptor, which stands in: host and device share one address space. */
 static nv_result add_image(struct cuda_mem *mem, const struct image_layout *layout)
 {
     mem->is_image = true;
     nv_result result = cuda_image_init(&mem->image, layout, mem->base.address);
     if (mem->image.array) {
-        mem->base.address = mem->image.argument;
+        mem->base.address = (uintptr_t)&mem->image.descriptor;
         mem->base.size = sizeof mem->image.descriptor;
     }
     return result;

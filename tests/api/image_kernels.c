@@ -127,12 +127,14 @@ static struct sample model_sample(const struct picture *picture, struct sampling
     return sample;
 }
 
-/* GPUs filter with weights of 8 bits, and no more finely than the format. */
+/* OpenCL leaves the precision of linear filters open. GPUs round the weight of each of the four or
+ * eight pixels to 8 bits, and filter no more finely than the format. */
 static double tolerance(const struct picture *picture, struct sampling sampling, double largest)
 {
     cl_channel_type type = picture->format.image_channel_data_type;
+    double weights_error = (picture->kind->dims == 3 ? 8 : 4) * 0x1p-9;
     if (sampling.filter == CL_FILTER_LINEAR)
-        return device_is_cpu() ? largest * 0x1p-16 : largest * 0x1p-7 + 0x1p-14;
+        return device_is_cpu() ? largest * 0x1p-16 : largest * weights_error + 0x1p-14;
     bool normalized =
         component_of(picture->format) == REAL && type != CL_FLOAT && type != CL_HALF_FLOAT;
     return normalized && largest != 1 ? largest * 0x1.8p-23 : 0;
@@ -279,6 +281,44 @@ CASES_OF(array_1d, KIND_1D_ARRAY)
 CASES_OF(image_2d, KIND_2D)
 CASES_OF(array_2d, KIND_2D_ARRAY)
 CASES_OF(image_3d, KIND_3D)
+
+DEVICE_TEST(image_of_buffer_reads_the_same_bits_as_a_1d_image)
+{
+    enum {
+        WIDTH = 4096
+    };
+    cl_kernel k = compile(SOURCE(
+        kernel void k(image1d_buffer_t buffer, image1d_t line, global float4 *out) {
+            int i = get_global_id(0);
+            out[2 * i] = read_imagef(buffer, i), out[2 * i + 1] = read_imagef(line, i);
+        }), NULL);
+    static const cl_channel_type types[] = {CL_UNORM_INT8, CL_SNORM_INT8, CL_UNORM_INT16,
+                                            CL_SNORM_INT16};
+    static u32 pixels[2 * WIDTH], got[WIDTH][2][4];
+    fill(pixels, COUNT(pixels), 5);
+    cl_mem out = buffer_with(0, 8 * WIDTH, NULL);
+    for (size_t t = 0; t < COUNT(types); t++) {
+        cl_image_format format = {CL_RGBA, types[t]};
+        cl_image_desc desc = {.image_type = CL_MEM_OBJECT_IMAGE1D, .image_width = WIDTH};
+        cl_mem line = CREATE(clCreateImage, context, CL_MEM_COPY_HOST_PTR, &format, &desc, pixels);
+        desc.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
+        desc.image_row_pitch = 8 * WIDTH; /* allowed here, though there is no host_ptr */
+        desc.buffer = upload(slot(0), pixels, COUNT(pixels));
+        cl_mem buffer = CREATE(clCreateImage, context, 0, &format, &desc, NULL);
+        SET(k, 0, buffer);
+        SET(k, 1, line);
+        set_buffer(k, 2, out);
+        run(k, WIDTH, GROUP);
+        download(out, got, 8 * WIDTH);
+        for (size_t i = 0; i < WIDTH; i++)
+            if (memcmp(got[i][0], got[i][1], sizeof got[i][0]) != 0)
+                test_fail("type %#x: pixel %zu differs", types[t], i);
+        CL(clReleaseMemObject(buffer));
+        CL(clReleaseMemObject(line));
+    }
+    CL(clReleaseMemObject(out));
+    CL(clReleaseKernel(k));
+}
 
 DEVICE_TEST(constant_samplers_pass_through_functions_and_branches)
 {

@@ -62,6 +62,16 @@ HELPER uint4 half_of_float(uint4 bits)
     return (size > as_uint(INFINITY) ? (uint4)0x7e00 : number) | (bits >> 16 & 0x8000);
 }
 
+/* An image of a buffer must read as other images do, and texture units round correctly. */
+HELPER float4 normalize_steps(descriptor image, float4 steps)
+{
+    float4 value = steps * image->step;
+#ifdef TEXTURES
+    value = fma(fma(value, (float4)-(float)image->highest, steps), (float4)image->step, value);
+#endif
+    return value;
+}
+
 /* `words` are the pixel's bytes. */
 HELPER uint4 decode(descriptor image, enum component component, uint4 words)
 {
@@ -77,7 +87,7 @@ HELPER uint4 decode(descriptor image, enum component component, uint4 words)
     if (image->encoding == IMAGE_HALF)
         return float_of_half(plain);
     int4 steps = image->is_signed ? max(extended, -(int)image->highest) : as_int4(plain);
-    return as_uint4(convert_float4(steps) * image->step);
+    return as_uint4(normalize_steps(image, convert_float4(steps)));
 }
 
 HELPER uint4 saturate(descriptor image, int4 value)

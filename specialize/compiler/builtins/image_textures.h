@@ -22,18 +22,21 @@
     else                                                       \
         TEX("1d.v4.u32." type, "%5", constraint)
 
-HELPER uint4 texture_fetch(descriptor image, struct shape shape, int4 at)
-{
-    ulong texture = image->textures[TEXTURE_NEAREST];
-    uint first, second, third, fourth, layer = at.z;
-    TEX_ANY_SHAPE("s32", "r");
-    return (uint4)(first, second, third, fourth);
-}
-
 HELPER uint4 texture_filter(ulong texture, struct shape shape, float4 at, int layer)
 {
     uint first, second, third, fourth;
     TEX_ANY_SHAPE("f32", "f");
+    return (uint4)(first, second, third, fourth);
+}
+
+HELPER uint4 texture_fetch(descriptor image, struct shape shape, int4 at)
+{
+    ulong texture = image->textures[TEXTURE_NEAREST];
+    /* With an integer, tex.1d reads only linear memory, and gives zeros for an array. */
+    if (shape.dims == 1 && !shape.layered)
+        return texture_filter(texture, shape, convert_float4(at) + 0.5f, 0);
+    uint first, second, third, fourth, layer = at.z;
+    TEX_ANY_SHAPE("s32", "r");
     return (uint4)(first, second, third, fourth);
 }
 
