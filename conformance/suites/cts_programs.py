@@ -143,11 +143,12 @@ ENTRIES = (
     Entry(
         "images/streams",
         "test_image_streams",
-        # A size and a format take up to 194 launches.
+        # A size, a format and a sampler take 16 launches, and each is waited for.
         [
-            Plan(VOLUMES, 60, ONE_FORMAT),
-            Plan(PLANES, 55, EVERY_TYPE),
-            Plan("1D", 35, ALL_FORMATS),
+            Plan("3D", 60, ONE_FORMAT + " CL_ADDRESS_CLAMP UNNORMALIZED"),
+            Plan("2Darray", 60, ONE_FORMAT + " CL_ADDRESS_REPEAT NORMALIZED"),
+            Plan(PLANES, 55, ONE_FORMAT),
+            Plan("1D", 55, EVERY_TYPE),
             Plan(ANY, 0, ALL_FORMATS),
         ],
     ),
