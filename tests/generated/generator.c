@@ -20,11 +20,11 @@ const char generated_preamble[] =
 
 /* What the statements at some place may do. */
 struct scope {
-    u32 seed;
-    int *budget; /* statements left */
+    const char *call; /* a template for calling the kernel's function, if it has one */
+    int *budget;      /* statements left */
     unsigned nesting;
     bool together; /* the whole group gets here, so there may be barriers */
-    bool may_break, may_return, may_call;
+    bool may_break, may_return;
 };
 
 /* ---- The launch and the memory ---- */
@@ -317,10 +317,10 @@ static void write_statement(struct generator *g, struct scope scope)
         write_jump(g, scope);
     else if (g->array_length && one_in(g, 4))
         emit(g, "$p = $e;\n");
-    else if (scope.may_call && one_in(g, 4))
-        emit(g,
-             "{ uint s = $u; v0 ^= f%u(in, floats, doubles, a, b, tally, n, m, &s); v0 += s; }\n",
-             scope.seed);
+    else if (scope.call && one_in(g, 3))
+        emit(g, "%s", scope.call);
+    else if (g->isolated)
+        write_assignment(g);
     else if (scope.together && one_in(g, 8))
         emit(g, "w = w * 5 + in[w & 255];\n");
     else
@@ -363,11 +363,11 @@ static void write_variables(struct generator *g)
     g->depth = 0;
     for (unsigned i = 0; i < VARIABLES; i++) {
         g->type = g->variables[i] = i ? any_type(g) : UINT;
-        emit(g, i ? "$T v%u = $e;\n" : "$T v%u = in[`i i x 7`];\n", i);
+        emit(g, "$T v%u = %s;\n", i, i ? "$e" : g->isolated ? "w ^ u" : "in[`i i x 7`]");
     }
     g->array_length = one_in(g, 3) ? ANY(g, lengths) : 0;
     g->type = g->array = any_type(g);
-    if (g->array_length && one_in(g, 3))
+    if (g->array_length && (g->isolated || one_in(g, 3)))
         emit(g, "$T p[%u] = {`0 1,2`};\n", g->array_length);
     else if (g->array_length)
         emit(g, "$T p[%u];\nfor (int j = 0; j < %u; j++) p[j] = $I[`i x 0` + j];\n",
@@ -404,7 +404,6 @@ static void write_digest_term(struct generator *g, enum type type, const char *v
 static void write_body(struct generator *g, struct scope scope, int statements)
 {
     static const char *const names[VARIABLES] = {"v0", "v1", "v2", "v3"};
-    write_ids(g);
     write_variables(g);
     if (scope.together)
         write_tiles(g);
@@ -419,19 +418,41 @@ static void write_body(struct generator *g, struct scope scope, int statements)
         write_digest_term(g, g->array, "p[v0 & 1]");
 }
 
+/* Leaves in `call` a template for calling it. */
+static void write_function(struct generator *g, u32 seed, char *call, size_t call_size)
+{
+    static const struct {
+        const char *parameter, *argument, *start, *end;
+    } kinds[] = {
+        {"uint q", "$u", "q", ""},
+        {"uint *q", "&s", "*q", "*q = *q * 3 + v0;"},
+        {"uint *q", "$c ? &s : &v0", "*q", "*q ^= v0;"},
+        {"uint2 q", "(uint2)($u, s)", "q.x - q.y", ""},
+    };
+    unsigned kind = below(g, COUNT(kinds));
+    fputs("#undef LEAVE\n#define LEAVE return 1\n", g->out);
+    emit(g, "__attribute__((noinline)) uint f%u(int n, uint m, size_t z, %s) {\n", seed,
+         kinds[kind].parameter);
+    emit(g, "int i = z, x = z & 15, y = z / 16; short h = z;\n");
+    emit(g, "uint u = z, l = z, group = m, w = %s;\n", kinds[kind].start);
+    g->isolated = true;
+    write_body(g, (struct scope){.may_return = true}, 3);
+    g->isolated = false;
+    emit(g, "%s\nreturn v0 >> 3;\n}\n", kinds[kind].end);
+    snprintf(call, call_size, "{ uint s = $v, r = f%u(n, m, `$d $d group`, %s); v0 += r ^ s; }\n",
+             seed, kinds[kind].argument);
+}
+
 struct recipe generate_kernel(u32 seed, FILE *source)
 {
     struct generator generator = {.out = source, .random = (seed + 1) * 0x9e3779b97f4a7c15},
                      *g = &generator;
     choose_launch(g);
     choose_regions(g);
-    bool has_helper = one_in(g, 6), has_barriers = one_in(g, 3);
-    if (has_helper) {
-        fputs("#undef LEAVE\n#define LEAVE return 1\n", source);
-        emit(g, "__attribute__((noinline)) uint f%u(BUFFERS, int n, uint m, uint *q) {\n", seed);
-        write_body(g, (struct scope){.may_return = true}, 3);
-        emit(g, "*q = *q * 3 + v0;\nreturn v0 >> 3;\n}\n");
-    }
+    char call[128];
+    bool has_function = one_in(g, 5), has_barriers = one_in(g, 3);
+    if (has_function)
+        write_function(g, seed, call, sizeof call);
     fputs("#undef LEAVE\n#define LEAVE return\n", source);
     /* With a required size, the generic kernel is compiled for no other, in half the time. */
     const size_t *local = g->recipe.local;
@@ -439,11 +460,11 @@ struct recipe generate_kernel(u32 seed, FILE *source)
         emit(g, "__attribute__((reqd_work_group_size(%zu, %zu, %zu)))\n", local[0], local[1],
              local[2]);
     emit(g, "kernel void k%u(BUFFERS, local ulong *scratch, int n, uint m) {\n", seed);
+    write_ids(g);
     write_body(g,
-               (struct scope){.seed = seed,
+               (struct scope){.call = has_function ? call : NULL,
                               .together = has_barriers,
-                              .may_return = !has_barriers,
-                              .may_call = has_helper},
+                              .may_return = !has_barriers},
                4 + (int)below(g, one_in(g, 16) ? 30 : 10));
     emit(g, "tally[%u + i] = v0;\n}\n", 2 * MOST_ITEMS);
     return g->recipe;

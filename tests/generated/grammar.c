@@ -143,9 +143,9 @@ static bool write_own_value(struct generator *g)
 {
     const struct region *region = &ANY(g, g->regions);
     unsigned variable = below(g, VARIABLES), choice = below(g, 8);
-    if (choice == 0) {
+    if (choice == 0 && !g->isolated) {
         expand_all(g, ANY(g, guarded_loads));
-    } else if (choice == 1 && converts(region->type, g->type)) {
+    } else if (choice == 1 && !g->isolated && converts(region->type, g->type)) {
         emit(g, "%s ? ", region->guard ? region->guard : "1");
         emit_slot(g, region, -1);
         emit(g, " : 0");
@@ -165,7 +165,8 @@ static void write_leaf(struct generator *g)
     if (g->readable_tiles >> tile & 1 && converts(g->tiles[tile], g->type) && one_in(g, 3))
         emit(g, "t%u[$l]", tile);
     else if (g->uniform || one_in(g, 3) || !write_own_value(g))
-        emit(g, "`$I[$x] $I[$x] $I[$x] $d $k w n %s`", g->type < FLOAT ? "#300" : "#9.#99f");
+        emit(g, "`%s $d $k w n %s`", g->isolated ? "$x $r" : "$I[$x] $I[$x] $I[$x]",
+             g->type < FLOAT ? "#300" : "#9.#99f");
 }
 
 static void write_expression(struct generator *g, enum type type)

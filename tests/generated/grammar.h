@@ -57,6 +57,7 @@ struct generator {
     int slot;                /* negative for any */
     int depth;               /* that expressions may still have */
     bool uniform;            /* expressions must be the same throughout the group */
+    bool isolated;           /* from global memory, as a function must be to stay out of line */
     bool has_variables;      /* they have been set */
     unsigned loops;          /* around it, with counters k0, k1 and so on */
     unsigned readable_tiles; /* a bit for each that nobody is writing */

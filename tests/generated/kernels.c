@@ -17,6 +17,9 @@
 #include "tests/support/rig.h"
 #include "tests/support/scenario.h"
 
+/* The reference is quicker to build without PoCL's own vectorizer. */
+#define PLAIN_LOOPS "POCL_WORK_GROUP_METHOD=loops"
+
 enum {
     BATCH = 32, /* kernels in a program */
     QUICK_COUNT = 3 * BATCH,
@@ -244,8 +247,9 @@ static void run_level(u32 level)
 {
     for (;;) {
         batch->running = NO_SEED;
-        struct scenario scenario =
-            scenario_start(text(EAGER "TAILORCL_ADAPTIVITY_LEVEL=%u", level), run_kernels, level);
+        struct scenario scenario = scenario_start(
+            text(EAGER "TAILORCL_ADAPTIVITY_LEVEL=%u %s", level, level ? "" : PLAIN_LOOPS),
+            run_kernels, level);
         const char *why = scenario_await(scenario);
         if (why && batch->running == NO_SEED)
             test_fail("seeds from %u: %s", batch->first, why);
