@@ -47,6 +47,17 @@ static bool may_overlap(const struct search *search, LLVMValueRef other,
            -distance < (uint64_t)size_of(search, other);
 }
 
+/* A store takes the earlier members of its bundle along. */
+static bool may_overwrite(const struct search *search, LLVMValueRef write,
+                          const struct member *member)
+{
+    const struct member *store = value_map_get(&search->bundles->by_access, write);
+    for (unsigned i = 0; store && i < store->bundle->count; i++)
+        if (may_overlap(search, store->bundle->members[i]->access, member))
+            return true;
+    return !store;
+}
+
 static bool can_bundle(LLVMValueRef access)
 {
     LLVMTypeRef type = ir_access_type(access);
@@ -69,7 +80,7 @@ static bool fits(const struct search *search, const struct open_bundle *open,
         below / bundle->size >= MAX_SPAN)
         return false;
     for (unsigned i = 0; i < open->passed_count; i++)
-        if (may_overlap(search, open->passed[i], member))
+        if (may_overwrite(search, open->passed[i], member))
             return false;
     return true;
 }
