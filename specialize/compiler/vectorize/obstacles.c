@@ -7,6 +7,11 @@ static LLVMValueRef as_bits(LLVMValueRef value)
     return value;
 }
 
+static bool is_result_of(LLVMValueRef value, LLVMValueRef swap)
+{
+    return ir_is(value, LLVMExtractValue) && LLVMGetOperand(value, 0) == swap;
+}
+
 /* `do expected = what is there; while (!compare_and_swap(expected, ...))`: some lane succeeds on
  * every trip. A lock differs in that it expects something else than what it found. */
 static bool retries_a_swap(struct shim_loop *loop)
@@ -21,15 +26,15 @@ static bool retries_a_swap(struct shim_loop *loop)
     LLVMValueRef expected = as_bits(LLVMGetOperand(swap, 1)), found = expected;
     if (ir_is(expected, LLVMPHI) && LLVMGetInstructionParent(expected) == block)
         found = as_bits(ir_incoming(expected, block));
-    bool refreshed = ir_is(found, LLVMLoad)
-                         ? !shim_loop_invariant(loop, found)
-                         : ir_is(found, LLVMExtractValue) && LLVMGetOperand(found, 0) == swap;
+    bool refreshed =
+        ir_is(found, LLVMLoad) ? !shim_loop_invariant(loop, found) : is_result_of(found, swap);
     test = LLVMGetCondition(test);
-    if (ir_is(test, LLVMExtractValue))
-        return refreshed && LLVMGetOperand(test, 0) == swap;
-    return refreshed && LLVMIsACmpInst(test) &&
-           (as_bits(LLVMGetOperand(test, 0)) == expected ||
-            as_bits(LLVMGetOperand(test, 1)) == expected);
+    if (is_result_of(test, swap))
+        return refreshed;
+    if (!refreshed || !LLVMIsACmpInst(test))
+        return false;
+    LLVMValueRef x = as_bits(LLVMGetOperand(test, 0)), y = as_bits(LLVMGetOperand(test, 1));
+    return (x == expected && is_result_of(y, swap)) || (y == expected && is_result_of(x, swap));
 }
 
 static bool synchronizes(LLVMValueRef instruction)
