@@ -271,6 +271,18 @@ LLVMValueRef widen_callee(struct widening *w, LLVMValueRef function)
     return wide;
 }
 
+/* A function may still be called for a single work-item, which is then a vector of one lane. */
+static void resolve_lanes_of_scalars(LLVMModuleRef module)
+{
+    FOR_EACH_FUNCTION (function, module) {
+        FOR_EACH_INSTRUCTION (instruction, function) {
+            enum mark mark = mark_of(instruction);
+            if (mark == MARK_LANE || mark == MARK_WIDTH)
+                ir_replace(instruction, ir_integer(LLVMTypeOf(instruction), mark == MARK_WIDTH));
+        }
+    }
+}
+
 LLVMValueRef widen_kernel(const struct vector_plan *plan, LLVMValueRef kernel)
 {
     LLVMValueRef wide =
@@ -281,5 +293,6 @@ LLVMValueRef widen_kernel(const struct vector_plan *plan, LLVMValueRef kernel)
     struct value_map callees = {0};
     widen(plan, &callees, kernel, wide, VIEW_KERNEL);
     value_map_finish(&callees);
+    resolve_lanes_of_scalars(plan->unit->module);
     return wide;
 }
