@@ -57,7 +57,7 @@ foreach(name aliasing caches communication habits images objects pointers ranges
   endforeach()
 endforeach()
 
-foreach(name bits diagnostics faults learning resources settings upgrades)
+foreach(name bits diagnostics faults learning resources settings upgrades vectors)
   black_box_program(behaviour ${name} test_support)
   black_box_test(behaviour.${name} behaviour_${name} *)
 endforeach()
