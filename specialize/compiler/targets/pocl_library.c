@@ -69,7 +69,10 @@ static LLVMModuleRef list_wanted(struct unit *unit)
             continue;
         if (!list)
             list = LLVMModuleCreateWithNameInContext("wanted", unit->context);
-        LLVMAddFunction(list, ir_name(function), LLVMGlobalGetValueType(function));
+        /* PoCL drops a declaration that nothing refers to. */
+        LLVMValueRef wanted =
+            LLVMAddFunction(list, ir_name(function), LLVMGlobalGetValueType(function));
+        LLVMSetInitializer(LLVMAddGlobal(list, LLVMTypeOf(wanted), "wanted"), wanted);
         LLVMSetTarget(list, LLVMGetTarget(unit->module));
     }
     return list;
