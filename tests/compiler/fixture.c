@@ -154,6 +154,12 @@ static const struct variant_key *make_key(const struct kernel_signature *signatu
         key->group[1] = key->group[2] = 1;
         key->dims = !launch->group_hint;
     }
+    if (launch->group_rows) {
+        key->group[1] = launch->group_rows;
+        key->dims = 2;
+    }
+    if (key_assumes(key, SPEC_VECTORIZE))
+        key->buffer_bits = 31;
     if (key_assumes(key, SPEC_GLOBAL_SIZE))
         memcpy(key->global, (uint64_t[]){1024, 1, 1}, sizeof key->global);
     for (unsigned i = 0; i < signature->arg_count; i++) {
@@ -187,6 +193,9 @@ struct compiled compile_for(struct target target, const char *source, struct lau
                              .text = record_get_string(variant.result, RESULT_CODE),
                              .code = record_get(variant.result, RESULT_CODE),
                              .applied = record_get_number(variant.result, RESULT_APPLIED),
+                             .rows = record_get_number(variant.result, RESULT_ROWS),
+                             .not_vectorized =
+                                 record_get_string(variant.result, RESULT_NOT_VECTORIZED),
                              .program = program};
 }
 

@@ -47,6 +47,7 @@ struct launch {
     unsigned assumed, flags;
     unsigned overlapping; /* a bit for each argument */
     unsigned group_hint;
+    unsigned group_rows; /* makes the hint the width of a group of two dimensions */
     struct {
         const void *value;
         const uint8_t *mask; /* NULL for all defined bytes */
@@ -58,7 +59,8 @@ struct compiled {
     const char *settled, *ir; /* before the key's facts, and at the end */
     const char *text;         /* of the code, for GPUs */
     struct bytes code;
-    unsigned applied;
+    unsigned applied, rows;
+    const char *not_vectorized;
     struct outcome program;
 };
 
