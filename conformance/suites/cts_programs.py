@@ -74,8 +74,9 @@ ENTRIES = (
         "basic",
         "test_basic",
         [
-            Plan("imagedim_non_pow2", 200),
-            Plan("imagedim_pow2|astype|v(load|store)_.*|async_strided_.*", 50),
+            Plan("imagedim_non_pow2|bufferreadwriterect", 200),
+            Plan("imagedim_pow2|async_strided_.*", 75),
+            Plan("astype|v(load|store)_.*|enqueue_map_image", 50),
             Plan("hiloeo|vector_(creation|swizzle)|sizeof", 25),
             Plan("async_copy_[a-z_]*|prefetch|explicit_s2v|fpmath|vec_type_hint", 9),
             Plan(ANY, 1),
