@@ -180,8 +180,7 @@ DEVICE_TEST(float_functions_are_right_at_ties_and_subnormals)
         "rootn(-0.0f * one, -3) == -INFINITY && rootn(-0.0f * one, -2) == INFINITY",
         "fabs(pown(0x1p-70f * one, 2) - 0x1p-140f) <= 0x1p-145f",
         "remquo(0x1.8p-130f * one, 0x1p-110f, &q) == 0x1.8p-130f && q == 0",
-        "remquo((float3)(0x65p-149f * one), (float3)-0xap-149f, &qs).z == 0x1p-149f && qs.z % 8 == "
-        "-2",
+        "remquo((float3)(0x15p-149f * one), (float3)-0xap-149f, &qs).z == 0x1p-149f && qs.z == -2",
         "frexp(0x3p-149f * one, &q) == 0.75f && q == -147 && ilogb(0x3p-149f * one) == -148",
     };
     if (!(device_number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM))
