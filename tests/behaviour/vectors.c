@@ -285,6 +285,14 @@ TEST(neighbouring_loads_and_stores_keep_their_order)
         uint first = same[0]; p[2] = n; out[4 * get_global_size(0) + i] = first * 3 + same[1];));
 }
 
+TEST(one_address_may_hold_vectors_of_several_types)
+{
+    expect_vectorized_and_right(KERNEL(global uint *p = out + 4 * i; uint x = in[i];
+                                       if (x & 16) * (global uint4 *)p = (uint4)(x, i, l, n);
+                                       if (x & 32) * (global uchar4 *)p = (uchar4)(l, i, n, x);
+                                       if (x & 64) * (global ushort8 *)p += (ushort8)(x);));
+}
+
 /* ---- Maths ---- */
 
 static const double edges[] = {0,      1,     0.5,    2,      3,       0.1,      1e-5,   1e-40,

@@ -175,6 +175,15 @@ static void write_neighbours(struct generator *g)
             "($U)s[`2 3 3 #16`]; }\n");
 }
 
+static void write_pun(struct generator *g)
+{
+    emit(g, "{ const global uint *s = in + ($x & ~3); if ($c) { ");
+    emit(g, "uint4 t = *(const global uint4 *)s; v0 += t.x * t.y ^ t.w * t.z; } else { ");
+    emit(
+        g,
+        "v0 += as_uint(convert_uchar4((*(const global `uchar4 short4 ushort8` *)s).s3210)); } }\n");
+}
+
 static void write_atomic(struct generator *g)
 {
     static const char *const operations[] = {"add", "xor", "min", "max"};
@@ -305,7 +314,7 @@ static void write_statement(struct generator *g, struct scope scope)
     static void (*const simple[])(struct generator *) = {
         write_assignment,    write_assignment, write_assignment, write_assignment, write_assignment,
         write_stores,        write_stores,     write_stores,     write_stores,     write_record,
-        write_short_vectors, write_neighbours, write_atomic};
+        write_short_vectors, write_neighbours, write_atomic,     write_pun};
     static void (*const compound[])(struct generator *, struct scope) = {
         write_if, write_if, write_if, write_loop, write_loop, write_loop, write_switch};
     g->type = g->array;

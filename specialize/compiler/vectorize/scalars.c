@@ -49,6 +49,16 @@ static void expand_freeze(struct unit *unit, LLVMValueRef freeze)
     ir_replace(freeze, result);
 }
 
+/* LLVM 15's scalarizer remembers the element addresses of a pointer whatever the vector's type.
+ * Tested by one_address_may_hold_vectors_of_several_types. */
+static void give_own_address(struct unit *unit, LLVMValueRef access)
+{
+    LLVMValueRef zero = ir_int32(unit->context, 0);
+    LLVMSetOperand(access, ir_is(access, LLVMStore),
+                   LLVMBuildGEP2(unit_before(unit, access), LLVMInt8TypeInContext(unit->context),
+                                 ir_address(access), &zero, 1, ""));
+}
+
 /* The size of what a private array holds, so that private.c sees one size of access. */
 static unsigned element_size_at(LLVMValueRef pointer, unsigned otherwise)
 {
@@ -153,6 +163,8 @@ static void expand(struct unit *unit, LLVMValueRef instruction)
         expand_cast(unit, instruction);
     else if (ir_is(instruction, LLVMFreeze) && ir_is_vector(LLVMTypeOf(instruction)))
         expand_freeze(unit, instruction);
+    else if (ir_is_plain_access(instruction) && ir_is_vector(ir_access_type(instruction)))
+        give_own_address(unit, instruction);
     else if (ir_calls(instruction, "llvm.memcpy.p") || ir_calls(instruction, "llvm.memset.p"))
         expand_copy(unit, instruction);
     else if (ir_calls(instruction, "llvm.lifetime.") || ir_calls(instruction, "llvm.assume"))
