@@ -37,6 +37,10 @@ static void run(struct compiled compiled, size_t group, int words[ITEMS], struct
     cl_kernel kernel = cl->clCreateKernel(program, TARGET_ENTRY, NULL);
 
     size_t global = ITEMS, size = ITEMS * sizeof *words;
+    if (compiled.applied & BIT(VECTORIZE)) {
+        global /= group;
+        group = 1;
+    }
     cl_mem data = cl->clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, words, NULL);
     cl_mem output =
         printed ? cl->clCreateBuffer(context, CL_MEM_USE_HOST_PTR, sizeof *printed, printed, NULL)
@@ -150,10 +154,11 @@ TEST(conditional_accumulators_and_division_by_zero)
     expect_results(source, level_two(), 64, (struct bytes){0}, conditional_sum);
 }
 
-TEST(ids_stay_sums_for_the_vectorizer)
+TEST(ids_stay_sums_for_pocls_vectorizer)
 {
     const char *source = "kernel void k(global int *p) { p[get_global_id(0)] = 1; }";
-    const char *ir = compile_for(cpu(), source, level_two()).ir;
+    struct launch launch = {.assumed = level_two().assumed & ~BIT(VECTORIZE)};
+    const char *ir = compile_for(cpu(), source, launch).ir;
     expect_has(ir, " = add nuw nsw ");
     expect_lacks(ir, " = or ");
 }
@@ -198,7 +203,7 @@ int main(void)
         CASE(barriers_work_for_every_group_that_the_key_admits),
         CASE(private_memory_is_each_work_items_own),
         CASE(conditional_accumulators_and_division_by_zero),
-        CASE(ids_stay_sums_for_the_vectorizer),
+        CASE(ids_stay_sums_for_pocls_vectorizer),
         CASE(printf_writes_records),
         CASE(images_pass_through),
         CASE(building_leaves_the_gpu_target_as_it_was),
