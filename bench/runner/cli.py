@@ -21,7 +21,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from .modes import MODES, Experiments
-from .rig import DEVICES, Rig
+from .rig import DEVICES, Rig, Side
 from .suite import (
     BENCHMARKS,
     ROOT,
@@ -52,6 +52,13 @@ def at_least(least: int) -> Callable[[str], int]:
     return number
 
 
+def rival(text: str) -> Side:
+    name, _, library = text.partition("=")
+    if not name or not library:
+        raise ValueError(text)
+    return Side(None, rival=name, library=library)
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -71,6 +78,14 @@ def parse_arguments() -> argparse.Namespace:
         type=Path,
         metavar="DIR",
         help="build folder or installed prefix",
+    )
+    add(
+        "--rival",
+        type=rival,
+        action="append",
+        default=[],
+        metavar="NAME=LIBRARY",
+        help="for levels: also time the platform of this ICD library",
     )
     add("--device", choices=DEVICES, help="default: gpu if there is one")
     add("--size", choices=("tiny", "cpu", "gpu"), help="default: that of the device")
@@ -122,6 +137,7 @@ def measure(args: argparse.Namespace, scratch: Path) -> list[str]:
         benchmarks=args.benchmarks,
         levels=[int(level) for level in args.levels],
         specializations=args.specializations,
+        rivals=args.rival,
         rounds=args.rounds,
         jobs=args.jobs,
         launches=args.launches,

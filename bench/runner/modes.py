@@ -47,6 +47,7 @@ class Experiments:
     benchmarks: Sequence[str]
     levels: Sequence[int]
     specializations: Sequence[str]
+    rivals: Sequence[Side]
     rounds: int
     jobs: int
     launches: int
@@ -62,14 +63,15 @@ class Experiments:
         return [Side(level) for level in self.levels or default]
 
     def identify_platforms(self) -> None:
-        sides = (STOCK, Side(0))
+        sides = (STOCK, *self.rivals, Side(0))
         subjects = [self.rig.cold_subject("overhead", side) for side in sides]
         with ThreadPoolExecutor(self.jobs) as pool:
             runs = list(pool.map(lambda s: self.rig.run(s, "identify", "start"), subjects))
         if self.rig.problems:
             raise SetupError("\n".join(self.rig.problems))
-        for label, run in zip(("stock:", "ours: "), runs, strict=True):
-            print(label, run.values["platform"], "on", run.values["device"], flush=True)
+        for side, run in zip(sides, runs, strict=True):
+            label = "ours" if side.ours else side
+            print(f"{label}:", run.values["platform"], "on", run.values["device"], flush=True)
 
     def settle_subject(self, subject: Subject) -> None:
         """Level 2 learns its values in one run, and may compile for them in the next."""
@@ -113,8 +115,7 @@ class Experiments:
         """Compares all of the program's right results on TailorCL so far, in any mode."""
         sides_by_hash: dict[str, set[str]] = {}
         for record in self.rig.records:
-            ours = record["side"] != str(STOCK)
-            if record["benchmark"] == program and ours and not record["failure"]:
+            if record["benchmark"] == program and record["ours"] and not record["failure"]:
                 sides_by_hash.setdefault(record["hash"], set()).add(record["side"])
         if len(sides_by_hash) <= 1:
             return "same" if sides_by_hash else "-"
@@ -124,16 +125,16 @@ class Experiments:
 
     def run_levels(self) -> None:
         programs = self.benchmarks or BENCHMARKS
-        ours = self.chosen_sides(range(TOP_LEVEL + 1))
-        self.settle(programs, [STOCK, *ours])
+        sides = [*self.rivals, *self.chosen_sides(range(TOP_LEVEL + 1))]
+        self.settle(programs, [STOCK, *sides])
         table = self.table(
             "Speed-up over the stock platform, once settled",
-            ["benchmark", "stock ms", *map(str, ours), "bits"],
+            ["benchmark", "stock ms", *map(str, sides), "bits"],
         )
         rows = []
         for program in programs:
-            runs = self.alternate(program, [STOCK, *ours], "levels")
-            rows.append([speed_up(runs[STOCK], runs[side]) for side in ours])
+            runs = self.alternate(program, [STOCK, *sides], "levels")
+            rows.append([speed_up(runs[STOCK], runs[side]) for side in sides])
             cells = (f"{figure:.2f}" for figure in (figure_of(runs[STOCK]), *rows[-1]))
             table.add(program, *cells, self.compare_bits(program))
         add_means(table, rows, blanks=1)

@@ -44,14 +44,21 @@ DEVICES = {
 
 @dataclass(frozen=True)
 class Side:
-    """TailorCL at a level, perhaps less one specialization; with no level, the stock platform."""
+    """TailorCL at a level, perhaps less one specialization. With no level it is the stock platform,
+    or the rival that another ICD library provides."""
 
     level: int | None
     disabled: str = ""
+    rival: str = ""
+    library: str = ""
+
+    @property
+    def ours(self) -> bool:
+        return self.level is not None
 
     def __str__(self) -> str:
-        if self.level is None:
-            return "stock"
+        if not self.ours:
+            return self.rival or "stock"
         return f"level {self.level}" + (f" -{self.disabled}" if self.disabled else "")
 
 
@@ -157,26 +164,26 @@ class Rig:
         for needed in (library, self.programs):
             if not needed.exists():
                 raise SetupError(f"{needed} is missing; scripts/build makes it")
-        for name, icd in (("ours", library), ("stock", device.stock_library)):
-            (scratch / name).mkdir()
-            (scratch / name / f"{name}.icd").write_text(f"{icd}\n")
+        self.library = library
 
     def cold_subject(self, program: str, side: Side) -> Subject:
         if not (self.programs / program).exists():
             raise SetupError(f"{self.programs / program} is missing")
         folder = Path(tempfile.mkdtemp(prefix=f"{program}-", dir=self.scratch))
-        for cache in ("tailorcl", "pocl", "cuda"):
-            (folder / cache).mkdir()
+        for part in ("tailorcl", "pocl", "cuda", "vendors"):
+            (folder / part).mkdir()
+        icd = self.library if side.ours else side.library or self.device.stock_library
+        (folder / "vendors/only.icd").write_text(f"{icd}\n")
         return Subject(program, side, folder)
 
     def environment(self, subject: Subject) -> dict[str, str]:
         side, folder = subject.side, subject.folder
         env = {name: value for name, value in os.environ.items() if name not in UNSET}
         # The loader in CUDA's toolkit needs the trailing slash.
-        env["OCL_ICD_VENDORS"] = f"{self.scratch}/{'stock' if side == STOCK else 'ours'}/"
+        env["OCL_ICD_VENDORS"] = f"{folder}/vendors/"
         env["POCL_CACHE_DIR"] = str(folder / "pocl")
         env["CUDA_CACHE_PATH"] = str(folder / "cuda")
-        if side != STOCK:
+        if side.ours:
             env["TAILORCL_CACHE_DIR"] = str(folder / "tailorcl")
             env["TAILORCL_REPORT"] = str(folder / "report.json")
             env["TAILORCL_DEVICES"] = self.device.driver
@@ -204,6 +211,7 @@ class Rig:
             | {
                 "benchmark": subject.program,
                 "side": str(subject.side),
+                "ours": subject.side.ours,
                 "purpose": purpose,
                 "failure": run.failure,
             }
@@ -213,9 +221,9 @@ class Rig:
     def find_flaw(self, side: Side, run: Run, idle: bool) -> str:
         """Why a run with a right result still cannot be used, or nothing."""
         platform = self.device.stock_platform if side == STOCK else "TailorCL"
-        if run.values["platform"] != platform:
+        if not side.rival and run.values["platform"] != platform:
             return f"ran on {run.values['platform']}, not on {platform}"
-        if side != STOCK and not all(name in run.values for name in COUNTERS):
+        if side.ours and not all(name in run.values for name in COUNTERS):
             return "TAILORCL_REPORT is missing or incomplete"
         if not idle:
             return f"a background compile took over {COMPILE_TIMEOUT_S} s"

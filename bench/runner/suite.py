@@ -28,6 +28,7 @@ SPECIALIZATIONS = [
     "accumulate",
     "values",
     "global_size",
+    "vectorize",
 ]
 
 
