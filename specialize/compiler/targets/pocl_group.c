@@ -74,6 +74,9 @@ void pocl_wrap_group(struct variant *variant, LLVMValueRef whole)
     LLVMSetLinkage(group, LLVMInternalLinkage);
     ir_add_attribute(group, IR_FUNCTION, "noinline", 0);
     ir_remove_attribute(group, IR_FUNCTION, "convergent");
+    /* The kernel's own copy of a struct will do: one that is written has been copied already. */
+    for (unsigned i = 0; i < own; i++)
+        ir_remove_attribute(group, i + 1, "byval");
 
     empty_kernel(unit, kernel, types);
     for (unsigned i = own; i < count; i++)
