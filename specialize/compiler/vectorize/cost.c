@@ -11,9 +11,10 @@
 
 enum {
     USUAL_TRIPS = 32,
-    FEWEST_LANES = 4,
+
     MOST_REGISTERS_A_VALUE = 8,
     CHAINS_FOLLOWED = 16,
+    SPELT_OUT_DEPTH = 4,
     LANE_BY_LANE_OVERHEAD = 2,
     MASK_LATENCY = 6,
     GATHER_LATENCY = 30,
@@ -37,13 +38,31 @@ static double cost_of_function(const struct vector_plan *plan, LLVMValueRef func
 
 /* ---- Instructions ---- */
 
+/* Programs often spell out an operation on a short vector for each component, and LLVM puts it
+ * together again. Returns among how many components the instruction's cost is then shared. */
+static unsigned components_sharing(LLVMValueRef instruction)
+{
+    if (ir_is(instruction, LLVMExtractElement))
+        return ir_lanes(LLVMTypeOf(LLVMGetOperand(instruction, 0)));
+    for (unsigned step = 0; step < SPELT_OUT_DEPTH; step++) {
+        if (ir_is(instruction, LLVMInsertElement))
+            return ir_lanes(LLVMTypeOf(instruction));
+        if (!is_lane_type(LLVMTypeOf(instruction)) || shim_touches_memory(instruction) ||
+            !ir_has_one_use(instruction))
+            break;
+        instruction = LLVMGetUser(LLVMGetFirstUse(instruction));
+    }
+    return 1;
+}
+
 static double scalar_cost(const struct estimate *e, LLVMValueRef instruction)
 {
     LLVMValueRef callee = ir_callee(instruction);
     if (callee && !LLVMIsDeclaration(callee))
         return cost_of_function(e->plan, callee, NULL, VIEW_CALLEE);
     return ir_address(instruction) ? price_of_access(&e->plan->processor, instruction)
-                                   : price_of_operation(&e->plan->processor, instruction, 1);
+                                   : price_of_operation(&e->plan->processor, instruction, 1) /
+                                         components_sharing(instruction);
 }
 
 static double vector_cost(const struct estimate *e, const struct flow_block *block,

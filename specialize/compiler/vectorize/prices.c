@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "specialize/compiler/analysis/builtin.h"
 #include "specialize/compiler/vectorize/marks.h"
 
 static unsigned bits_of(LLVMTypeRef type)
@@ -30,7 +31,8 @@ static bool divides_integers(LLVMValueRef instruction)
 static bool is_free(LLVMValueRef instruction, unsigned count)
 {
     if (ir_is(instruction, LLVMPHI) || ir_is(instruction, LLVMBitCast) ||
-        ir_is(instruction, LLVMFreeze) || ir_is(instruction, LLVMAlloca) || mark_of(instruction))
+        ir_is(instruction, LLVMFreeze) || ir_is(instruction, LLVMAlloca) || mark_of(instruction) ||
+        builtin_of(ir_callee(instruction)).kind == BUILTIN_WORK_ITEM)
         return true;
     return count == 1 && (ir_is(instruction, LLVMTrunc) || ir_is(instruction, LLVMZExt) ||
                           ir_is(instruction, LLVMGetElementPtr));

@@ -28,7 +28,7 @@ bool unroll_for_bundles(const struct vector_plan *plan, LLVMValueRef kernel);
 /* Then widen_kernel(), and group.c: makes its result do a whole group, without barriers. */
 const char *loop_over_group(const struct vector_plan *plan, LLVMValueRef wide);
 
-/* The most that a group may keep on its thread's stack. */
 enum {
-    STACK_LIMIT = 1 << 20
+    FEWEST_LANES = 4,      /* of which more than half must be in use */
+    STACK_LIMIT = 1 << 20, /* the bytes that a group may keep on its thread's stack */
 };

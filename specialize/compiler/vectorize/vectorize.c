@@ -116,6 +116,8 @@ static const char *find_obstacle(const struct variant *variant)
     uint32_t group[3];
     if (!grid_known_group(&variant->grid, group))
         return "its group size is not known";
+    if (size_max(group[0], size_max(group[1], group[2])) <= FEWEST_LANES / 2)
+        return "its groups are too small";
     if (variant->prints)
         return "it prints, and its output would be shuffled";
     if (size_of(variant->unit->module) > SIZE_LIMIT)
