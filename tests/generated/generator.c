@@ -163,7 +163,8 @@ static void write_short_vectors(struct generator *g)
 
 static void write_record(struct generator *g)
 {
-    emit(g, "{ record r = ((const global record *)in)[$x `%% &` 4095]; ");
+    emit(g, "{ record r = %s; ",
+         one_in(g, 3) ? "given" : "((const global record *)in)[$x `% &` 4095]");
     emit(g, "r.`first last pair[$v&1] bytes[$k&3] bytes[1]` ^= $u; ");
     emit(g, "v0 += r.first ^ r.`last pair[1] pair[$k&1]` ^ r.bytes[`2 $v&3`]; }\n");
 }
@@ -418,7 +419,8 @@ static void write_body(struct generator *g, struct scope scope, int statements)
         write_tiles(g);
     else if (one_in(g, 4))
         emit(g, "if (`i u x` >= n) LEAVE;\n");
-    for (scope.budget = &statements; statements > 0;)
+    scope.budget = &statements;
+    while (*scope.budget > 0)
         write_statement(g, scope);
     emit(g, "done:;\n");
     for (unsigned i = 1; i < VARIABLES; i++)
@@ -468,7 +470,8 @@ struct recipe generate_kernel(u32 seed, FILE *source)
     if (seed % 16 != 15 && seed % 16 != 6)
         emit(g, "__attribute__((reqd_work_group_size(%zu, %zu, %zu)))\n", local[0], local[1],
              local[2]);
-    emit(g, "kernel void k%u(BUFFERS, local ulong *scratch, int n, uint m) {\n", seed);
+    emit(g, "kernel void k%u(BUFFERS, local ulong *scratch, int n, uint m, record given) {\n",
+         seed);
     write_ids(g);
     write_body(g,
                (struct scope){.call = has_function ? call : NULL,

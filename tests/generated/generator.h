@@ -27,11 +27,11 @@ enum overlap {
  *   a, b                  which must not start with NaNs of either size
  *   tally                 TALLY_WORDS
  *   scratch               local, 8 bytes for each work-item
- *   n, m                  32 bits each */
+ *   n, m                  32 bits each
+ *   given                 a struct of 16 bytes */
 struct recipe {
-    unsigned dims;
     size_t local[3], global[3], offset[3];
-    unsigned group_items, items;
+    unsigned dims, group_items, items;
     enum overlap overlap;
     u32 n, m;
 };

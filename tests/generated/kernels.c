@@ -157,6 +157,7 @@ static void launch(const struct bench *bench, cl_kernel k, const struct recipe *
     CL(clSetKernelArg(k, 6, r->group_items * sizeof(u64), NULL));
     SET(k, 7, r->n);
     SET(k, 8, r->m);
+    CL(clSetKernelArg(k, 9, 4 * sizeof(u32), bench->blank));
     CL(clEnqueueNDRangeKernel(queue, k, r->dims, r->offset, r->global, r->local, 0, NULL, NULL));
     download(bench->a, outputs->a, BUFFER_WORDS);
     download(bench->b, outputs->b, BUFFER_WORDS);
@@ -195,7 +196,7 @@ static bool is_due(u32 seed, u32 level)
 static void run_kernels(u32 level)
 {
     static struct bench bench;
-    struct recipe recipes[BATCH];
+    struct recipe recipes[BATCH] = {0};
     alarm(KERNEL_LIMIT_S);
     char *source = source_of(batch->first, batch->count, recipes);
     cl_program program = build(program_from(source), "-w");
