@@ -64,7 +64,7 @@ add_library(tailorcl_compiler STATIC
   passes/read_only.c passes/safe_division.c passes/separate_memory.c passes/simple_builtins.c
   passes/values.c passes/zero_offset.c
   targets/backend.c targets/gpu_arguments.c targets/nvptx.c targets/nvptx_library.c
-  targets/nvptx_maths.c targets/pocl.c targets/pocl_binary.c targets/pocl_build.c
+  targets/nvptx_maths.c targets/nvptx_mend.c targets/pocl.c targets/pocl_binary.c targets/pocl_build.c
   targets/pocl_group.c targets/pocl_library.c targets/pocl_wide.c
   vectorize/access.c vectorize/address.c vectorize/bundles.c vectorize/carried.c vectorize/cost.c
   vectorize/flow.c vectorize/group.c vectorize/guards.c vectorize/lanes.c vectorize/marks.c

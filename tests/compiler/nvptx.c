@@ -207,6 +207,39 @@ TEST(every_type_of_image_assembles)
         }), (struct launch){0}).text);
 }
 
+TEST(every_conversion_from_memory_assembles)
+{
+    static const char *const types[] = {"char", "ushort", "int", "ulong", "float", "double"};
+    for (unsigned lanes = 2; lanes <= 16; lanes *= 2) {
+        struct buffer source = {0};
+        buffer_printf(&source, "kernel void k(global double16 *in, global double16 *out) {");
+        for (size_t i = 0; i < COUNT_OF(types) * COUNT_OF(types); i++) {
+            const char *to = types[i / COUNT_OF(types)], *from = types[i % COUNT_OF(types)];
+            buffer_printf(&source, "*(global %s%u *)out++ = convert_%s%u(*(global %s%u *)in++);",
+                          to, lanes, to, lanes, from, lanes);
+        }
+        buffer_printf(&source, "}");
+        expect_to_assemble(compile(buffer_text(&source), 0).text);
+        buffer_finish(&source);
+    }
+}
+
+TEST(product_plus_its_factor_is_one_instruction)
+{
+    const char *ptx =
+        compile(SOURCE(kernel void k(global int *out, int x, int y) { *out = x * y + y; }), 0).text;
+    expect_has(ptx, "mad.lo.s32");
+    expect_lacks(ptx, "add.s32");
+}
+
+TEST(volatile_private_variable_stays_in_private_memory)
+{
+    const char *ptx = compile(SOURCE(kernel void k(global int *out, int x) { volatile int kept = x; *out = kept; }), 0).text;
+    expect_has(ptx, "ld.local");
+    expect_lacks(ptx, "ld.volatile");
+    expect_to_assemble(ptx);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -226,6 +259,9 @@ int main(void)
         CASE(unusual_programs_assemble),
         CASE(constant_sampler_leaves_one_texture_instruction),
         CASE(every_type_of_image_assembles),
+        CASE(volatile_private_variable_stays_in_private_memory),
+        CASE(every_conversion_from_memory_assembles),
+        CASE(product_plus_its_factor_is_one_instruction),
     };
     return RUN_CASES(cases);
 }

@@ -262,77 +262,11 @@ static void forget_invariance(LLVMModuleRef module)
     }
 }
 
-/* LLVM turns a copy or fill of 128 bytes or more into a loop over single bytes, and a shorter one
- * into the widest accesses. */
-static void split_block_operation(struct unit *unit, LLVMValueRef call)
-{
-    enum {
-        PIECE = 64,
-        LONGEST = 4096
-    };
-    LLVMValueRef length = LLVMIsAConstantInt(LLVMGetOperand(call, 2));
-    uint64_t size = length ? LLVMConstIntGetZExtValue(length) : 0;
-    if (size <= PIECE || size > LONGEST)
-        return;
-    LLVMBuilderRef b = unit_before(unit, call);
-    for (uint64_t at = 0; at < size; at += PIECE) {
-        LLVMValueRef piece = LLVMInstructionClone(call);
-        for (unsigned i = 0; i < 2; i++)
-            if (ir_is_pointer(LLVMGetOperand(call, i)))
-                LLVMSetOperand(piece, i, ir_byte_offset(b, LLVMGetOperand(call, i), at));
-        LLVMSetOperand(piece, 2, ir_integer(LLVMTypeOf(length), size_min(PIECE, size - at)));
-        LLVMInsertIntoBuilder(b, piece);
-    }
-    LLVMInstructionEraseFromParent(call);
-}
-
-static void split_block_operations(struct unit *unit)
-{
-    FOR_EACH_FUNCTION (function, unit->module) {
-        FOR_EACH_INSTRUCTION (instruction, function) {
-            if (LLVMIsAMemCpyInst(instruction) || LLVMIsAMemSetInst(instruction))
-                split_block_operation(unit, instruction);
-        }
-    }
-}
-
-/* LLVM takes the count of a rotation to be modulo the width, and drops any mask, but its PTX for 64
- * bits gives 0 for counts above 64. It also finds rotations in pairs of shifts. So counts get a
- * mask that it cannot see. */
-static void mask_count(struct unit *unit, LLVMValueRef instruction, unsigned operand)
-{
-    LLVMValueRef counts = LLVMGetOperand(instruction, operand);
-    LLVMTypeRef type = LLVMTypeOf(counts), word = LLVMInt32TypeInContext(unit->context);
-    if (ir_element_bits(type) != 64 || LLVMIsAConstant(counts))
-        return;
-    LLVMBuilderRef b = unit_before(unit, instruction);
-    LLVMValueRef result = LLVMGetPoison(type);
-    for (unsigned i = 0; i < ir_lanes(type); i++) {
-        LLVMValueRef count = LLVMBuildTrunc(b, ir_lane(b, counts, i), word, "");
-        count = nvptx_build_assembly(b, "and.b32 $0, $1, 63;", "=r,r", &count, 1);
-        result = ir_with_lane(b, result, i, LLVMBuildZExt(b, count, ir_element(type), ""));
-    }
-    LLVMSetOperand(instruction, operand, result);
-}
-
-static void mask_rotation_counts(struct unit *unit)
-{
-    FOR_EACH_FUNCTION (function, unit->module) {
-        FOR_EACH_INSTRUCTION (instruction, function) {
-            if (ir_calls(instruction, "llvm.fshl.") || ir_calls(instruction, "llvm.fshr."))
-                mask_count(unit, instruction, 2);
-            else if (ir_is(instruction, LLVMLShr))
-                mask_count(unit, instruction, 1);
-        }
-    }
-}
-
 static bool emit(struct variant *variant, struct buffer *code)
 {
     struct unit *unit = variant->unit;
     nvptx_finish_maths(variant);
-    split_block_operations(unit);
-    mask_rotation_counts(unit);
+    nvptx_mend(unit);
     if (!key_assumes(variant->key, SPEC_READ_ONLY))
         forget_invariance(unit->module);
     if (!unit_run_passes(unit, "globaldce", NULL))

@@ -19,3 +19,6 @@ LLVMValueRef nvptx_build_assembly(LLVMBuilderRef b, const char *text, const char
 /* nvptx_library.c */
 /* Links and inlines the built-in functions that are still called. */
 bool nvptx_link_builtins(struct variant *variant);
+
+/* nvptx_mend.c */
+void nvptx_mend(struct unit *unit);
