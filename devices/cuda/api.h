@@ -8,6 +8,7 @@
 #define CUDA_CONSTANTS(X)                                         \
     X(CUDA_, SUCCESS, 0)                                          \
     X(CUDA_, ERROR_OUT_OF_MEMORY, 2)                              \
+    X(CUDA_, ERROR_DEINITIALIZED, 4)                              \
     X(CUDA_, ERROR_NOT_READY, 600)                                \
     X(CU_, DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)             \
     X(CU_, DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)                   \

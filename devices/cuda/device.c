@@ -23,6 +23,9 @@ cl_int cuda_check(nv_result result, const char *action)
 {
     if (result == NV_SUCCESS)
         return CL_SUCCESS;
+    /* An application's static destructors may release objects after the driver's have run. */
+    if (result == NV_ERROR_DEINITIALIZED)
+        return CL_OUT_OF_RESOURCES;
     const char *name = NULL;
     cuda.error_name(result, &name);
     log_error("CUDA failed to %s: %s (%u)", action, name ? name : "unknown error", result);
