@@ -224,12 +224,13 @@ TEST(every_conversion_from_memory_assembles)
     }
 }
 
-TEST(product_plus_its_factor_is_one_instruction)
+TEST(chain_of_multiply_adds_takes_one_instruction_each)
 {
-    const char *ptx =
-        compile(SOURCE(kernel void k(global int *out, int x, int y) { *out = x * y + y; }), 0).text;
-    expect_has(ptx, "mad.lo.s32");
-    expect_lacks(ptx, "add.s32");
+    const char *ptx = compile(SOURCE(kernel void k(global uint *out, uint x, uint y) {
+        x = y * x + y; y = x * y + x; x = y * x + y; y = x * y + x; x = y * x + y; *out = x * y + x;
+    }), 0).text;
+    assert_int_equal(count_of(ptx, "mad.lo.s32") + count_of(ptx, "mul.lo.s32"), 6);
+    assert_in_range(count_of(ptx, "add.s32"), 0, 1);
 }
 
 TEST(volatile_private_variable_stays_in_private_memory)
@@ -261,7 +262,7 @@ int main(void)
         CASE(every_type_of_image_assembles),
         CASE(volatile_private_variable_stays_in_private_memory),
         CASE(every_conversion_from_memory_assembles),
-        CASE(product_plus_its_factor_is_one_instruction),
+        CASE(chain_of_multiply_adds_takes_one_instruction_each),
     };
     return RUN_CASES(cases);
 }

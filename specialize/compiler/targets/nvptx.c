@@ -31,8 +31,10 @@ enum {
 static bool prepare(struct variant *variant)
 {
     nvptx_substitute_functions(variant);
-    FOR_EACH_FUNCTION (function, variant->unit->module)
+    FOR_EACH_FUNCTION (function, variant->unit->module) {
         nvptx_choose_approximations(variant, function);
+        nvptx_keep_multiply_adds(variant->unit, function);
+    }
     return true;
 }
 

@@ -21,4 +21,6 @@ LLVMValueRef nvptx_build_assembly(LLVMBuilderRef b, const char *text, const char
 bool nvptx_link_builtins(struct variant *variant);
 
 /* nvptx_mend.c */
+/* Before optimization, and after it. */
+void nvptx_keep_multiply_adds(struct unit *unit, LLVMValueRef function);
 void nvptx_mend(struct unit *unit);

@@ -1,4 +1,4 @@
-/* The last changes before code generation: what LLVM 15 and 16 turn into wrong or slow PTX. */
+/* Steers around what LLVM 15 and 16 turn into wrong or slow PTX. */
 #include "specialize/compiler/analysis/scopes.h"
 #include "specialize/compiler/targets/nvptx.h"
 
@@ -58,20 +58,6 @@ static void convert_by_lanes(struct unit *unit, LLVMValueRef cast)
     ir_replace(cast, result);
 }
 
-/* LLVM writes x * y + y as (x + 1) * y, which is two instructions where the first was one. */
-static void restore_multiply_add(struct unit *unit, LLVMValueRef product)
-{
-    for (unsigned side = 0; side < 2; side++) {
-        LLVMValueRef sum = LLVMGetOperand(product, side), y = LLVMGetOperand(product, !side);
-        if (!ir_is(sum, LLVMAdd) || !ir_has_one_use(sum) || LLVMIsAConstant(y) ||
-            LLVMGetOperand(sum, 1) != ir_integer(LLVMTypeOf(sum), 1))
-            continue;
-        LLVMBuilderRef b = unit_before(unit, product);
-        ir_replace(product, LLVMBuildAdd(b, LLVMBuildMul(b, LLVMGetOperand(sum, 0), y, ""), y, ""));
-        return;
-    }
-}
-
 /* LLVM leaves a volatile access generic, and that bypasses the cache. Tuned kernels have volatile
  * private variables in their loops, to save registers. */
 static void address_as_private(struct unit *unit, LLVMValueRef access)
@@ -102,8 +88,6 @@ static void mend(struct unit *unit, LLVMValueRef instruction)
     else if ((ir_is(instruction, LLVMFPExt) || ir_is(instruction, LLVMFPTrunc)) &&
              ir_is_vector(LLVMTypeOf(instruction)))
         convert_by_lanes(unit, instruction);
-    else if (ir_is(instruction, LLVMMul) && ir_element_bits(LLVMTypeOf(instruction)) <= 32)
-        restore_multiply_add(unit, instruction);
 }
 
 void nvptx_mend(struct unit *unit)
@@ -112,4 +96,45 @@ void nvptx_mend(struct unit *unit)
         FOR_EACH_INSTRUCTION (instruction, function)
             mend(unit, instruction);
     }
+}
+
+/* For x * y + y of 32 bits, x. */
+static LLVMValueRef other_factor(LLVMValueRef sum, LLVMValueRef *y)
+{
+    for (unsigned side = 0; ir_is(sum, LLVMAdd) && side < 2; side++) {
+        LLVMValueRef product = LLVMGetOperand(sum, side);
+        *y = LLVMGetOperand(sum, !side);
+        if (!ir_is(product, LLVMMul) || ir_element_bits(LLVMTypeOf(sum)) != 32)
+            continue;
+        if (LLVMGetOperand(product, 0) == *y || LLVMGetOperand(product, 1) == *y)
+            return LLVMGetOperand(product, LLVMGetOperand(product, 0) == *y);
+    }
+    return NULL;
+}
+
+static void pin_multiply_add(struct unit *unit, LLVMValueRef sum)
+{
+    LLVMBuilderRef b = unit_before(unit, sum);
+    LLVMValueRef y, x = other_factor(sum, &y), result = LLVMGetPoison(LLVMTypeOf(sum));
+    for (unsigned i = 0; i < ir_lanes(LLVMTypeOf(sum)); i++) {
+        LLVMValueRef args[] = {ir_lane(b, x, i), ir_lane(b, y, i)};
+        result = ir_with_lane(
+            b, result, i, nvptx_build_assembly(b, "mad.lo.s32 $0, $1, $2, $2;", "=r,r,r", args, 2));
+    }
+    ir_replace(sum, result);
+}
+
+/* LLVM factors x * y + y, and regroups a chain of them into half as many instructions again. One on
+ * its own may be an index, and is left for LLVM to reason about. */
+void nvptx_keep_multiply_adds(struct unit *unit, LLVMValueRef function)
+{
+    struct value_list links = {0};
+    FOR_EACH_INSTRUCTION (instruction, function) {
+        LLVMValueRef y, unused, x = other_factor(instruction, &y);
+        if (x && (other_factor(x, &unused) || other_factor(y, &unused)))
+            value_list_add(&links, instruction);
+    }
+    for (size_t i = 0; i < links.count; i++)
+        pin_multiply_add(unit, links.items[i]);
+    value_list_finish(&links);
 }
