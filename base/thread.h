@@ -2,11 +2,18 @@
 #pragma once
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 /* Starts a detached thread with all signals blocked. `name` has at most 15 characters. */
 bool thread_start(const char *name, void *(*body)(void *), void *argument);
+
+/* Threads that a driver starts between these two inherit a mask that leaves signals to the
+ * application's threads. Faults are let through: a kernel's must reach the application's handler.
+ */
+sigset_t signals_hold(void);
+void signals_resume(const sigset_t *before);
 
 /* Waits until signalled, or until clock_now() reaches `deadline`; false in the second case. */
 bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline);

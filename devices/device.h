@@ -211,7 +211,7 @@ struct driver {
     void (*partition_destroy)(struct partition *partition);
 };
 
-/* The drivers that TAILORCL_DEVICES names, GPUs first. Returns how many. */
+/* The drivers that TAILORCL_DEVICES names, in its order. Returns how many. */
 enum {
     MAX_DRIVERS = 4
 };

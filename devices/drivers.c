@@ -16,23 +16,19 @@ static const struct driver *driver_named(const char *name, size_t length)
     return NULL;
 }
 
-static size_t add_drivers(const struct driver **drivers, size_t count, cl_device_type type)
+size_t drivers_selected(const struct driver *drivers[MAX_DRIVERS])
 {
+    size_t count = 0;
     for (const char *name = options()->devices; *name; name += *name == ',') {
         size_t length = strcspn(name, ","), seen = 0;
         const struct driver *driver = driver_named(name, length);
         while (seen < count && drivers[seen] != driver)
             seen++;
-        if (driver && driver->device_type == type && seen == count)
+        if (!driver)
+            log_debug("there is no driver named '%.*s'", (int)length, name);
+        else if (seen == count)
             drivers[count++] = driver;
-        if (!driver && type == CL_DEVICE_TYPE_GPU)
-            log_info("there is no driver named '%.*s'", (int)length, name);
         name += length;
     }
     return count;
-}
-
-size_t drivers_selected(const struct driver *drivers[MAX_DRIVERS])
-{
-    return add_drivers(drivers, add_drivers(drivers, 0, CL_DEVICE_TYPE_GPU), CL_DEVICE_TYPE_CPU);
 }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/thread.h"
 #include "devices/cuda/driver.h"
 
 struct cuda_api cuda;
@@ -159,7 +160,9 @@ static size_t cuda_enumerate(struct device **devices, size_t capacity)
     int version = 0, available = 0;
     if (!load_library())
         return 0;
+    sigset_t before = signals_hold();
     nv_result result = cuda.init(0);
+    signals_resume(&before);
     if (result != NV_SUCCESS || cuda.device_count(&available) != NV_SUCCESS) {
         log_info("no CUDA device: cuInit gave %u", result);
         return 0;
@@ -186,8 +189,10 @@ static cl_int cuda_open(struct device *base)
     cl_int err = CL_SUCCESS;
     pthread_mutex_lock(&device->lock);
     if (!device->context) {
+        sigset_t before = signals_hold();
         err = cuda_check(cuda.context_create(&device->context, 0, device->handle),
                          "create a context");
+        signals_resume(&before);
         if (!err)
             cuda_leave(NV_SUCCESS, ""); /* it is born current */
     }

@@ -1,6 +1,5 @@
 /* Finding PoCL's CPU device, describing it and dividing it. */
 #include <dlfcn.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,16 +56,12 @@ static cl_int start_pocl(cl_platform_id platform, bool ours_alone, cl_device_id 
     if (!ours_alone)
         return pocl_api(platform)->clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, id, NULL);
 
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV); /* a kernel's fault must reach the application's handler */
-    sigdelset(&blocked, SIGBUS);
     scratch = pocl_scratch_create();
     char *folder = override_variable("POCL_CACHE_DIR", scratch);
     char *handler = override_variable("POCL_SIGFPE_HANDLER", "0");
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    sigset_t before = signals_hold();
     cl_int err = pocl_api(platform)->clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, id, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    signals_resume(&before);
     restore_variable("POCL_SIGFPE_HANDLER", handler);
     restore_variable("POCL_CACHE_DIR", folder);
     return err;
