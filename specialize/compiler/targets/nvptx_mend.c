@@ -115,7 +115,7 @@ static LLVMValueRef other_factor(LLVMValueRef sum, LLVMValueRef *y)
 static void pin_multiply_add(struct unit *unit, LLVMValueRef sum)
 {
     LLVMBuilderRef b = unit_before(unit, sum);
-    LLVMValueRef y, x = other_factor(sum, &y), result = LLVMGetPoison(LLVMTypeOf(sum));
+    LLVMValueRef y = NULL, x = other_factor(sum, &y), result = LLVMGetPoison(LLVMTypeOf(sum));
     for (unsigned i = 0; i < ir_lanes(LLVMTypeOf(sum)); i++) {
         LLVMValueRef args[] = {ir_lane(b, x, i), ir_lane(b, y, i)};
         result = ir_with_lane(

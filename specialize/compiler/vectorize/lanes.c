@@ -80,7 +80,7 @@ static LLVMValueRef interleave(LLVMBuilderRef b, LLVMValueRef x, LLVMValueRef y,
 
 void lanes_transpose(LLVMBuilderRef b, LLVMValueRef *rows, unsigned count)
 {
-    LLVMValueRef pairs[4];
+    LLVMValueRef pairs[4] = {0};
     for (unsigned i = 0; i < count; i++)
         pairs[i] = interleave(b, rows[i & ~1u], rows[i | 1], count, 1, i % 2);
     for (unsigned i = 0; i < count; i++)

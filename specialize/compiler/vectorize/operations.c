@@ -25,8 +25,8 @@ static LLVMValueRef build_base(struct widening *w, LLVMValueRef instruction, uns
         operands[i] = base_of(w, operand, row);
         keeps_promises &= shape_is_row_uniform(shape_of(&w->shapes, operand));
     }
-    if (divides_integers(instruction) && w->mask && shape_of(&w->shapes, instruction).per_row &&
-        !shim_may_speculate(instruction))
+    if (count == 2 && divides_integers(instruction) && w->mask &&
+        shape_of(&w->shapes, instruction).per_row && !shim_may_speculate(instruction))
         operands[1] = one_where_idle(w->b, mask_any(w->b, row_mask(w, row, w->shapes.tile.rows)),
                                      operands[1]);
     LLVMValueRef base = ir_copy(w->b, instruction, operands);

@@ -38,7 +38,9 @@ static unsigned copies_for(const struct shapes *shapes, const struct bundles *bu
     for (unsigned i = 0; i < address->term_count; i++)
         step += address->terms[i].factor * step_of(shapes->data, address->terms[i].value, loop);
     uint64_t covered = bundle.size * (bundle_position(&bundle, bundle.count - 1) + 1);
-    return step == covered || -step == covered ? size_min(BUNDLE_BYTES / covered, MOST_COPIES) : 1;
+    return covered && (step == covered || -step == covered)
+               ? size_min(BUNDLE_BYTES / covered, MOST_COPIES)
+               : 1;
 }
 
 static bool request_unrolling(const struct shapes *shapes, const struct bundles *bundles,

@@ -49,7 +49,7 @@ static const char *make_scalar(struct variant *variant, unsigned *widest)
             private_bytes += split_private_memory(unit, function);
     }
     unsigned native = variant->job->target.vectors.bytes / sizeof(float);
-    *widest = size_min(native * size_max(1, ROOMY_SIZE / size), STACK_LIMIT / private_bytes);
+    *widest = size_min(native * size_max(1, ROOMY_SIZE / (size + 1)), STACK_LIMIT / private_bytes);
     return *widest < native ? "a work-item has too much private memory" : NULL;
 }
 

@@ -27,7 +27,8 @@ struct widening {
     struct wide *storage;
     size_t stored;
 
-    /* Of the block at hand. Some lane is always active, and if it is converged the first one. */
+    /* Of the block at hand. Some lane is always active; in a kernel's converged block, the first.
+     */
     LLVMValueRef mask;
     bool converged;
 };
