@@ -62,6 +62,15 @@ struct launch_block {
     uint32_t zero; /* 0, but no compiler knows: keeps approximate instructions from being folded */
 };
 
+/* PoCL runs a work-item twice, or one that does not exist, where a barrier is conditional and the
+ * group is one wide. So such a group gets code for its size alone, and unless that does whole
+ * groups, this dimension changes places with the first. Tested by
+ * narrow_groups_run_each_work_item_once. */
+static inline unsigned pocl_first_dimension(size_t x, size_t y, size_t z)
+{
+    return x != 1 ? 0 : y > 1 ? 1 : z > 1 ? 2 : 0;
+}
+
 /* Dynamic local memory starts at a multiple of 128. Each `local` argument, in order, starts at this
  * offset, given the end of the one before and the alignment in its signature. */
 static inline size_t local_argument_offset(size_t end_of_previous, size_t alignment)

@@ -144,6 +144,9 @@ bool key_holds(const struct variant_key *key, const struct variant_key *facts,
     if (key_assumes(key, SPEC_GROUP_SIZE) &&
         (key->dims != facts->dims || memcmp(key->group, facts->group, sizeof key->group) != 0))
         return false;
+    if (key->group[0] && (key->group[0] == 1 || facts->group[0] == 1) &&
+        memcmp(key->group, facts->group, sizeof key->group) != 0)
+        return false;
     if (key_assumes(key, SPEC_VECTORIZE) && key->buffer_bits != facts->buffer_bits)
         return false;
     if (key_assumes(key, SPEC_GLOBAL_SIZE))

@@ -38,7 +38,8 @@ struct variant_key {
     uint32_t assumed;
     uint32_t flags; /* key_flags */
     /* SPEC_GROUP_SIZE: the group size and the number of dimensions. Without that bit `dims` is 0,
-     * and a `group` other than 0 is a hint: code must be right for any size, and fast for this. */
+     * and a `group` other than 0 is a hint: code must be right for any size, and fast for this.
+     * Only a group whose first size is 1 must be exactly the hint: see pocl_first_dimension(). */
     uint32_t group[3], dims;
     uint64_t global[3]; /* SPEC_GLOBAL_SIZE */
     uint32_t arg_count;

@@ -88,15 +88,27 @@ static cl_int set_argument(struct pocl_device *device, cl_kernel kernel, cl_uint
     return CL_INVALID_ARG_VALUE;
 }
 
-cl_int pocl_function_enqueue(const struct launch *launch, cl_command_queue queue, cl_event *event)
+static struct range range_for_pocl(const struct pocl_function *function, struct range range)
 {
-    struct pocl_function *function = (struct pocl_function *)launch->function;
-    struct pocl_device *device = pocl_device(function->base.device);
-    struct range range = launch->range;
     for (unsigned dim = 0; function->does_whole_groups && dim < 3; dim++) {
         range.global[dim] /= range.group[dim];
         range.group[dim] = 1;
     }
+    unsigned first = pocl_first_dimension(range.group[0], range.group[1], range.group[2]);
+    size_t *triples[] = {range.global, range.group, range.offset};
+    for (size_t i = 0; i < COUNT_OF(triples); i++) {
+        size_t moved = triples[i][first];
+        triples[i][first] = triples[i][0];
+        triples[i][0] = moved;
+    }
+    return range;
+}
+
+cl_int pocl_function_enqueue(const struct launch *launch, cl_command_queue queue, cl_event *event)
+{
+    struct pocl_function *function = (struct pocl_function *)launch->function;
+    struct pocl_device *device = pocl_device(function->base.device);
+    struct range range = range_for_pocl(function, launch->range);
     cl_int err = CL_SUCCESS;
     pthread_mutex_lock(&function->lock);
     for (cl_uint i = 0; !err && i < launch->arg_count; i++)

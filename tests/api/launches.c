@@ -210,3 +210,32 @@ DEVICE_TEST(printf_runs_once_for_each_work_item_of_each_launch)
         REQUIRE(count == 3);
     }
 }
+
+/* PoCL takes the first work-item apart where a barrier is conditional. */
+static void count_visits(const size_t group[3])
+{
+    static const char source[] = SOURCE(kernel void k(global uint *visits, uint waits) {
+        size_t i = get_global_id(0) + 4 * get_global_id(1) + 32 * get_global_id(2);
+        atomic_inc(&visits[i]);
+        if (waits) {
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            atomic_add(&visits[i], 10);
+        }
+    });
+    u32 counts[N] = {0}, waits = 1;
+    cl_kernel k = compile(source, "-cl-opt-disable");
+    set_buffer(k, 0, upload(slot(0), counts, N));
+    SET(k, 1, waits);
+    CL(clEnqueueNDRangeKernel(queue, k, 3, NULL, (size_t[]){4, 8, N / 32}, group, 0, NULL, NULL));
+    for (size_t i = 0; i < N; i++)
+        counts[i] = 11;
+    expect(slot(0), counts, N);
+}
+
+DEVICE_TEST(narrow_groups_run_each_work_item_once)
+{
+    static const size_t groups[][3] = {{4, 2, 1}, {1, 8, 1}, {1, 1, 4},
+                                       {1, 2, 2}, {1, 1, 1}, {2, 1, 2}};
+    for (size_t i = 0; i < COUNT(groups); i++)
+        count_visits(groups[i]);
+}

@@ -96,6 +96,8 @@ static LLVMValueRef answer(const struct grid_target *target, enum query query, u
 
 static bool lower(struct variant *variant)
 {
+    if (variant->key->group[0] == 1)
+        grid_fix_group(&variant->grid, variant->key->group);
     grid_lower(
         &(struct grid_target){answer, false, variant->unit, &variant->grid, variant->kernel});
     return pocl_import_library(variant);
@@ -161,6 +163,26 @@ static void rename_symbols(const struct variant *variant)
     }
 }
 
+/* See pocl_first_dimension(). A work-item on its own has nobody to wait for. */
+static void turn_narrow_group(const struct variant *variant, uint32_t group[3])
+{
+    LLVMContextRef context = variant->unit->context;
+    unsigned first = pocl_first_dimension(group[0], group[1], group[2]);
+    LLVMValueRef zero = ir_int32(context, 0), other = ir_int32(context, first);
+    FOR_EACH_INSTRUCTION (instruction, variant->kernel) {
+        if (!first && ir_calls(instruction, "_Z7barrierj")) {
+            LLVMInstructionEraseFromParent(instruction);
+        } else if (builtin_of(ir_callee(instruction)).kind == BUILTIN_WORK_ITEM) {
+            LLVMValueRef dim = LLVMGetOperand(instruction, 0);
+            if (dim == zero || dim == other)
+                LLVMSetOperand(instruction, 0, dim == zero ? other : zero);
+        }
+    }
+    group[0] = group[first];
+    group[first] = 1;
+    ir_set_metadata(variant->kernel, "reqd_work_group_size", NULL);
+}
+
 static bool emit(struct variant *variant, struct buffer *code)
 {
     struct pocl_shape shape = {{1, 1, 1}, true};
@@ -168,6 +190,8 @@ static bool emit(struct variant *variant, struct buffer *code)
         shape.only_this_group = grid_known_group(&variant->grid, shape.group);
         if (!shape.only_this_group)
             memcpy(shape.group, variant->key->group, sizeof shape.group);
+        if (shape.group[0] == 1)
+            turn_narrow_group(variant, shape.group);
         restore_additions(variant->unit, variant->kernel);
         restate_bounds(variant->unit, variant->kernel);
     }
