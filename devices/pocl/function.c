@@ -1,8 +1,13 @@
 /* Loading a variant into PoCL, and passing it arguments. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/status.h"
 #include "devices/pocl/driver.h"
+
+enum {
+    REMEMBERED_ARGS = 64
+};
 
 struct pocl_function {
     struct function base;
@@ -10,6 +15,8 @@ struct pocl_function {
     cl_kernel kernel;
     bool does_whole_groups; /* each of its work-items does one of the application's groups */
     pthread_mutex_t lock;   /* arguments are state of `kernel`: held from setting to enqueueing */
+    uint64_t remembered;    /* a bit for each argument that `kernel` has as in `words` */
+    uint64_t words[REMEMBERED_ARGS];
 };
 
 /* A binary's header says whether it was built to flush subnormal numbers, but PoCL 3.1 goes by the
@@ -69,23 +76,44 @@ void pocl_function_unload(struct function *base)
     free(function);
 }
 
-static cl_int set_argument(struct pocl_device *device, cl_kernel kernel, cl_uint index,
-                           const struct launch_arg *arg)
+/* As clSetKernelArg wants it. */
+static struct bytes bytes_of_argument(const struct launch_arg *arg)
 {
     const struct pocl_mem *mem = (const struct pocl_mem *)arg->mem;
     switch (arg->kind) {
     case ARG_VALUE:
-        return device->cl->clSetKernelArg(kernel, index, arg->size, arg->value);
-    case ARG_LOCAL:
-        return device->cl->clSetKernelArg(kernel, index, arg->size, NULL);
+        return (struct bytes){arg->value, arg->size};
     case ARG_BUFFER:
-        return device->cl->clSetKernelArg(kernel, index, sizeof(cl_mem), mem ? &mem->buffer : NULL);
+        return (struct bytes){mem ? (const void *)&mem->buffer : NULL, sizeof(cl_mem)};
     case ARG_IMAGE:
-        return device->cl->clSetKernelArg(kernel, index, sizeof(cl_mem), &mem->image);
+        return (struct bytes){(const void *)&mem->image, sizeof(cl_mem)};
     case ARG_SAMPLER:
-        return device->cl->clSetKernelArg(kernel, index, sizeof arg->sampler, &arg->sampler);
+        return (struct bytes){(const void *)&arg->sampler, sizeof arg->sampler};
+    default:
+        return (struct bytes){NULL, arg->size};
     }
-    return CL_INVALID_ARG_VALUE;
+}
+
+/* PoCL allocates for each argument that is set, so one that has not changed is left alone. Of a
+ * buffer it keeps only the handle, and flags that all of ours share. */
+static cl_int set_argument(struct pocl_function *function, cl_uint index,
+                           const struct launch_arg *arg)
+{
+    struct bytes bytes = bytes_of_argument(arg);
+    bool small = bytes.data && bytes.size <= sizeof(uint64_t) && index < REMEMBERED_ARGS;
+    uint64_t word = 0, bit = index < REMEMBERED_ARGS ? UINT64_C(1) << index : 0;
+    if (small)
+        memcpy(&word, bytes.data, bytes.size);
+    if (small && function->remembered & bit && function->words[index] == word)
+        return CL_SUCCESS;
+    function->remembered &= ~bit;
+    TRY(pocl_api(function->kernel)
+            ->clSetKernelArg(function->kernel, index, bytes.size, bytes.data));
+    if (small) {
+        function->remembered |= bit;
+        function->words[index] = word;
+    }
+    return CL_SUCCESS;
 }
 
 static struct range range_for_pocl(const struct pocl_function *function, struct range range)
@@ -112,7 +140,7 @@ cl_int pocl_function_enqueue(const struct launch *launch, cl_command_queue queue
     cl_int err = CL_SUCCESS;
     pthread_mutex_lock(&function->lock);
     for (cl_uint i = 0; !err && i < launch->arg_count; i++)
-        err = set_argument(device, function->kernel, i, &launch->args[i]);
+        err = set_argument(function, i, &launch->args[i]);
     if (!err)
         err = device->cl->clEnqueueNDRangeKernel(queue, function->kernel, range.dims, range.offset,
                                                  range.global, range.group, 0, NULL, event);
