@@ -32,6 +32,7 @@ find_package(Threads REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(SQLite3 REQUIRED)
 include(cmake/toolchain.cmake)
+include(cmake/spirv.cmake)
 
 foreach(part base cache devices specialize specialize/compiler intercept icd cli)
   add_subdirectory(${part})

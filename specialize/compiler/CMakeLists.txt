@@ -57,7 +57,7 @@ add_library(tailorcl_compiler STATIC
   analysis/builtin.c analysis/describe.c analysis/scopes.c analysis/steering.c analysis/strings.c
   analysis/summary.c
   frontend/clang.cpp frontend/files.c frontend/link.c frontend/settings.c frontend/source.c
-  ir/blocks.cpp ir/containers.c ir/ir.c ir/module.c ir/shim.cpp
+  ir/blocks.cpp ir/containers.c ir/filter.c ir/ir.c ir/module.c ir/shim.cpp ir/spirv.c
   passes/accumulate.c passes/additions.c passes/alignment.c passes/atomics.c passes/contraction.c
   passes/conversions.c passes/global_size.c passes/group_size.c passes/ids32.c passes/images.c
   passes/inline.c passes/inverse_root.c passes/local_sizes.c passes/no_alias.c passes/printf.c passes/private_structs.c
@@ -71,14 +71,14 @@ add_library(tailorcl_compiler STATIC
   vectorize/obstacles.c vectorize/operations.c vectorize/prices.c vectorize/private.c
   vectorize/scalars.c vectorize/serial.c vectorize/shapes.c vectorize/strides.c vectorize/unroll.c
   vectorize/values.c vectorize/vectorize.c vectorize/widen.c)
-target_include_directories(tailorcl_compiler SYSTEM PRIVATE ${LLVM_INCLUDEDIR})
+target_include_directories(tailorcl_compiler SYSTEM PUBLIC ${LLVM_INCLUDEDIR})
 target_compile_definitions(tailorcl_compiler PRIVATE TAILORCL_DATA="${TAILORCL_DATA}")
 # Debug information for LLVM's headers would take most of the build's time.
 set_source_files_properties(frontend/clang.cpp ir/blocks.cpp ir/shim.cpp
   PROPERTIES COMPILE_OPTIONS "-g1;-O1")
 target_link_libraries(tailorcl_compiler
-  PUBLIC tailorcl_protocol
-  PRIVATE tailorcl_pocl_library ${CLANG_LIBRARY_${TAILORCL_LLVM}} ${LLVM_LIBRARY_${TAILORCL_LLVM}} m)
+  PUBLIC tailorcl_protocol ${LLVM_LIBRARY_${TAILORCL_LLVM}}
+  PRIVATE tailorcl_pocl_library ${CLANG_LIBRARY_${TAILORCL_LLVM}} m)
 add_dependencies(tailorcl_compiler tailorcl_compiler_data pocl-placeholder)
 
 add_executable(tailorcl-jit server.c)

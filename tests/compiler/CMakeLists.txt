@@ -4,7 +4,8 @@ target_link_libraries(compiler_fixture PUBLIC tailorcl_compiler PkgConfig::CMOCK
 
 add_custom_target(compiler_tests)
 set(installed "")
-foreach(name builtins frontend nvptx pocl same_bits signatures specializations vectorize)
+foreach(name builtins frontend nvptx pocl same_bits signatures specializations translator
+    vectorize)
   set(program test_compiler_${name})
   add_executable(${program} ${name}.c)
   target_link_libraries(${program} PRIVATE compiler_fixture tailorcl_pocl_library)
