@@ -1,4 +1,5 @@
-/* The TAILORCL_* variables, read once. A value that makes no sense leaves the default. */
+/* The options: the TAILORCL_* variables over the settings files, read once. base/options.c has
+ * their table. A value that makes no sense leaves the one that would hold without it. */
 #pragma once
 
 #include <stdint.h>
@@ -15,6 +16,7 @@ enum vectorize_mode {
     VECTORIZE_ALWAYS,
 };
 
+/* Paths are absolute. Text and paths that are not set are NULL. */
 struct options {
     unsigned log;          /* enum log_level */
     unsigned level;        /* 0 to HIGHEST_LEVEL */
@@ -23,12 +25,20 @@ struct options {
     unsigned vectorize;    /* enum vectorize_mode */
     unsigned vector_bits;  /* 128 times 2 to this power, at most */
     const char *devices;   /* driver names, comma-separated, in lower case and without spaces */
-    const char *cache_dir; /* absolute; NULL when there is nowhere to keep a cache */
+    const char *cache_dir; /* NULL when there is nowhere to keep a cache */
+    const char *cache_base;
     uint64_t cache_size;
-    const char *report;   /* absolute, or NULL */
-    const char *dump_dir; /* absolute, or NULL */
+    uint64_t compile_ns, compile_memory;
+    const char *report;
+    const char *dump_dir;
+    const char *settings;
 };
 
 const struct options *options(void);
+/* The same, with what the settings say of this kernel alone. */
+struct options options_for_kernel(const char *name);
+
+/* A line for each setting that was not understood. They are logged as warnings. */
+const char *options_complaints(void);
 
 extern const char *const log_level_names[];

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/application.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/options.h"
-#include "cache/application.h"
 
 enum {
     HISTORY_VERSION = 1,

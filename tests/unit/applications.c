@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cache/application.h"
+#include "base/application.h"
 #include "tests/unit/unit.h"
 
 /* `command` has its words separated by spaces, and the executable first. */

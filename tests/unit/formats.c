@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/application.h"
 #include "base/file.h"
 #include "base/record.h"
-#include "cache/application.h"
 #include "cache/history.h"
 #include "specialize/binary.h"
 #include "specialize/recall.h"

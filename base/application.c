@@ -1,4 +1,4 @@
-#include "cache/application.h"
+#include "base/application.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -81,20 +81,30 @@ void application_describe(const char *executable, struct bytes command_line, str
 }
 
 static struct buffer own_name;
+static char *own_executable;
 
 /* At load time, while the script's relative path is most likely to hold. */
 __attribute__((constructor)) static void name_application(void)
 {
     struct buffer command_line = {0};
-    char *executable = realpath("/proc/self/exe", NULL);
+    own_executable = realpath("/proc/self/exe", NULL);
     file_read("/proc/self/cmdline", &command_line);
-    application_describe(executable ? executable : "unknown", buffer_bytes(&command_line),
-                         &own_name);
+    application_describe(application_executable(), buffer_bytes(&command_line), &own_name);
     buffer_finish(&command_line);
-    free(executable);
 }
 
 const char *application_name(void)
 {
     return buffer_text(&own_name);
+}
+
+const char *application_executable(void)
+{
+    return own_executable ? own_executable : "unknown";
+}
+
+const char *application_script(void)
+{
+    size_t length = strlen(application_executable());
+    return own_name.size > length ? application_name() + length + 1 : NULL;
 }

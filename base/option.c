@@ -1,0 +1,160 @@
+#include "base/option.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/ascii.h"
+
+struct unit {
+    const char *names[3];
+    double factor;
+};
+
+static const struct unit size_units[] = {
+    {{"", "b"}, 1},
+    {{"k", "kb", "kib"}, 0x1p10},
+    {{"m", "mb", "mib"}, 0x1p20},
+    {{"g", "gb", "gib"}, 0x1p30},
+    {{"t", "tb", "tib"}, 0x1p40},
+};
+static const struct unit duration_units[] = {
+    {{"ms"}, 1e6},
+    {{"", "s", "sec"}, 1e9},
+    {{"m", "min"}, 60e9},
+    {{"h"}, 3600e9},
+};
+
+/* Lower case, without white space. The caller frees it. */
+static char *normalized(const char *text)
+{
+    char *copy = strdup(text), *end = copy;
+    if (!copy)
+        return NULL;
+    for (; *text; text++)
+        if (!ascii_is_space(*text))
+            *end++ = ascii_lower(*text);
+    *end = '\0';
+    return copy;
+}
+
+static bool read_choice(const char *const *choices, const char *word, uint64_t *index)
+{
+    for (*index = 0; choices[*index]; ++*index)
+        if (strcmp(choices[*index], word) == 0)
+            return true;
+    return false;
+}
+
+/* Sets a bit for each word, and leaves in `words` only those that are among the choices. */
+static enum option_reading read_choices(const char *const *choices, char *words, uint64_t *bits)
+{
+    enum option_reading reading = OPTION_UNDERSTOOD;
+    char *kept = words;
+    for (char *rest = words, *word; (word = strsep(&rest, ","));) {
+        uint64_t index;
+        size_t length = strlen(word);
+        if (read_choice(choices, word, &index)) {
+            if (*bits)
+                *kept++ = ',';
+            kept = (char *)memmove(kept, word, length) + length;
+            *bits |= UINT64_C(1) << index;
+        } else if (length) {
+            reading = OPTION_PARTLY_UNDERSTOOD;
+        }
+    }
+    *kept = '\0';
+    return reading;
+}
+
+/* strtod() would want the locale's decimal point. */
+static bool read_quantity(const char *text, const struct unit *units, size_t count, uint64_t *out)
+{
+    double number = 0, scale = 1;
+    bool any = false, past_point = false;
+    for (; (*text >= '0' && *text <= '9') || (*text == '.' && !past_point); text++) {
+        if (*text == '.') {
+            past_point = true;
+            continue;
+        }
+        number = 10 * number + (*text - '0');
+        scale *= past_point ? 10 : 1;
+        any = true;
+    }
+    for (size_t i = 0; any && i < count; i++) {
+        double quantity = number * units[i].factor / scale;
+        for (size_t j = 0; j < COUNT_OF(units[i].names) && units[i].names[j]; j++) {
+            if (strcmp(text, units[i].names[j]) == 0 && quantity < 0x1p62) {
+                *out = (uint64_t)quantity;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Made absolute now, because the application may change folder later. */
+static char *read_path(const char *text, const char *folder)
+{
+    const char *home = secure_getenv("HOME");
+    if (strncmp(text, "~/", 2) == 0 && home && home[0] == '/')
+        return string_format("%s%s", home, text + 1);
+    if (text[0] == '/')
+        return strdup(text);
+    return folder ? string_format("%s/%s", folder, text) : NULL;
+}
+
+enum option_reading option_read(const struct option *option, const char *text, const char *folder,
+                                struct option_value *value)
+{
+    char *words = option->type == OPTION_PATH   ? read_path(text, folder)
+                  : option->type == OPTION_TEXT ? strdup(text)
+                                                : normalized(text);
+    *value = (struct option_value){.text = words};
+    if (!words)
+        return OPTION_NOT_UNDERSTOOD;
+    uint64_t *number = &value->number;
+    bool ok = true;
+    if (option->type == OPTION_SET || option->type == OPTION_LIST)
+        return read_choices(option->choices, words, number);
+    if (option->type == OPTION_CHOICE)
+        ok = read_choice(option->choices, words, number);
+    else if (option->type == OPTION_SIZE)
+        ok = read_quantity(words, size_units, COUNT_OF(size_units), number);
+    else if (option->type == OPTION_DURATION)
+        ok = read_quantity(words, duration_units, COUNT_OF(duration_units), number) && *number;
+    return ok ? OPTION_UNDERSTOOD : OPTION_NOT_UNDERSTOOD;
+}
+
+void option_assign(const struct option *option, const struct option_value *value,
+                   struct options *options)
+{
+    void *field = (char *)options + option->offset;
+    if (option->type == OPTION_CHOICE || option->type == OPTION_SET)
+        *(unsigned *)field = (unsigned)value->number;
+    else if (option->type == OPTION_SIZE || option->type == OPTION_DURATION)
+        *(uint64_t *)field = value->number;
+    else
+        *(const char **)field = value->text;
+}
+
+void option_describe_values(const struct option *option, struct buffer *out)
+{
+    static const char *const forms[] = {
+        [OPTION_CHOICE] = "one of ",
+        [OPTION_SET] = "any of ",
+        [OPTION_LIST] = "any of ",
+        [OPTION_SIZE] = "a size, such as 500M or 1.5G",
+        [OPTION_DURATION] = "a time, such as 90s or 10m",
+        [OPTION_PATH] = "a path",
+        [OPTION_TEXT] = "text",
+    };
+    buffer_printf(out, "%s", forms[option->type]);
+    for (size_t i = 0; option->choices && option->choices[i]; i++)
+        buffer_printf(out, "%s%s", i ? ", " : "", option->choices[i]);
+}
+
+void option_append_key(const struct option *option, struct buffer *out)
+{
+    for (const char *c = option->name; *c; c++)
+        buffer_append(out, &(char){ascii_lower(*c)}, 1);
+}

@@ -1,0 +1,61 @@
+/* One option: its row in the table, and reading its value from text. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/options.h"
+
+enum option_type {
+    OPTION_CHOICE,   /* unsigned: an index into the choices */
+    OPTION_SET,      /* unsigned: a bit for each of the choices named */
+    OPTION_LIST,     /* text: some of the choices, in order */
+    OPTION_SIZE,     /* uint64_t: bytes */
+    OPTION_DURATION, /* uint64_t: nanoseconds */
+    OPTION_PATH,
+    OPTION_TEXT,
+};
+
+/* Where it may be set. */
+enum option_scope {
+    SCOPE_PROCESS,  /* as a variable, in a file, and for one application */
+    SCOPE_KERNEL,   /* also for one kernel */
+    SCOPE_VARIABLE, /* only as a variable */
+    SCOPE_TOOLSET,  /* only in a toolset's section */
+};
+
+struct option {
+    const char *name; /* the variable's, less the prefix */
+    size_t offset;    /* in struct options */
+    enum option_type type;
+    enum option_scope scope;
+    const char *initial;        /* NULL if it has no value, or one that `help` describes */
+    const char *const *choices; /* ends with NULL */
+    const char *help;           /* Markdown, for the manual */
+};
+
+#define OPTION_PREFIX "TAILORCL_"
+
+extern const struct option option_table[];
+extern const size_t option_count;
+
+struct option_value {
+    uint64_t number;
+    char *text; /* owned */
+};
+
+enum option_reading {
+    OPTION_UNDERSTOOD,
+    OPTION_PARTLY_UNDERSTOOD, /* the value has the words that were */
+    OPTION_NOT_UNDERSTOOD,
+};
+
+/* Takes no notice of the locale, of letter case and of white space. A relative path starts from
+ * `folder`, and one that starts with "~/" from the home folder. */
+enum option_reading option_read(const struct option *option, const char *text, const char *folder,
+                                struct option_value *value);
+/* `options` then borrows the text. */
+void option_assign(const struct option *option, const struct option_value *value,
+                   struct options *options);
+/* Appends what a value may be, as the end of a sentence. */
+void option_describe_values(const struct option *option, struct buffer *out);
+/* Appends its name as a key of the settings file. */
+void option_append_key(const struct option *option, struct buffer *out);

@@ -1,0 +1,40 @@
+/* Settings as they were given, in files and in the environment, and what they come to for one
+ * application or kernel. docs/configuration.md has the syntax. A later setting wins. */
+#pragma once
+
+#include "base/option.h"
+
+/* Whom settings are for. As a section's heading the members are patterns, and NULL is anyone. */
+struct audience {
+    const char *application, *script; /* paths; a section has no script */
+    const char *kernel, *toolset;
+};
+
+struct setting {
+    const struct option *option;
+    struct option_value value;
+    struct audience section;
+};
+
+/* Zero-initialized means empty. */
+struct settings {
+    struct buffer list;       /* of struct setting */
+    struct buffer texts;      /* pointers to the files' text, into which the sections point */
+    struct buffer complaints; /* a line for each thing that was not understood */
+};
+
+void settings_add_defaults(struct settings *settings);
+/* `path` is absolute. It names the text in complaints, and relative paths start beside it. */
+void settings_add_text(struct settings *settings, const char *path, struct bytes text);
+/* A missing file is a complaint only if it is `required`. */
+void settings_add_file(struct settings *settings, const char *path, bool required);
+/* `variables` are NAME=VALUE, and end with NULL. */
+void settings_add_variables(struct settings *settings, char *const *variables);
+
+/* The defaults, then the files that this process is to read, then its environment. */
+void settings_gather(struct settings *settings);
+
+/* `options` borrows from the settings. */
+void settings_resolve(const struct settings *settings, struct audience audience,
+                      struct options *options);
+void settings_finish(struct settings *settings);
