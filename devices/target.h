@@ -20,9 +20,10 @@
 #define TARGET_ENTRY "tailored"
 
 enum target_kind {
-    TARGET_POCL,  /* code is a PoCL program binary with machine code and no IR. If it requires
-                   * groups of one work-item, that one does a whole group of the launch. */
-    TARGET_NVPTX, /* code is PTX text */
+    TARGET_POCL,   /* code is a PoCL program binary with machine code and no IR. If it requires
+                    * groups of one work-item, that one does a whole group of the launch. */
+    TARGET_NVPTX,  /* code is PTX text */
+    TARGET_AMDGPU, /* code is a linked code object */
 };
 
 /* A processor's SIMD instructions. */
@@ -35,13 +36,17 @@ struct vector_unit {
 
 struct target {
     enum target_kind kind;
-    const char *processor; /* "sm_90" (the card's, even if LLVM is older); PoCL's device name */
-    const char *library;   /* path of libdevice or "" for none; name or path of PoCL's library */
-    const char *identity;  /* versions of the driver and of `library`; only names cache entries */
-    const char *features;  /* OpenCL C extensions and features, space-separated */
+    /* The card's, even if LLVM is older: "sm_90", "gfx90a:xnack-". PoCL's device name. */
+    const char *processor;
+    /* The path of libdevice, or "" for none. Folders that may hold ROCm's device libraries, best
+     * first, separated by colons. The name or path of PoCL's library. */
+    const char *library;
+    const char *identity; /* versions of the driver and of `library`; only names cache entries */
+    const char *features; /* OpenCL C extensions and features, space-separated */
     uint32_t max_group_items;
     bool fused_multiply_add; /* the hardware has it */
     struct vector_unit vectors;
+    uint32_t code_version; /* of AMDGPU's code objects */
 };
 
 enum arg_kind {

@@ -29,6 +29,7 @@ enum job_tag {
     TAG_VECTOR_PREDICATED,
     TAG_VECTOR_FEATURES,
     TAG_INSISTS,
+    TAG_CODE_VERSION,
 };
 
 void job_encode(const struct job *job, struct buffer *out)
@@ -45,6 +46,7 @@ void job_encode(const struct job *job, struct buffer *out)
     record_put_number(out, TAG_VECTOR_REGISTERS, job->target.vectors.registers);
     record_put_number(out, TAG_VECTOR_PREDICATED, job->target.vectors.predicated);
     record_put_string(out, TAG_VECTOR_FEATURES, job->target.vectors.features);
+    record_put_number(out, TAG_CODE_VERSION, job->target.code_version);
     record_put_number(out, TAG_INSISTS, job->insists);
     record_put_number(out, TAG_EXECUTABLE, job->executable);
     for (size_t i = 0; i < job->option_count; i++)
@@ -100,6 +102,7 @@ bool job_decode(struct bytes record, struct job *job)
                            record_get_number(record, TAG_VECTOR_REGISTERS),
                            record_get_number(record, TAG_VECTOR_PREDICATED),
                            record_get_string(record, TAG_VECTOR_FEATURES)},
+        .target.code_version = record_get_number(record, TAG_CODE_VERSION),
         .insists = record_get_number(record, TAG_INSISTS),
         .executable = record_get_number(record, TAG_EXECUTABLE),
         .source = record_get(record, TAG_SOURCE),

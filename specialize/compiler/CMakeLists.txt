@@ -71,10 +71,15 @@ add_library(tailorcl_compiler STATIC
   vectorize/obstacles.c vectorize/operations.c vectorize/prices.c vectorize/private.c
   vectorize/scalars.c vectorize/serial.c vectorize/shapes.c vectorize/strides.c vectorize/unroll.c
   vectorize/values.c vectorize/vectorize.c vectorize/widen.c)
+target_sources(tailorcl_compiler PRIVATE
+  ir/machine.cpp passes/group_copies.c targets/gpu_module.c targets/library.c targets/opaque.c
+  targets/amdgpu.c targets/amdgpu_library.c targets/amdgpu_memory.c targets/amdgpu_toolchain.c)
+set_source_files_properties(targets/amdgpu_toolchain.c
+  PROPERTIES COMPILE_DEFINITIONS LLVM_BINDIR="${LLVM_BINDIR}")
 target_include_directories(tailorcl_compiler SYSTEM PUBLIC ${LLVM_INCLUDEDIR})
 target_compile_definitions(tailorcl_compiler PRIVATE TAILORCL_DATA="${TAILORCL_DATA}")
 # Debug information for LLVM's headers would take most of the build's time.
-set_source_files_properties(frontend/clang.cpp ir/blocks.cpp ir/shim.cpp
+set_source_files_properties(frontend/clang.cpp ir/blocks.cpp ir/machine.cpp ir/shim.cpp
   PROPERTIES COMPILE_OPTIONS "-g1;-O1")
 target_link_libraries(tailorcl_compiler
   PUBLIC tailorcl_protocol ${LLVM_LIBRARY_${TAILORCL_LLVM}}

@@ -4,11 +4,20 @@
 #include "specialize/compiler/frontend/frontend.h"
 #include "specialize/compiler/targets/backend.h"
 
+/* Kernels are compiled as they are launched, which is too late for a build log. */
+static bool target_is_usable(const struct job *job, struct unit *unit)
+{
+    const struct backend *backend = backend_of(job->target.kind);
+    return !backend || !backend->check || backend->check(unit, &job->target);
+}
+
 static bool build_program(const struct job *job, struct unit *unit, struct buffer *result)
 {
     bool built =
         job->kind == JOB_COMPILE ? frontend_compile(job, unit, result) : frontend_link(job, unit);
     if (!built || (job->executable && !frontend_finish_executable(unit, result)))
+        return false;
+    if (job->executable && !target_is_usable(job, unit))
         return false;
     size_t opened = record_open(result, RESULT_IR);
     unit_write_bitcode(unit, result);

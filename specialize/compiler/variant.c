@@ -172,17 +172,12 @@ static bool run_stages(struct variant *variant, struct buffer *result)
 bool variant_compile(const struct job *job, struct unit *unit, struct buffer *result)
 {
     struct variant variant = {.unit = unit, .job = job, .key = job->key};
-    switch (job->target.kind) {
-    case TARGET_POCL:
-        variant.backend = &pocl_backend;
-        break;
-    case TARGET_NVPTX:
-        variant.backend = &nvptx_backend;
-        break;
-    default:
+    variant.backend = backend_of(job->target.kind);
+    if (!variant.backend)
         return unit_fail(unit, "unknown target");
-    }
     bool succeeded = run_stages(&variant, result);
+    if (variant.backend->finish)
+        variant.backend->finish(&variant);
     if (variant.machine)
         LLVMDisposeTargetMachine(variant.machine);
     return succeeded;

@@ -25,6 +25,7 @@ struct variant {
     } vectors;
 
     LLVMTargetMachineRef machine; /* owned; NULL where another compiler makes the code */
+    void *toolchain;              /* the backend's own */
 };
 
 bool variant_compile(const struct job *job, struct unit *unit, struct buffer *result);

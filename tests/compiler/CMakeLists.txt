@@ -1,10 +1,11 @@
 # These call the compiler in their own process. They sit beside tailorcl-jit, to find its data.
 add_library(compiler_fixture STATIC fixture.c)
-target_link_libraries(compiler_fixture PUBLIC tailorcl_compiler PkgConfig::CMOCKA)
+target_link_libraries(compiler_fixture PUBLIC tailorcl_compiler PkgConfig::CMOCKA
+  PRIVATE tailorcl_devices)
 
 add_custom_target(compiler_tests)
 set(installed "")
-foreach(name builtins frontend nvptx pocl same_bits signatures specializations translator
+foreach(name amdgpu builtins frontend nvptx pocl same_bits signatures specializations translator
     vectorize)
   set(program test_compiler_${name})
   add_executable(${program} ${name}.c)

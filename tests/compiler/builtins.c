@@ -142,6 +142,11 @@ TEST(all_link_on_nvptx_without_libdevice)
     compile_all(target);
 }
 
+TEST(all_link_on_amdgpu)
+{
+    compile_all(amd("gfx90a"));
+}
+
 TEST(all_link_on_pocl)
 {
     compile_all(cpu());
@@ -152,6 +157,7 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(all_link_on_nvptx_with_libdevice),
         CASE(all_link_on_nvptx_without_libdevice),
+        CASE(all_link_on_amdgpu),
         CASE(all_link_on_pocl),
     };
     return RUN_CASES(cases);

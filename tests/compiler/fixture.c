@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "devices/hip/device_libraries.h"
 
 static const char features[] =
     "cl_khr_fp64 __opencl_c_fp64 __opencl_c_int64 cl_khr_int64_base_atomics "
@@ -51,15 +52,36 @@ static const char *toolkit_file(const char *relative)
 
 struct target gpu(void)
 {
-    return (struct target){TARGET_NVPTX, "sm_90",  toolkit_file("nvvm/libdevice/libdevice.10.bc"),
-                           "",           features, 1024,
-                           true,         {0}};
+    return (struct target){.kind = TARGET_NVPTX,
+                           .processor = "sm_90",
+                           .library = toolkit_file("nvvm/libdevice/libdevice.10.bc"),
+                           .identity = "",
+                           .features = features,
+                           .max_group_items = 1024,
+                           .fused_multiply_add = true};
 }
 
 struct target cpu(void)
 {
-    return (struct target){TARGET_POCL, "",   "libpocl.so.2", "",
-                           features,    4096, true,           {32, 16, false, ""}};
+    struct target target = gpu();
+    target.kind = TARGET_POCL;
+    target.processor = "";
+    target.library = "libpocl.so.2";
+    target.max_group_items = 4096;
+    target.vectors = (struct vector_unit){32, 16, false, ""};
+    return target;
+}
+
+struct target amd(const char *processor)
+{
+    struct target target = gpu();
+    target.kind = TARGET_AMDGPU;
+    target.processor = processor;
+    target.library = own(hip_find_device_libraries());
+    target.code_version = 5;
+    if (!run_job(source_job(target, "", NULL)).ok)
+        skip();
+    return target;
 }
 
 const char *test_folder(void)
@@ -188,9 +210,12 @@ struct compiled compile_for(struct target target, const char *source, struct lau
                                             .kernel = "k",
                                             .key = make_key(&signature, &launch),
                                             .dump_stem = stem}));
+    const char *text = target.kind == TARGET_AMDGPU
+                           ? read_dump(stem, ".s")
+                           : record_get_string(variant.result, RESULT_CODE);
     return (struct compiled){.settled = read_dump(stem, ".settled.ll"),
                              .ir = read_dump(stem, ".ll"),
-                             .text = record_get_string(variant.result, RESULT_CODE),
+                             .text = text,
                              .code = record_get(variant.result, RESULT_CODE),
                              .applied = record_get_number(variant.result, RESULT_APPLIED),
                              .rows = record_get_number(variant.result, RESULT_ROWS),

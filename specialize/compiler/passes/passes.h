@@ -13,6 +13,7 @@ bool lower_images(struct variant *variant);
 void lower_simple_builtins(const struct variant *variant, LLVMValueRef function);
 void lower_conversions(const struct variant *variant, LLVMValueRef function);
 void lower_atomics(const struct variant *variant);
+void lower_group_copies(const struct variant *variant);
 void mark_expression_contractions(struct unit *unit, LLVMValueRef function);
 void settle_contraction(const struct variant *variant, LLVMValueRef function);
 /* For a library that was written to have every product fused that can be. */

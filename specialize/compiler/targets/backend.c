@@ -5,6 +5,16 @@
 
 #include "specialize/compiler/analysis/builtin.h"
 
+const struct backend *backend_of(enum target_kind kind)
+{
+    static const struct backend *const backends[] = {
+        [TARGET_POCL] = &pocl_backend,
+        [TARGET_NVPTX] = &nvptx_backend,
+        [TARGET_AMDGPU] = &amdgpu_backend,
+    };
+    return (size_t)kind < COUNT_OF(backends) ? backends[kind] : NULL;
+}
+
 void requalify_builtins(LLVMModuleRef module, enum address_space space, const char *qualifier)
 {
     char old[16];

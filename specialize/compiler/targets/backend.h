@@ -8,6 +8,9 @@ struct backend {
     bool saturates_conversions;   /* from floating point to integer, in hardware */
     const char *image_library;    /* a data file */
 
+    /* Optional, and asked as a program is built: whether the machine has all else that code for
+     * this target is made with. Logs what to install. */
+    bool (*check)(struct unit *unit, const struct target *target);
     /* The last of the steps that may not read the key. */
     bool (*prepare)(struct variant *variant);
     /* Lowers work-item functions, arguments and built-in functions. */
@@ -15,9 +18,14 @@ struct backend {
     /* Follows optimize_scalars(). */
     bool (*optimize)(struct variant *variant);
     bool (*emit)(struct variant *variant, struct buffer *code);
+    /* Optional. Ends every variant, however far it came. */
+    void (*finish)(struct variant *variant);
 };
 
-extern const struct backend nvptx_backend, pocl_backend;
+extern const struct backend amdgpu_backend, nvptx_backend, pocl_backend;
+
+/* NULL for an unknown kind. */
+const struct backend *backend_of(enum target_kind kind);
 
 void pocl_backend_shutdown(void);
 

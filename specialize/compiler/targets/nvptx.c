@@ -8,6 +8,7 @@
 
 #include "specialize/compiler/analysis/builtin.h"
 #include "specialize/compiler/targets/gpu_arguments.h"
+#include "specialize/compiler/targets/gpu_module.h"
 
 static const char triple[] = "nvptx64-nvidia-cuda";
 
@@ -159,48 +160,6 @@ static void remap_address_spaces(struct variant *variant)
     requalify_builtins(module, SPACE_GENERIC, "");
 }
 
-/* Gives a program's own names a form that PTX accepts and that no library or instruction has. */
-static void normalize_symbols(struct variant *variant)
-{
-    FOR_EACH_FUNCTION (function, variant->unit->module) {
-        LLVMSetFunctionCallConv(function, LLVMCCallConv);
-        if (function != variant->kernel && !LLVMIsDeclaration(function))
-            ir_rename(function, "function_");
-        FOR_EACH_INSTRUCTION (instruction, function) {
-            if (ir_is(instruction, LLVMCall))
-                LLVMSetInstructionCallConv(instruction, LLVMCCallConv);
-        }
-    }
-    FOR_EACH_GLOBAL (variable, variant->unit->module) {
-        if (LLVMIsDeclaration(variable))
-            continue;
-        ir_rename(variable, "variable_");
-        /* Arrays are aligned for the widest access. Kernels at the limit of local memory tend to
-         * have sizes that need no padding for it. */
-        uint64_t size = LLVMABISizeOfType(LLVMGetModuleDataLayout(variant->unit->module),
-                                          LLVMGlobalGetValueType(variable));
-        if (size % 16 == 0 && LLVMGetAlignment(variable) < 16)
-            LLVMSetAlignment(variable, 16);
-    }
-}
-
-/* Fast-math flags on instructions say what is allowed. These attributes would extend it to the
- * libraries' code, and let the code generator fuse. */
-static void set_float_attributes(const struct variant *variant)
-{
-    static const char *const blanket[] = {"unsafe-fp-math", "no-infs-fp-math", "no-nans-fp-math",
-                                          "no-signed-zeros-fp-math", "approx-func-fp-math"};
-    FOR_EACH_FUNCTION (function, variant->unit->module) {
-        if (LLVMIsDeclaration(function))
-            continue;
-        for (size_t i = 0; i < COUNT_OF(blanket); i++)
-            ir_remove_attribute(function, IR_FUNCTION, blanket[i]);
-        if (variant->settings.flush_denormals)
-            LLVMAddTargetDependentFunctionAttr(function, "denormal-fp-math-f32",
-                                               "preserve-sign,preserve-sign");
-    }
-}
-
 static void annotate(const struct variant *variant, const char *name, unsigned value)
 {
     LLVMContextRef context = variant->unit->context;
@@ -231,10 +190,10 @@ static bool lower(struct variant *variant)
     grid_lower(&(struct grid_target){answer, true, variant->unit, &variant->grid, variant->kernel});
     lower_synchronization(variant);
     remap_address_spaces(variant);
-    normalize_symbols(variant);
+    gpu_normalize_symbols(variant);
     if (!create_machine(variant) || !nvptx_link_builtins(variant))
         return false;
-    set_float_attributes(variant);
+    gpu_set_float_attributes(variant);
     annotate_kernel(variant);
     return true;
 }

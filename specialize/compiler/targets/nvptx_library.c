@@ -5,34 +5,15 @@
 
 #include "specialize/compiler/analysis/builtin.h"
 #include "specialize/compiler/passes/passes.h"
+#include "specialize/compiler/targets/library.h"
 #include "specialize/compiler/targets/nvptx.h"
-
-static LLVMValueRef find_missing(LLVMModuleRef module, const char *prefix)
-{
-    FOR_EACH_FUNCTION (function, module) {
-        if (LLVMIsDeclaration(function) && LLVMGetFirstUse(function) &&
-            starts_with(ir_name(function), prefix))
-            return function;
-    }
-    return NULL;
-}
-
-static bool link_file(struct unit *unit, const char *path)
-{
-    LLVMModuleRef library = unit_read_library(unit, path);
-    if (!library)
-        return false;
-    LLVMSetTarget(library, LLVMGetTarget(unit->module));
-    LLVMSetDataLayout(library, LLVMGetDataLayoutStr(unit->module));
-    return shim_link_needed(unit->module, library) || unit_fail(unit, "%s cannot be linked", path);
-}
 
 static bool link_data_file(struct unit *unit, const char *name)
 {
-    if (!find_missing(unit->module, "_Z"))
+    if (!library_find_missing(unit->module, "_Z"))
         return true;
     char *path = data_path(name);
-    bool linked = link_file(unit, path);
+    bool linked = library_link_file(unit, path);
     free(path);
     return linked;
 }
@@ -52,21 +33,20 @@ static void widen_group_copies(LLVMModuleRef module)
     }
 }
 
-static bool link_libraries(struct unit *unit, const char *libdevice)
+static bool link_libraries(struct variant *variant)
 {
+    struct unit *unit = variant->unit;
+    const char *libdevice = variant->job->target.library;
     widen_group_copies(unit->module);
     if (!link_data_file(unit, "nvptx.bc"))
         return false;
     if (libdevice && *libdevice &&
         (!link_data_file(unit, "nvptx-libdevice.bc") ||
-         (find_missing(unit->module, "__nv_") && !link_file(unit, libdevice))))
+         (library_find_missing(unit->module, "__nv_") && !library_link_file(unit, libdevice))))
         return false;
     if (!link_data_file(unit, "nvptx-libclc.bc"))
         return false;
-    LLVMValueRef missing = find_missing(unit->module, "_Z");
-    return !missing ||
-           unit_fail(unit, "built-in function '%s' (%s) is not available on this device",
-                     builtin_of(missing).name, ir_name(missing));
+    return library_check_complete(unit);
 }
 
 /* libdevice asks how it is to be built. */
@@ -97,13 +77,7 @@ static void adopt(struct variant *variant, LLVMValueRef function)
     bool of_libdevice = starts_with(ir_name(function), "__nv_");
     bool is_rare = starts_with(ir_name(function), "__internal_") &&
                    ir_attribute(function, IR_FUNCTION, "noinline");
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-    ir_remove_attribute(function, IR_FUNCTION, "target-cpu");
-    ir_remove_attribute(function, IR_FUNCTION, "target-features");
-    if (!is_rare) {
-        ir_remove_attribute(function, IR_FUNCTION, "noinline");
-        ir_add_attribute(function, IR_FUNCTION, "alwaysinline", 0);
-    }
+    library_internalize(function, !is_rare);
 
     FOR_EACH_INSTRUCTION (instruction, function) {
         if (ir_calls(instruction, "__nvvm_reflect"))
@@ -122,26 +96,6 @@ static void adopt(struct variant *variant, LLVMValueRef function)
 
 bool nvptx_link_builtins(struct variant *variant)
 {
-    struct unit *unit = variant->unit;
-    if (!find_missing(unit->module, "_Z"))
-        return true;
-    struct value_map own = {0};
-    FOR_EACH_FUNCTION (function, unit->module) {
-        if (!LLVMIsDeclaration(function))
-            value_map_put(&own, function, function);
-        else if (!LLVMGetFirstUse(function))
-            LLVMDeleteFunction(function);
-    }
-
-    bool linked = link_libraries(unit, variant->job->target.library);
-    FOR_EACH_FUNCTION (function, unit->module) {
-        if (linked && !LLVMIsDeclaration(function) && !value_map_get(&own, function))
-            adopt(variant, function);
-    }
-    value_map_finish(&own);
-    FOR_EACH_GLOBAL (variable, unit->module) {
-        if (!LLVMIsDeclaration(variable))
-            LLVMSetLinkage(variable, LLVMInternalLinkage);
-    }
-    return linked && unit_run_passes(unit, "function(simplifycfg),always-inline,globaldce", NULL);
+    return !library_find_missing(variant->unit->module, "_Z") ||
+           library_import(variant, link_libraries, adopt);
 }

@@ -10,6 +10,7 @@
 #include "specialize/compiler/analysis/builtin.h"
 #include "specialize/compiler/analysis/scopes.h"
 #include "specialize/compiler/targets/gpu_arguments.h"
+#include "specialize/compiler/targets/gpu_module.h"
 #include "specialize/compiler/targets/nvptx.h"
 
 /* div.full has no intrinsic, and inline assembly is never hoisted out of a condition. */
@@ -80,17 +81,7 @@ void nvptx_substitute_functions(const struct variant *variant)
         if (builtin_among(&builtin, "half_sin half_cos half_tan half_log* half_powr"))
             builtin_substitute(function, builtin.name + strlen("half_"));
     }
-    if (!variant->settings.relaxed_maths)
-        return;
-    FOR_EACH_FUNCTION (function, variant->unit->module) {
-        struct builtin builtin = builtin_of(function);
-        if (!builtin_among(&builtin, "sin cos tan exp exp2 exp10 log log2 log10 powr rsqrt") ||
-            !ir_is_single(LLVMGetReturnType(LLVMGlobalGetValueType(function))))
-            continue;
-        char name[sizeof "native_" + sizeof builtin.name];
-        snprintf(name, sizeof name, "native_%s", builtin.name);
-        builtin_substitute(function, name);
-    }
+    gpu_substitute_native_functions(variant);
 }
 
 static bool is_approximate(LLVMValueRef instruction)

@@ -1,0 +1,36 @@
+#include "specialize/compiler/ir/machine.h"
+
+#include <llvm/IR/Instructions.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/Target/TargetMachine.h>
+
+using namespace llvm;
+
+bool machine_knows_processor(LLVMTargetMachineRef machine, const char *processor)
+{
+    return reinterpret_cast<TargetMachine *>(machine)->getMCSubtargetInfo()->isCPUStringValid(
+        processor);
+}
+
+void machine_set_scope(LLVMValueRef instruction, const char *scope)
+{
+    Value *value = unwrap(instruction);
+    SyncScope::ID id = value->getContext().getOrInsertSyncScopeID(scope);
+    if (auto *fence = dyn_cast<FenceInst>(value))
+        fence->setSyncScopeID(id);
+    else if (auto *update = dyn_cast<AtomicRMWInst>(value))
+        update->setSyncScopeID(id);
+    else
+        cast<AtomicCmpXchgInst>(value)->setSyncScopeID(id);
+}
+
+void machine_relax(LLVMValueRef instruction)
+{
+    if (auto *update = dyn_cast<AtomicRMWInst>(unwrap(instruction))) {
+        update->setOrdering(AtomicOrdering::Monotonic);
+    } else {
+        auto *exchange = unwrap<AtomicCmpXchgInst>(instruction);
+        exchange->setSuccessOrdering(AtomicOrdering::Monotonic);
+        exchange->setFailureOrdering(AtomicOrdering::Monotonic);
+    }
+}

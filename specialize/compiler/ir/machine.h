@@ -1,0 +1,21 @@
+/* What a GPU's code generator needs of LLVM and its C API lacks. */
+#pragma once
+
+#include <llvm-c/TargetMachine.h>
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A machine for an unknown processor would generate code for the oldest one. */
+bool machine_knows_processor(LLVMTargetMachineRef machine, const char *processor);
+
+/* Gives a fence or an atomic instruction one of the target's named scopes. */
+void machine_set_scope(LLVMValueRef instruction, const char *scope);
+/* Leaves an atomic update or exchange with no order but that of its own location. */
+void machine_relax(LLVMValueRef instruction);
+
+#ifdef __cplusplus
+}
+#endif
