@@ -3,7 +3,8 @@ target_link_libraries(tailorcl_pocl_library PUBLIC tailorcl_base)
 
 add_library(tailorcl_devices STATIC
   drivers.c image.c
-  cuda/device.c cuda/function.c cuda/image.c cuda/libdevice.c cuda/memory.c cuda/stream.c
+  cuda/device.c cuda/function.c cuda/image.c cuda/libdevice.c cuda/memory.c
+  gpu/commands.c gpu/stream.c
   hip/device_libraries.c
   pocl/device.c pocl/function.c pocl/memory.c pocl/processor.c pocl/stream.c)
 target_link_libraries(tailorcl_devices PUBLIC tailorcl_pocl_library)

@@ -163,6 +163,9 @@ struct driver {
 
     /* Called once. A missing library or card means no devices. */
     size_t (*enumerate)(struct device **devices, size_t capacity);
+    /* Optional. Appends the answer to a vendor's query that is not among the device's attributes;
+     * false if it is none of this driver's. */
+    bool (*query)(struct device *device, cl_device_info name, struct buffer *answer);
     /* Counted. All that follows needs an open device. */
     cl_int (*open)(struct device *device);
     void (*close)(struct device *device);

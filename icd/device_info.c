@@ -84,6 +84,14 @@ static cl_int answer_fixed(const struct device_info *info, cl_device_info name, 
     return NOT_HERE;
 }
 
+static cl_int answer_by_driver(struct device *device, cl_device_info name, struct query query)
+{
+    struct buffer value = {0};
+    if (!device->driver->query || !device->driver->query(device, name, &value))
+        return NOT_HERE;
+    return answer_bytes_and_finish(query, &value);
+}
+
 /* Answers with the target's features that have a prefix, as text or as a versioned list. */
 static cl_int answer_features(const struct target *target, const char *prefix, cl_version version,
                               struct query query)
@@ -182,9 +190,10 @@ static cl_int answer_execution(const struct device *device, cl_device_info name,
         return ANSWER(cl_uint, size_max(1, info->vector_bytes / 4));
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
+        return ANSWER(cl_uint, size_max(1, info->vector_bytes / 8));
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
-        return ANSWER(cl_uint, size_max(1, info->vector_bytes / 8));
+        return ANSWER(cl_uint, info->double_fp ? size_max(1, info->vector_bytes / 8) : 0);
     default:
         return NOT_HERE;
     }
@@ -289,5 +298,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity
         err = answer_partitioning(device, name, query);
     if (err == NOT_HERE)
         err = answer_fixed(&backend->info, name, query);
+    if (err == NOT_HERE)
+        err = answer_by_driver(device->backend, name, query);
     return err == NOT_HERE ? UNKNOWN_QUERY(name) : err;
 }

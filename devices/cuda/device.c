@@ -11,6 +11,14 @@
 
 struct cuda_api cuda;
 
+static struct gpu_runtime runtime = {
+    .enter = cuda_enter,
+    .leave = cuda_leave,
+    .issue_copy = cuda_issue_copy,
+    .issue_fill = cuda_issue_fill,
+    .issue_launch = cuda_issue_launch,
+};
+
 enum {
     NVIDIA_VENDOR_ID = 0x10de,
     /* Part of cl_nv_device_attribute_query, but not in the Khronos headers. */
@@ -41,6 +49,9 @@ static bool load_library(void)
 #define LOAD(field, symbol, parameters) found = found && (cuda.field = dlsym(library, #symbol));
     CUDA_SYMBOLS(LOAD)
 #undef LOAD
+#define SHARE(field, parameters) runtime.field = (void *)cuda.field;
+    GPU_STREAM_CALLS(SHARE)
+#undef SHARE
     if (!found)
         log_info("no CUDA: %s", dlerror());
     return found;
@@ -134,13 +145,14 @@ static struct device *device_create(int ordinal, const char *libdevice, const ch
         free(device);
         return NULL;
     }
-    pthread_mutex_init(&device->lock, NULL);
+    pthread_mutex_init(&device->gpu.lock, NULL);
     snprintf(device->processor, sizeof device->processor, "sm_%u%u",
              attribute(device, NV_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
              attribute(device, NV_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-    device->base.driver = &cuda_driver;
-    describe_device(device, &device->base.info);
-    device->base.target = (struct target){
+    device->gpu.runtime = &runtime;
+    device->gpu.base.driver = &cuda_driver;
+    describe_device(device, &device->gpu.base.info);
+    device->gpu.base.target = (struct target){
         .kind = TARGET_NVPTX,
         .processor = device->processor,
         .library = libdevice ? libdevice : "",
@@ -151,7 +163,7 @@ static struct device *device_create(int ordinal, const char *libdevice, const ch
         .max_group_items = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
         .fused_multiply_add = true,
     };
-    return &device->base;
+    return &device->gpu.base;
 }
 
 static size_t cuda_enumerate(struct device **devices, size_t capacity)
@@ -187,7 +199,7 @@ static cl_int cuda_open(struct device *base)
 {
     struct cuda_device *device = cuda_device(base);
     cl_int err = CL_SUCCESS;
-    pthread_mutex_lock(&device->lock);
+    pthread_mutex_lock(&device->gpu.lock);
     if (!device->context) {
         sigset_t before = signals_hold();
         err = cuda_check(cuda.context_create(&device->context, 0, device->handle),
@@ -197,7 +209,7 @@ static cl_int cuda_open(struct device *base)
             cuda_leave(NV_SUCCESS, ""); /* it is born current */
     }
     device->users += !err;
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_unlock(&device->gpu.lock);
     return err ? CL_DEVICE_NOT_AVAILABLE : CL_SUCCESS;
 }
 
@@ -206,16 +218,16 @@ static cl_int cuda_open(struct device *base)
 static void cuda_close(struct device *base)
 {
     struct cuda_device *device = cuda_device(base);
-    pthread_mutex_lock(&device->lock);
+    pthread_mutex_lock(&device->gpu.lock);
     if (--device->users == 0) {
         cuda_enter(base);
         if (cuda_leave(cuda.context_synchronize(), "finish a context's work")) {
             cuda.context_destroy(device->context);
             device->context = NULL;
-            device->spare_count[0] = device->spare_count[1] = 0;
+            device->gpu.spare_count[0] = device->gpu.spare_count[1] = 0;
         }
     }
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_unlock(&device->gpu.lock);
 }
 
 const struct driver cuda_driver = {
@@ -230,17 +242,5 @@ const struct driver cuda_driver = {
     .code_finalize = cuda_code_finalize,
     .function_load = cuda_function_load,
     .function_unload = cuda_function_unload,
-    .stream_create = cuda_stream_create,
-    .stream_destroy = cuda_stream_destroy,
-    .stream_finish = cuda_stream_finish,
-    .stream_wait = cuda_stream_wait,
-    .copy = cuda_copy,
-    .fill = cuda_fill,
-    .launch = cuda_launch,
-    .marker = cuda_marker,
-    .fence_create = cuda_fence_create,
-    .fence_destroy = cuda_fence_destroy,
-    .fence_poll = cuda_fence_poll,
-    .fence_wait = cuda_fence_wait,
-    .fence_times = cuda_fence_times,
+    GPU_STREAM_SLOTS,
 };

@@ -8,25 +8,20 @@
 #include <pthread.h>
 
 #include "devices/cuda/api.h"
+#include "devices/gpu/stream.h"
 #include "devices/image.h"
 
 extern const struct driver cuda_driver;
 extern struct cuda_api cuda; /* filled in before any device exists */
 
-enum {
-    CUDA_SPARE_EVENTS = 256
-};
-
 struct cuda_device {
-    struct device base;
+    struct gpu_device gpu;
     int handle;
     char processor[16];
 
-    pthread_mutex_t lock; /* guards what follows; `context` is constant while there are users */
+    /* Guarded by the lock in `gpu`. The context is constant while there are users. */
     unsigned users;
     nv_context context;
-    nv_event spare_events[2][CUDA_SPARE_EVENTS]; /* untimed and timed */
-    size_t spare_count[2];
 };
 
 struct cuda_image {
@@ -90,20 +85,6 @@ cl_int cuda_function_load(struct device *device, struct bytes code, struct funct
 void cuda_function_unload(struct function *function);
 
 /* These three need the context to be current. */
-nv_result cuda_issue_copy(const struct copy *copy, nv_stream stream);
-nv_result cuda_issue_fill(const struct fill *fill, nv_stream stream);
-nv_result cuda_issue_launch(const struct launch *launch, nv_stream stream);
-
-cl_int cuda_stream_create(struct device *device, struct partition *partition, struct stream **out);
-void cuda_stream_destroy(struct stream *stream);
-cl_int cuda_stream_finish(struct stream *stream);
-cl_int cuda_stream_wait(struct stream *stream, struct fence *fence);
-cl_int cuda_copy(struct stream *stream, const struct copy *copy, struct fence *fence);
-cl_int cuda_fill(struct stream *stream, const struct fill *fill, struct fence *fence);
-cl_int cuda_launch(struct stream *stream, const struct launch *launch, struct fence *fence);
-cl_int cuda_marker(struct stream *stream, struct fence *fence);
-cl_int cuda_fence_create(struct stream *stream, bool timed, struct fence **out);
-void cuda_fence_destroy(struct fence *fence);
-cl_int cuda_fence_poll(struct fence *fence);
-cl_int cuda_fence_wait(struct fence *fence, enum patience patience);
-cl_int cuda_fence_times(struct fence *fence, uint64_t times[2]);
+nv_result cuda_issue_copy(const struct copy *copy, void *stream);
+nv_result cuda_issue_fill(const struct fill *fill, void *stream);
+nv_result cuda_issue_launch(const struct launch *launch, void *stream);

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "devices/cuda/driver.h"
+#include "devices/gpu/commands.h"
 
 struct cuda_function {
     struct function base;
@@ -87,58 +88,23 @@ void cuda_function_unload(struct function *base)
     free(function);
 }
 
-/* Points each parameter at its value, kept in `words` unless the argument has it already. Adds
- * the size of the dynamic local memory to `local_end`. */
-static nv_result bind_arguments(const struct launch *launch, void **parameters, uint64_t *words,
-                                size_t *local_end)
-{
-    nv_result result = NV_SUCCESS;
-    for (size_t i = 0; !result && i < launch->arg_count; i++) {
-        const struct launch_arg *arg = &launch->args[i];
-        parameters[i] = &words[i];
-        if (arg->kind == ARG_VALUE) {
-            parameters[i] = (void *)arg->value;
-        } else if (arg->kind == ARG_LOCAL) {
-            words[i] = local_argument_offset(*local_end, arg->alignment);
-            *local_end = words[i] + arg->size;
-        } else if (arg->kind == ARG_SAMPLER) {
-            words[i] = arg->sampler;
-        } else if (arg->kind == ARG_IMAGE) {
-            result = cuda_image_argument(&((struct cuda_mem *)arg->mem)->image, &words[i]);
-        } else {
-            words[i] = arg->mem ? arg->mem->address : 0;
-        }
-    }
-    return result;
-}
-
-nv_result cuda_issue_launch(const struct launch *launch, nv_stream stream)
+nv_result cuda_issue_launch(const struct launch *launch, void *stream)
 {
     const struct cuda_function *function = (const struct cuda_function *)launch->function;
-    const struct range *range = &launch->range;
-    const size_t *limit = function->base.device->info.max_grid;
-    struct launch_block block = {.dims = range->dims};
-    for (unsigned d = 0; d < 3; d++) {
-        block.offset[d] = range->offset[d];
-        block.groups[d] = (uint32_t)(range->global[d] / range->group[d]);
-    }
+    const size_t *group = launch->range.group;
+    struct pieces pieces = pieces_of(launch, function->base.device->info.max_grid);
     void *parameters[launch->arg_count + 1];
     uint64_t words[launch->arg_count + 1];
-    size_t local_bytes = 0;
-    nv_result result = bind_arguments(launch, parameters, words, &local_bytes);
-    parameters[launch->arg_count] = &block;
+    size_t local_bytes = gpu_bind_arguments(launch, parameters, words);
+    parameters[launch->arg_count] = &pieces.block;
 
-    for (size_t z = 0; !result && z < block.groups[2]; z += limit[2])
-        for (size_t y = 0; !result && y < block.groups[1]; y += limit[1])
-            for (size_t x = 0; !result && x < block.groups[0]; x += limit[0]) {
-                block.first_group[0] = x;
-                block.first_group[1] = y;
-                block.first_group[2] = z;
-                result = cuda.launch(function->kernel, size_min(block.groups[0] - x, limit[0]),
-                                     size_min(block.groups[1] - y, limit[1]),
-                                     size_min(block.groups[2] - z, limit[2]), range->group[0],
-                                     range->group[1], range->group[2], local_bytes, stream,
-                                     parameters, NULL);
-            }
+    nv_result result = NV_SUCCESS;
+    for (size_t i = 0; !result && i < launch->arg_count; i++)
+        if (launch->args[i].kind == ARG_IMAGE)
+            result =
+                cuda_image_argument(&((struct cuda_mem *)launch->args[i].mem)->image, &words[i]);
+    while (!result && pieces_next(&pieces))
+        result = cuda.launch(function->kernel, pieces.groups[0], pieces.groups[1], pieces.groups[2],
+                             group[0], group[1], group[2], local_bytes, stream, parameters, NULL);
     return result;
 }

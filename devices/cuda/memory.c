@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "devices/cuda/driver.h"
+#include "devices/gpu/commands.h"
 
 static nv_result allocate(struct device_mem *mem, bool pinned)
 {
@@ -126,7 +127,7 @@ static bool holds_1d_layers(const struct copy_end *end)
 }
 
 /* CUDA cannot pair layers with rows, and counts the distance between slices in rows. */
-nv_result cuda_issue_copy(const struct copy *copy, nv_stream stream)
+nv_result cuda_issue_copy(const struct copy *copy, void *stream)
 {
     bool by_rows =
         copy->region[1] > 1 && (holds_1d_layers(&copy->from) || holds_1d_layers(&copy->to));
@@ -158,13 +159,11 @@ static nv_result fill_long_pattern(nv_address start, size_t size, const uint8_t 
     return result;
 }
 
-nv_result cuda_issue_fill(const struct fill *fill, nv_stream stream)
+nv_result cuda_issue_fill(const struct fill *fill, void *stream)
 {
     nv_address start = fill->mem->address + fill->offset;
-    size_t period = fill->pattern_size;
+    size_t period = fill_period(fill);
     unsigned word;
-    while (period > 4 && memcmp(fill->pattern, fill->pattern + period / 2, period / 2) == 0)
-        period /= 2;
     memcpy(&word, fill->pattern, sizeof word);
     switch (period) {
     case 1:

@@ -1,0 +1,83 @@
+#include "devices/gpu/commands.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+
+enum {
+    SHORTEST_NAP_NS = 5000,
+    LONGEST_NAP_NS = 200000,
+};
+
+size_t gpu_bind_arguments(const struct launch *launch, void **parameters, uint64_t *words)
+{
+    size_t local_end = 0;
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const struct launch_arg *arg = &launch->args[i];
+        parameters[i] = &words[i];
+        if (arg->kind == ARG_VALUE) {
+            parameters[i] = (void *)arg->value;
+        } else if (arg->kind == ARG_LOCAL) {
+            words[i] = local_argument_offset(local_end, arg->alignment);
+            local_end = words[i] + arg->size;
+        } else if (arg->kind == ARG_SAMPLER) {
+            words[i] = arg->sampler;
+        } else {
+            words[i] = arg->mem ? arg->mem->address : 0;
+        }
+    }
+    return local_end;
+}
+
+struct pieces pieces_of(const struct launch *launch, const size_t limit[3])
+{
+    const struct range *range = &launch->range;
+    struct pieces pieces = {.block.dims = range->dims};
+    for (unsigned d = 0; d < 3; d++) {
+        pieces.block.offset[d] = range->offset[d];
+        pieces.block.groups[d] = (uint32_t)(range->global[d] / range->group[d]);
+        pieces.limit[d] = limit[d];
+    }
+    return pieces;
+}
+
+/* Counts like an odometer. */
+static bool advance(struct pieces *pieces)
+{
+    struct launch_block *block = &pieces->block;
+    for (unsigned d = 0; d < 3; d++) {
+        block->first_group[d] += pieces->groups[d];
+        if (block->first_group[d] < block->groups[d])
+            return true;
+        block->first_group[d] = 0;
+    }
+    return false;
+}
+
+bool pieces_next(struct pieces *pieces)
+{
+    const struct launch_block *block = &pieces->block;
+    if (pieces->groups[0] && !advance(pieces))
+        return false;
+    for (unsigned d = 0; d < 3; d++)
+        pieces->groups[d] = size_min(block->groups[d] - block->first_group[d], pieces->limit[d]);
+    return pieces->groups[0] && pieces->groups[1] && pieces->groups[2];
+}
+
+size_t fill_period(const struct fill *fill)
+{
+    size_t period = fill->pattern_size;
+    while (period > 4 && memcmp(fill->pattern, fill->pattern + period / 2, period / 2) == 0)
+        period /= 2;
+    return period;
+}
+
+cl_int fence_wait_napping(struct fence *fence)
+{
+    const struct driver *driver = fence->stream->device->driver;
+    cl_int status;
+    for (uint64_t nap = SHORTEST_NAP_NS; (status = driver->fence_poll(fence)) > CL_COMPLETE;
+         nap = size_min(2 * nap, LONGEST_NAP_NS))
+        clock_sleep(nap);
+    return status;
+}

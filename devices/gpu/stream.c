@@ -1,0 +1,252 @@
+#include "devices/gpu/stream.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "devices/gpu/commands.h"
+
+enum {
+    /* Intervals come as floats, which lose a microsecond in ten seconds. */
+    ANCHOR_LIFETIME_NS = 1000000000,
+};
+
+struct gpu_stream {
+    struct stream base;
+    void *handle;
+
+    /* An event whose time by the host's clock is known, recorded on an idle stream. */
+    void *anchor_stream;
+    void *anchor;
+    uint64_t anchor_time;
+};
+
+struct gpu_fence {
+    struct fence base;
+    void *start, *end; /* only timed fences have a start */
+};
+
+static struct gpu_device *gpu_device(struct device *device)
+{
+    return (struct gpu_device *)device;
+}
+
+static const struct gpu_runtime *runtime_of(struct device *device)
+{
+    return gpu_device(device)->runtime;
+}
+
+static struct gpu_stream *gpu_stream(struct stream *stream)
+{
+    return (struct gpu_stream *)stream;
+}
+
+static struct gpu_fence *gpu_fence(struct fence *fence)
+{
+    return (struct gpu_fence *)fence;
+}
+
+cl_int gpu_stream_create(struct device *device, struct partition *partition, struct stream **out)
+{
+    const struct gpu_runtime *runtime = runtime_of(device);
+    (void)partition;
+    struct gpu_stream *stream = calloc(1, sizeof *stream);
+    if (!stream)
+        return CL_OUT_OF_HOST_MEMORY;
+    stream->base.device = device;
+    runtime->enter(device);
+    cl_int err = runtime->leave(runtime->stream_create(&stream->handle, GPU_STREAM_NON_BLOCKING),
+                                "create a stream");
+    if (err) {
+        free(stream);
+        return err;
+    }
+    *out = &stream->base;
+    return CL_SUCCESS;
+}
+
+void gpu_stream_destroy(struct stream *base)
+{
+    const struct gpu_runtime *runtime = runtime_of(base->device);
+    struct gpu_stream *stream = gpu_stream(base);
+    runtime->enter(base->device);
+    if (stream->anchor)
+        runtime->event_destroy(stream->anchor);
+    if (stream->anchor_stream)
+        runtime->stream_destroy(stream->anchor_stream);
+    runtime->leave(runtime->stream_destroy(stream->handle), "destroy a stream");
+    free(stream);
+}
+
+cl_int gpu_stream_finish(struct stream *stream)
+{
+    const struct gpu_runtime *runtime = runtime_of(stream->device);
+    runtime->enter(stream->device);
+    return runtime->leave(runtime->stream_synchronize(gpu_stream(stream)->handle),
+                          "finish a stream");
+}
+
+cl_int gpu_stream_wait(struct stream *stream, struct fence *fence)
+{
+    const struct gpu_runtime *runtime = runtime_of(stream->device);
+    runtime->enter(stream->device);
+    return runtime->leave(
+        runtime->stream_wait(gpu_stream(stream)->handle, gpu_fence(fence)->end, 0),
+        "wait for another stream");
+}
+
+/* A failure to record the start shows when the end is recorded, or when the times are read. */
+static void *begin_command(struct stream *stream, struct fence *fence)
+{
+    const struct gpu_runtime *runtime = runtime_of(stream->device);
+    void *handle = gpu_stream(stream)->handle;
+    runtime->enter(stream->device);
+    if (fence && fence->timed)
+        runtime->event_record(gpu_fence(fence)->start, handle);
+    return handle;
+}
+
+static cl_int end_command(struct stream *stream, gpu_result result, struct fence *fence,
+                          const char *action)
+{
+    const struct gpu_runtime *runtime = runtime_of(stream->device);
+    if (!result && fence)
+        result = runtime->event_record(gpu_fence(fence)->end, gpu_stream(fence->stream)->handle);
+    return runtime->leave(result, action);
+}
+
+cl_int gpu_copy(struct stream *stream, const struct copy *copy, struct fence *fence)
+{
+    const struct gpu_runtime *runtime = runtime_of(stream->device);
+    return end_command(stream, runtime->issue_copy(copy, begin_command(stream, fence)), fence,
+                       "copy");
+}
+
+cl_int gpu_fill(struct stream *stream, const struct fill *fill, struct fence *fence)
+{
+    const struct gpu_runtime *runtime = runtime_of(stream->device);
+    return end_command(stream, runtime->issue_fill(fill, begin_command(stream, fence)), fence,
+                       "fill");
+}
+
+cl_int gpu_launch(struct stream *stream, const struct launch *launch, struct fence *fence)
+{
+    const struct gpu_runtime *runtime = runtime_of(stream->device);
+    return end_command(stream, runtime->issue_launch(launch, begin_command(stream, fence)), fence,
+                       "launch");
+}
+
+cl_int gpu_marker(struct stream *stream, struct fence *fence)
+{
+    begin_command(stream, fence);
+    return end_command(stream, GPU_SUCCESS, fence, "record an event");
+}
+
+static cl_int event_take(struct gpu_device *device, bool timed, void **event)
+{
+    const struct gpu_runtime *runtime = device->runtime;
+    pthread_mutex_lock(&device->lock);
+    if (device->spare_count[timed])
+        *event = device->spare_events[timed][--device->spare_count[timed]];
+    pthread_mutex_unlock(&device->lock);
+    if (*event)
+        return CL_SUCCESS;
+    runtime->enter(&device->base);
+    return runtime->leave(
+        runtime->event_create(event, runtime->fence_flags | (timed ? 0 : GPU_EVENT_DISABLE_TIMING)),
+        "create an event");
+}
+
+static void event_give_back(struct gpu_device *device, bool timed, void *event)
+{
+    const struct gpu_runtime *runtime = device->runtime;
+    if (!event)
+        return;
+    pthread_mutex_lock(&device->lock);
+    bool kept = device->spare_count[timed] < GPU_SPARE_EVENTS;
+    if (kept)
+        device->spare_events[timed][device->spare_count[timed]++] = event;
+    pthread_mutex_unlock(&device->lock);
+    if (!kept) {
+        runtime->enter(&device->base);
+        runtime->leave(runtime->event_destroy(event), "destroy an event");
+    }
+}
+
+cl_int gpu_fence_create(struct stream *stream, bool timed, struct fence **out)
+{
+    struct gpu_fence *fence = malloc(sizeof *fence);
+    if (!fence)
+        return CL_OUT_OF_HOST_MEMORY;
+    *fence = (struct gpu_fence){.base = {stream, timed}};
+    cl_int err = event_take(gpu_device(stream->device), timed, &fence->end);
+    if (!err && timed)
+        err = event_take(gpu_device(stream->device), timed, &fence->start);
+    if (err) {
+        gpu_fence_destroy(&fence->base);
+        return err;
+    }
+    *out = &fence->base;
+    return CL_SUCCESS;
+}
+
+void gpu_fence_destroy(struct fence *fence)
+{
+    struct gpu_device *device = gpu_device(fence->stream->device);
+    event_give_back(device, fence->timed, gpu_fence(fence)->start);
+    event_give_back(device, fence->timed, gpu_fence(fence)->end);
+    free(fence);
+}
+
+cl_int gpu_fence_poll(struct fence *fence)
+{
+    const struct gpu_runtime *runtime = runtime_of(fence->stream->device);
+    runtime->enter(fence->stream->device);
+    gpu_result result = runtime->event_query(gpu_fence(fence)->end);
+    bool running = result == GPU_ERROR_NOT_READY;
+    cl_int err = runtime->leave(running ? GPU_SUCCESS : result, "run a command");
+    return running ? CL_SUBMITTED : err;
+}
+
+cl_int gpu_fence_wait(struct fence *fence, enum patience patience)
+{
+    const struct gpu_runtime *runtime = runtime_of(fence->stream->device);
+    if (patience == WAIT_PATIENTLY)
+        return fence_wait_napping(fence);
+    runtime->enter(fence->stream->device);
+    return runtime->leave(runtime->event_synchronize(gpu_fence(fence)->end), "run a command");
+}
+
+static gpu_result renew_anchor(struct gpu_stream *stream)
+{
+    const struct gpu_runtime *runtime = runtime_of(stream->base.device);
+    gpu_result result = GPU_SUCCESS;
+    if (stream->anchor_time && clock_now() - stream->anchor_time < ANCHOR_LIFETIME_NS)
+        return result;
+    if (!stream->anchor_stream)
+        result = runtime->stream_create(&stream->anchor_stream, GPU_STREAM_NON_BLOCKING);
+    if (!result && !stream->anchor)
+        result = runtime->event_create(&stream->anchor, 0);
+    if (!result)
+        result = runtime->event_record(stream->anchor, stream->anchor_stream);
+    if (!result)
+        result = runtime->event_synchronize(stream->anchor);
+    stream->anchor_time = result ? 0 : clock_now();
+    return result;
+}
+
+cl_int gpu_fence_times(struct fence *base, uint64_t times[2])
+{
+    const struct gpu_runtime *runtime = runtime_of(base->stream->device);
+    struct gpu_fence *fence = gpu_fence(base);
+    struct gpu_stream *stream = gpu_stream(base->stream);
+    float since_anchor_ms = 0, duration_ms = 0;
+    runtime->enter(stream->base.device);
+    gpu_result result = renew_anchor(stream);
+    if (!result)
+        result = runtime->event_elapsed(&since_anchor_ms, stream->anchor, fence->start);
+    if (!result)
+        result = runtime->event_elapsed(&duration_ms, fence->start, fence->end);
+    times[0] = stream->anchor_time + (uint64_t)(int64_t)(since_anchor_ms * 1e6);
+    times[1] = times[0] + (uint64_t)(duration_ms * 1e6);
+    return runtime->leave(result, "time a command");
+}
