@@ -68,6 +68,8 @@ enum result_tag {
     RESULT_LANES,    /* number: the work-items in a row of a vector; 0 if it is not vectorized */
     RESULT_ROWS,     /* number */
     RESULT_NOT_VECTORIZED, /* string: why, if the key asked for it */
+    RESULT_TUNING,         /* a struct tuning: as much of the key's as was carried out */
+    RESULT_TRAITS,         /* a struct traits */
 };
 
 /* A cached result of JOB_COMPILE holds only while all its lookups turn out the same. */

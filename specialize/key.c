@@ -13,6 +13,9 @@ const struct variant_key *key_from_bytes(struct bytes bytes)
     if (bytes.size < sizeof *key || key->version != KEY_VERSION || key->size != bytes.size ||
         key->arg_count > (bytes.size - sizeof *key) / sizeof key->args[0])
         return NULL;
+    if (key->flags & KEY_TUNED &&
+        bytes.size < sizeof *key + key->arg_count * sizeof key->args[0] + sizeof(struct tuning))
+        return NULL;
     for (unsigned i = 0; i < key->arg_count; i++)
         if (!range_fits(key->args[i].value_offset, 2 * (size_t)key->args[i].value_size, key->size))
             return NULL;
@@ -51,4 +54,24 @@ void key_wire(struct buffer *out, unsigned arg, const void *value, const uint8_t
     key->args[arg].value_offset = key->size;
     key->size = (uint32_t)out->size;
     key->assumed |= SPEC_BIT(SPEC_VALUES);
+}
+
+void key_tune(struct buffer *out, const struct tuning *tuning)
+{
+    if (tuning_is_empty(tuning))
+        return;
+    buffer_append(out, tuning, sizeof *tuning);
+    struct variant_key *key = key_in(out);
+    if (key) {
+        key->flags |= KEY_TUNED;
+        key->size = (uint32_t)out->size;
+    }
+}
+
+struct tuning key_tuning(const struct variant_key *key)
+{
+    struct tuning tuning = {0};
+    if (key->flags & KEY_TUNED)
+        memcpy(&tuning, (const uint8_t *)key + key->size - sizeof tuning, sizeof tuning);
+    return tuning;
 }

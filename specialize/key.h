@@ -1,12 +1,13 @@
 /* The variant key: all that a variant assumes about its launches, and the compiler's only source of
  * launch facts. The same bytes go to the compiler, name the cache entry and guard each launch.
  *
- * A key is one block without padding: this struct, `arg_count` arg_facts, then the wired values.
- * Whatever is not assumed is zero, so equal assumptions give equal bytes. */
+ * A key is one block without padding: this struct, `arg_count` arg_facts, the wired values, and
+ * perhaps a tuning. Whatever is not assumed is zero, so equal assumptions give equal bytes. */
 #pragma once
 
 #include "base/bytes.h"
 #include "base/specialization.h"
+#include "specialize/tuning.h"
 
 enum {
     KEY_VERSION = 1
@@ -16,12 +17,20 @@ enum key_flag {
     /* Without SPEC_GROUP_SIZE: the code must fit the target's largest group, at any cost in
      * registers. Otherwise a driver may find that it fits only smaller ones. */
     KEY_FITS_ANY_GROUP = 1 << 0,
+    /* The launch left its group size open, and the kernel cannot tell. `group` need not divide the
+     * range: work-items beyond it do nothing. */
+    KEY_PADDED = 1 << 1,
+    KEY_TUNED = 1 << 2, /* the key ends with a struct tuning */
 };
+
+/* What must be assumed for the hardware to get other groups than the launch has. */
+#define REGROUPING_SPECS \
+    (SPEC_BIT(SPEC_GROUP_SIZE) | SPEC_BIT(SPEC_IDS32) | SPEC_BIT(SPEC_ZERO_OFFSET))
 
 struct arg_facts {
     uint32_t local_size; /* SPEC_LOCAL_SIZES: bytes of a `local` argument */
     /* SPEC_VALUES: if not 0, the argument's size. At `value_offset` from the start of the key are
-     * that many bytes of value, then as many of mask. Only bytes whose mask is 0xff are assumed. */
+     * that many bytes of value, then as many of mask. Only the bits of the mask are assumed. */
     uint32_t value_size, value_offset;
     uint16_t alignment; /* SPEC_ALIGNMENT: of a buffer's address: 16, 128, or 0. It may be NULL. */
     /* SPEC_NO_ALIAS: 1 if the buffer overlaps no other argument, unless the kernel's signature says
@@ -77,3 +86,8 @@ void key_start(struct buffer *out, unsigned arg_count);
 void key_wire(struct buffer *out, unsigned arg, const void *value, const uint8_t *mask,
               size_t size);
 struct variant_key *key_in(struct buffer *buffer);
+/* Comes last. */
+void key_tune(struct buffer *out, const struct tuning *tuning);
+
+/* Empty if the key has none. */
+struct tuning key_tuning(const struct variant_key *key);

@@ -27,6 +27,7 @@ struct kernel_signature {
     uint64_t private_size;      /* an estimate */
     bool reads_global_size;     /* or the number of groups */
     bool prints;
+    bool blind_to_groups; /* any group size gives the same result */
     /* Why some global access cannot be traced to an argument, for users; "" if all can. */
     const char *hidden_pointers;
     uint32_t arg_count;

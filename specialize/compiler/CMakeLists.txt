@@ -55,7 +55,7 @@ set_target_properties(pocl-placeholder PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIREC
 add_library(tailorcl_compiler STATIC
   compile.c grid.c optimize.c variant.c
   analysis/builtin.c analysis/describe.c analysis/scopes.c analysis/steering.c analysis/strings.c
-  analysis/summary.c
+  analysis/summary.c analysis/address.c analysis/grouping.c analysis/waiting.c
   frontend/clang.cpp frontend/files.c frontend/link.c frontend/settings.c frontend/source.c
   ir/blocks.cpp ir/containers.c ir/filter.c ir/ir.c ir/module.c ir/shim.cpp ir/spirv.c
   passes/accumulate.c passes/additions.c passes/alignment.c passes/atomics.c passes/contraction.c
@@ -66,9 +66,12 @@ add_library(tailorcl_compiler STATIC
   targets/backend.c targets/gpu_arguments.c targets/nvptx.c targets/nvptx_library.c
   targets/nvptx_maths.c targets/nvptx_mend.c targets/pocl.c targets/pocl_binary.c targets/pocl_build.c
   targets/pocl_group.c targets/pocl_library.c targets/pocl_wide.c
-  vectorize/access.c vectorize/address.c vectorize/bundles.c vectorize/carried.c vectorize/cost.c
+  tune/coarsen.c tune/dependence.c tune/fit.c tune/ids.c tune/merge.c tune/narrow.c tune/regroup.c
+  tune/threads.c tune/traits.c
+  vectorize/access.c vectorize/bundles.c vectorize/carried.c vectorize/cost.c
   vectorize/flow.c vectorize/group.c vectorize/guards.c vectorize/lanes.c vectorize/marks.c
   vectorize/obstacles.c vectorize/operations.c vectorize/prices.c vectorize/private.c
+  vectorize/pattern.c
   vectorize/scalars.c vectorize/serial.c vectorize/shapes.c vectorize/strides.c vectorize/unroll.c
   vectorize/values.c vectorize/vectorize.c vectorize/widen.c)
 target_sources(tailorcl_compiler PRIVATE

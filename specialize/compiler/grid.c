@@ -153,9 +153,9 @@ static LLVMValueRef build_answer(struct lowering *lowering, enum query query, un
     struct bounds bounds = target->grid->bounds[query][dim];
     if (bounds.low == bounds.high)
         return ir_integer(LLVMInt64TypeInContext(target->unit->context), bounds.low);
-    if (query == QUERY_GLOBAL_ID)
+    if (query == QUERY_GLOBAL_ID && !target->answers_global)
         return build_global(lowering, bounds, dim, of_id, COUNT_OF(of_id));
-    if (query == QUERY_GLOBAL_SIZE)
+    if (query == QUERY_GLOBAL_SIZE && !target->answers_global)
         return build_global(lowering, bounds, dim, of_size, COUNT_OF(of_size));
     unit_before(target->unit, lowering->start);
     return target->answer(target, query, dim);
@@ -213,27 +213,49 @@ static LLVMValueRef answer_call(struct lowering *lowering, enum query query, LLV
     return result;
 }
 
-void grid_lower(const struct grid_target *target)
+struct value_list grid_calls(LLVMValueRef kernel)
 {
     struct value_list calls = {0};
-    FOR_EACH_INSTRUCTION (instruction, target->kernel) {
+    FOR_EACH_INSTRUCTION (instruction, kernel) {
         if (ir_calls(instruction, "_Z") &&
             builtin_of(ir_callee(instruction)).kind == BUILTIN_WORK_ITEM)
             value_list_add(&calls, instruction);
     }
+    return calls;
+}
 
+void grid_answer_calls(const struct grid_target *target, struct value_list *calls,
+                       LLVMValueRef start)
+{
     /* The calls stay until the end, since one of them may be the start. */
-    struct lowering lowering = {.target = target, .start = ir_body_start(target->kernel)};
-    for (size_t i = 0; i < calls.count; i++) {
-        LLVMValueRef call = calls.items[i];
+    struct lowering lowering = {.target = target, .start = start};
+    for (size_t i = 0; i < calls->count; i++) {
+        LLVMValueRef call = calls->items[i];
         for (const struct work_item_function *f = functions; f < functions + COUNT_OF(functions);
              f++)
             if (strcmp(ir_name(ir_callee(call)), f->name) == 0)
                 LLVMReplaceAllUsesWith(
                     call, (f->linear ? answer_linear : answer_call)(&lowering, f->query, call));
     }
-    for (size_t i = 0; i < calls.count; i++)
-        if (!LLVMGetFirstUse(calls.items[i]))
-            LLVMInstructionEraseFromParent(calls.items[i]);
-    value_list_finish(&calls);
+    for (size_t i = 0; i < calls->count; i++)
+        if (!LLVMGetFirstUse(calls->items[i]))
+            LLVMInstructionEraseFromParent(calls->items[i]);
+    value_list_finish(calls);
+}
+
+void grid_lower(const struct grid_target *target)
+{
+    struct value_list calls = grid_calls(target->kernel);
+    grid_answer_calls(target, &calls, ir_body_start(target->kernel));
+}
+
+void grid_build_barrier(LLVMBuilderRef b)
+{
+    enum {
+        ALL_FENCES = 3 /* CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE */
+    };
+    LLVMContextRef context = ir_context(LLVMBasicBlockAsValue(LLVMGetInsertBlock(b)));
+    LLVMValueRef flags = ir_int32(context, ALL_FENCES);
+    LLVMValueRef call = ir_call(b, "_Z7barrierj", LLVMVoidTypeInContext(context), &flags, 1);
+    ir_add_attribute(ir_callee(call), IR_FUNCTION, "convergent", 0);
 }

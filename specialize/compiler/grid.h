@@ -48,9 +48,17 @@ struct grid_target {
     struct unit *unit;
     const struct grid *grid;
     LLVMValueRef kernel;
+    bool answers_global; /* it is asked for global ids and sizes too */
 };
 
 /* Replaces the kernel's calls of work-item functions. No other function may have any. */
 void grid_lower(const struct grid_target *target);
+/* The same in two steps, for a target that adds calls of its own between them. The answers go
+ * before `start`, and the list is freed. */
+struct value_list grid_calls(LLVMValueRef kernel);
+void grid_answer_calls(const struct grid_target *target, struct value_list *calls,
+                       LLVMValueRef start);
+/* OpenCL C's barrier(), for all memory. */
+void grid_build_barrier(LLVMBuilderRef b);
 /* States the bounds on a call or a load, as far as its type holds them. */
 LLVMValueRef grid_bound(LLVMValueRef value, struct bounds bounds);

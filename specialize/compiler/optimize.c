@@ -129,13 +129,53 @@ bool optimize_array_loops(struct variant *variant, unsigned budget)
     return !any || optimize_known_loops(variant, budget);
 }
 
-bool optimize_remaining_loops(struct variant *variant)
+/* Returns whether there are any. A `count` of 0 asks for nothing. */
+static bool request_unrolling(LLVMValueRef function, unsigned count)
 {
+    bool any = false;
+    struct shim_analysis *analysis = shim_analysis_create(function);
+    struct shim_loop *loop;
+    for (size_t i = 0; (loop = shim_loop_at(analysis, i)); i++) {
+        if (!shim_loop_is_innermost(loop) || shim_loop_unrolling_is_decided(loop))
+            continue;
+        any = true;
+        if (count == 1)
+            shim_loop_forbid_unrolling(loop);
+        else if (count)
+            shim_loop_request_unrolling(loop, count);
+    }
+    shim_analysis_destroy(analysis);
+    return any;
+}
+
+bool has_loop_to_unroll(LLVMValueRef function)
+{
+    return request_unrolling(function, 0);
+}
+
+bool optimize_as_tuned(struct variant *variant)
+{
+    if (!request_unrolling(variant->kernel, variant->tuning.unroll)) {
+        variant->tuning.unroll = 0;
+        return true;
+    }
+    variant->traits.flags |= TRAIT_LOOP;
+    set_number("unroll-threshold", 0);
+    return variant->tuning.unroll <= 1 ||
+           run(variant, "function(loop-unroll<O2;no-partial;no-peeling;no-upperbound>,instsimplify,"
+                        "simplifycfg)");
+}
+
+bool optimize_remaining_loops(struct variant *variant, bool steps_addresses)
+{
+    if (!request_unrolling(variant->kernel, variant->tuning.unroll))
+        variant->tuning.unroll = 0;
     if (!has_loop(variant->unit->module))
         return true;
     set_number("unroll-partial-threshold", 200);
     set_number("unroll-max-count", 16);
     /* Addresses first: in an unrolled loop, LLVM no longer sees that an index does not wrap. */
-    return run(variant, "function(loop(loop-reduce),loop-unroll<O3;no-peeling>,early-cse<memssa>,"
+    return (!steps_addresses || run(variant, "function(loop(loop-reduce))")) &&
+           run(variant, "function(loop-unroll<O3;no-peeling>,early-cse<memssa>,"
                         "instcombine,simplifycfg,loop-mssa(licm))");
 }

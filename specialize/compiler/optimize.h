@@ -18,5 +18,9 @@ bool optimize_scalars(struct variant *variant);
 bool optimize_known_loops(struct variant *variant, unsigned budget);
 /* Likewise, for loops that index private arrays, which stay in registers only if unrolled. */
 bool optimize_array_loops(struct variant *variant, unsigned budget);
-/* Steps addresses by addition, and unrolls the remaining loops a few times. For GPUs. */
-bool optimize_remaining_loops(struct variant *variant);
+/* Unrolls innermost loops as often as the variant's tuning says, if it does. */
+bool optimize_as_tuned(struct variant *variant);
+bool has_loop_to_unroll(LLVMValueRef function);
+/* Unrolls the remaining loops a few times, or as tuned, and may first make their addresses step by
+ * addition. For GPUs. */
+bool optimize_remaining_loops(struct variant *variant, bool steps_addresses);

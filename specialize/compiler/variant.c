@@ -8,6 +8,7 @@
 #include "specialize/compiler/analysis/describe.h"
 #include "specialize/compiler/passes/passes.h"
 #include "specialize/compiler/targets/backend.h"
+#include "specialize/compiler/tune/tune.h"
 
 /* The passes that only state facts, in the order in which they run. */
 static const struct {
@@ -74,6 +75,12 @@ static bool load_kernel(struct variant *variant)
     grid_init(&variant->grid, job->target.max_group_items);
     if (describe_required_group(variant->kernel, required))
         grid_fix_group(&variant->grid, required);
+
+    struct summaries summaries = {0};
+    variant->grouping = grouping_of(&summaries, variant->kernel);
+    summaries_finish(&summaries);
+    if (job->key->flags & KEY_PADDED && !grouping_is_blind(variant->grouping))
+        return unit_fail(unit, "the kernel's range cannot be padded");
     return true;
 }
 
@@ -146,12 +153,15 @@ static bool optimize(struct variant *variant, unsigned *applied)
     return variant->backend->optimize(variant);
 }
 
-static bool run_stages(struct variant *variant, struct buffer *result)
+static bool run_stages(struct variant *variant, struct tuning wanted, struct buffer *result)
 {
     if (!load_kernel(variant) || !settle(variant))
         return false;
     variant_dump_ir(variant, ".settled.ll");
     unsigned applied = apply_facts(variant);
+    tuning_fit(variant, wanted);
+    if (tuning_regroups(&variant->tuning) || variant->key->flags & KEY_PADDED)
+        regroup(variant);
     if (!variant->backend->lower(variant) || !optimize(variant, &applied))
         return false;
 
@@ -164,6 +174,10 @@ static bool run_stages(struct variant *variant, struct buffer *result)
         record_put_number(result, RESULT_LANES, variant->vectors.lanes);
         record_put_number(result, RESULT_ROWS, variant->vectors.rows);
         record_put_string(result, RESULT_NOT_VECTORIZED, variant->vectors.obstacle);
+        record_put(result, RESULT_TUNING,
+                   (struct bytes){(const uint8_t *)&variant->tuning, sizeof variant->tuning});
+        record_put(result, RESULT_TRAITS,
+                   (struct bytes){(const uint8_t *)&variant->traits, sizeof variant->traits});
     }
     buffer_finish(&code);
     return made;
@@ -171,14 +185,22 @@ static bool run_stages(struct variant *variant, struct buffer *result)
 
 bool variant_compile(const struct job *job, struct unit *unit, struct buffer *result)
 {
-    struct variant variant = {.unit = unit, .job = job, .key = job->key};
-    variant.backend = backend_of(job->target.kind);
-    if (!variant.backend)
+    const struct backend *backend = backend_of(job->target.kind);
+    if (!backend)
         return unit_fail(unit, "unknown target");
-    bool succeeded = run_stages(&variant, result);
-    if (variant.backend->finish)
-        variant.backend->finish(&variant);
-    if (variant.machine)
-        LLVMDisposeTargetMachine(variant.machine);
-    return succeeded;
+    struct tuning wanted = job->key ? key_tuning(job->key) : (struct tuning){0};
+    for (;;) {
+        struct variant variant = {.unit = unit, .job = job, .key = job->key, .backend = backend};
+        bool succeeded = run_stages(&variant, wanted, result);
+        if (backend->finish)
+            backend->finish(&variant);
+        if (variant.machine)
+            LLVMDisposeTargetMachine(variant.machine);
+        if (!variant.retry)
+            return succeeded;
+        wanted = variant.tuning;
+        LLVMDisposeModule(unit->module);
+        unit->module = NULL;
+        tuning_reset();
+    }
 }

@@ -1,6 +1,7 @@
 /* JOB_VARIANT: one kernel on its way from stored IR to target code. */
 #pragma once
 
+#include "specialize/compiler/analysis/grouping.h"
 #include "specialize/compiler/frontend/settings.h"
 #include "specialize/compiler/grid.h"
 
@@ -14,6 +15,11 @@ struct variant {
     LLVMValueRef kernel; /* named TARGET_ENTRY; passes that change its type replace it */
     unsigned arg_count;  /* the kernel's own, which come first */
     bool prints, has_barrier, communicates, hidden_pointers; /* as in struct summary */
+    struct grouping grouping;
+
+    struct tuning tuning; /* as much of the key's as is carried out */
+    struct traits traits;
+    bool retry; /* it has failed, and should be made again with no more than `tuning` */
 
     /* Facts that passes take from the key, and that take effect when the target lowers them. */
     struct grid grid;

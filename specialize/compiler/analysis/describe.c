@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "specialize/compiler/analysis/grouping.h"
 #include "specialize/compiler/analysis/steering.h"
 
 static const char *arg_text(LLVMValueRef kernel, const char *kind, unsigned param)
@@ -189,6 +190,7 @@ void describe_kernel(struct summaries *summaries, LLVMValueRef kernel, struct bu
         .private_size = summary->private_size,
         .reads_global_size = summary->reads_global_size,
         .prints = summary->prints,
+        .blind_to_groups = grouping_is_blind(grouping_of(summaries, kernel)),
         .hidden_pointers = summary->hidden_pointers ? summary->hidden_pointers : "",
         .arg_count = LLVMCountParams(kernel),
     };

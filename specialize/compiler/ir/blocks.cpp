@@ -41,6 +41,17 @@ bool shim_is_rarely_taken(LLVMValueRef branch, unsigned successor)
     return weight(successor) * (rarity / 2) < weight(!successor);
 }
 
+void shim_keep_rolled(LLVMValueRef branch)
+{
+    auto *instruction = unwrap<Instruction>(branch);
+    LLVMContext &context = instruction->getContext();
+    MDNode *loop = MDNode::getDistinct(
+        context,
+        {nullptr, MDNode::get(context, MDString::get(context, "llvm.loop.unroll.disable"))});
+    loop->replaceOperandWith(0, loop);
+    instruction->setMetadata(LLVMContext::MD_loop, loop);
+}
+
 static void accept_copy(BasicBlock *successor, BasicBlock *original, ValueToValueMapTy &values)
 {
     for (PHINode &phi : successor->phis()) {

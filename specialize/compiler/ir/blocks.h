@@ -14,6 +14,8 @@ LLVMBasicBlockRef shim_split_block(LLVMValueRef first);
 /* Whether a conditional branch has been said to hardly ever go to that successor. */
 bool shim_is_rarely_taken(LLVMValueRef branch, unsigned successor);
 void shim_mark_rarely_taken(LLVMValueRef branch, unsigned successor);
+/* Forbids unrolling the loop that this branch closes. */
+void shim_keep_rolled(LLVMValueRef branch);
 /* Copies blocks that are entered only at one without phis. Phis of their successors accept the
  * copies too. */
 void shim_clone_blocks(const LLVMBasicBlockRef *blocks, size_t count, LLVMBasicBlockRef *copies);

@@ -6,6 +6,7 @@
 #include <llvm/Analysis/BasicAliasAnalysis.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/MustExecute.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ScopedNoAliasAA.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
@@ -340,7 +341,16 @@ struct shim_analysis {
     AAResults aliases;
     ScalarEvolution evolution;
     SmallVector<Loop *, 4> ordered;
+    std::unique_ptr<PostDominatorTree> postDominators; // made when first asked for
 };
+
+static PostDominatorTree &postDominatorsOf(shim_analysis *analysis)
+{
+    if (!analysis->postDominators)
+        analysis->postDominators =
+            std::make_unique<PostDominatorTree>(*analysis->dominators.getRoot()->getParent());
+    return *analysis->postDominators;
+}
 
 void shim_raise_alignments(LLVMValueRef function)
 {
@@ -385,6 +395,17 @@ LLVMBasicBlockRef shim_immediate_dominator(shim_analysis *analysis, LLVMBasicBlo
 {
     DomTreeNode *above = analysis->dominators.getNode(unwrap(block))->getIDom();
     return above ? wrap(above->getBlock()) : nullptr;
+}
+
+bool shim_post_dominates(shim_analysis *analysis, LLVMBasicBlockRef last, LLVMBasicBlockRef first)
+{
+    return postDominatorsOf(analysis).dominates(unwrap(last), unwrap(first));
+}
+
+LLVMBasicBlockRef shim_immediate_post_dominator(shim_analysis *analysis, LLVMBasicBlockRef block)
+{
+    DomTreeNode *below = postDominatorsOf(analysis).getNode(unwrap(block))->getIDom();
+    return below ? wrap(below->getBlock()) : nullptr;
 }
 
 bool shim_may_touch(shim_analysis *analysis, LLVMValueRef instruction, LLVMValueRef access)

@@ -58,6 +58,11 @@ bool shim_block_dominates(struct shim_analysis *analysis, LLVMBasicBlockRef firs
                           LLVMBasicBlockRef second);
 /* NULL for the entry block. */
 LLVMBasicBlockRef shim_immediate_dominator(struct shim_analysis *analysis, LLVMBasicBlockRef block);
+/* The same for the ways to the function's end. NULL if they meet in no block. */
+bool shim_post_dominates(struct shim_analysis *analysis, LLVMBasicBlockRef last,
+                         LLVMBasicBlockRef first);
+LLVMBasicBlockRef shim_immediate_post_dominator(struct shim_analysis *analysis,
+                                                LLVMBasicBlockRef block);
 /* Whether `instruction` may read or write what the load or store `access` does. */
 bool shim_may_touch(struct shim_analysis *analysis, LLVMValueRef instruction, LLVMValueRef access);
 

@@ -1,8 +1,9 @@
-/* SPEC_VALUES: turns arguments, lanes and struct fields into the constants in the key.
+/* SPEC_VALUES: turns arguments, lanes and struct fields into the constants in the key, and
+ * states the bits that it has of other integers.
  * Needs: a settled kernel, whose divisions, conversions and contractions have one result each and
  * whose by-value parameters are never written.
  * Safe because a launch selects this variant only when the masked bytes match, and a scalar is
- * wired only if all of its bytes are masked. Constants are built from bits, so signed zeros and
+ * a constant only if all of its bits are masked. Constants are built from bits, so signed zeros and
  * NaN payloads survive. The signature is kept. */
 #include <string.h>
 
@@ -30,6 +31,25 @@ static LLVMValueRef constant_at(const struct wiring *wiring, int64_t offset, LLV
     return LLVMConstBitCast(ir_integer(ir_integers_like(type, bits), number), type);
 }
 
+/* Restates the bits that the key has of an integer of 4 or 8 bytes; NULL if it has none. */
+static LLVMValueRef with_known_bits(const struct wiring *wiring, int64_t offset, LLVMValueRef whole,
+                                    unsigned lane)
+{
+    LLVMTypeRef type = ir_element(LLVMTypeOf(whole));
+    unsigned size = ir_element_bits(type) / 8;
+    uint64_t mask = 0, bits = 0;
+    if (!ir_is_integer(type) || (size != 4 && size != 8) || offset < 0 ||
+        offset + size > wiring->size)
+        return NULL;
+    memcpy(&mask, wiring->mask + offset, size);
+    memcpy(&bits, wiring->value + offset, size);
+    LLVMBuilderRef b = wiring->unit->builder;
+    return mask ? LLVMBuildOr(b,
+                              LLVMBuildAnd(b, ir_lane(b, whole, lane), ir_integer(type, ~mask), ""),
+                              ir_integer(type, bits), "")
+                : NULL;
+}
+
 /* `value` holds the argument's bytes from `offset` on, and is first used at `use_point`. */
 static void wire(struct wiring *wiring, LLVMValueRef value, int64_t offset, LLVMValueRef use_point)
 {
@@ -41,9 +61,9 @@ static void wire(struct wiring *wiring, LLVMValueRef value, int64_t offset, LLVM
     /* The lanes that stay variable come from a stand-in until the old uses are replaced. */
     LLVMValueRef stand_in = LLVMBuildFreeze(b, LLVMGetPoison(type), ""), result = stand_in;
     for (unsigned i = 0; i < ir_lanes(type); i++) {
-        LLVMValueRef lane =
-            constant_at(wiring, offset + i * ir_element_bits(type) / 8, ir_element(type));
-        if (lane)
+        int64_t at = offset + i * ir_element_bits(type) / 8;
+        LLVMValueRef lane = constant_at(wiring, at, ir_element(type));
+        if (lane || (lane = with_known_bits(wiring, at, stand_in, i)))
             result = ir_with_lane(b, result, i, lane);
     }
     if (result != stand_in) {

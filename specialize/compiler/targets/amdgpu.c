@@ -12,6 +12,7 @@
 #include "specialize/compiler/targets/gpu_arguments.h"
 #include "specialize/compiler/targets/gpu_module.h"
 #include "specialize/compiler/targets/opaque.h"
+#include "specialize/compiler/tune/tune.h"
 
 enum {
     /* In instructions after unrolling. An array stays in registers only if its loops are unrolled.
@@ -136,7 +137,7 @@ static bool lower(struct variant *variant)
     variant->machine =
         amdgpu_machine_create(variant->toolchain, &variant->job->target, unit->module);
     amdgpu_place_variables(variant);
-    grid_lower(&(struct grid_target){answer, true, unit, &variant->grid, variant->kernel});
+    grid_lower(&(struct grid_target){answer, true, unit, &variant->grid, variant->kernel, false});
     amdgpu_lower_synchronization(variant);
     if (!amdgpu_link_builtins(variant))
         return false;
@@ -150,7 +151,7 @@ static bool optimize(struct variant *variant)
 {
     bool optimized = optimize_known_loops(variant, UNROLL_BUDGET) &&
                      optimize_array_loops(variant, UNROLL_BUDGET_WITH_ARRAYS) &&
-                     narrow_pointers(variant) && optimize_remaining_loops(variant);
+                     narrow_pointers(variant) && tune_threads(variant);
     if (optimized)
         shim_raise_alignments(variant->kernel);
     return optimized;
@@ -245,6 +246,7 @@ const struct backend amdgpu_backend = {
     .saturates_conversions = true,
     .image_library = "images.bc",
     .check = check,
+    .barrier = "llvm.amdgcn.s.barrier",
     .prepare = prepare,
     .lower = lower,
     .optimize = optimize,

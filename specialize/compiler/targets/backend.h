@@ -7,6 +7,9 @@ struct backend {
     bool fuses_across_statements; /* as the vendor's compiler does */
     bool saturates_conversions;   /* from floating point to integer, in hardware */
     const char *image_library;    /* a data file */
+    /* On a GPU whose optimize() calls tune_threads(): the function that barriers have become. */
+    const char *barrier;
+    unsigned warp_size; /* 0 unless it has barriers for a warp, and they must be asked for */
 
     /* Optional, and asked as a program is built: whether the machine has all else that code for
      * this target is made with. Logs what to install. */

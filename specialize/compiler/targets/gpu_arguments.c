@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "specialize/compiler/analysis/describe.h"
+#include "specialize/compiler/tune/ids.h"
 
 static LLVMValueRef add_dynamic_memory(struct unit *unit)
 {
@@ -92,6 +93,8 @@ LLVMValueRef gpu_answer(const struct grid_target *target, enum query query, unsi
     }
 
     LLVMValueRef value = grid_bound(read_hardware(unit, query, dim), bounds);
+    if (query != QUERY_LOCAL_SIZE)
+        source_tag(value, query == QUERY_LOCAL_ID ? SOURCE_THREAD : SOURCE_BLOCK, dim);
     if (query != QUERY_GROUP_ID || target->grid->in_one_piece)
         return value;
     offset = offsetof(struct launch_block, first_group) + dim * sizeof(uint32_t);

@@ -9,6 +9,7 @@
 #include "specialize/compiler/analysis/builtin.h"
 #include "specialize/compiler/targets/gpu_arguments.h"
 #include "specialize/compiler/targets/gpu_module.h"
+#include "specialize/compiler/tune/tune.h"
 
 static const char triple[] = "nvptx64-nvidia-cuda";
 
@@ -180,14 +181,16 @@ static void annotate_kernel(const struct variant *variant)
         annotate(variant, "maxntidx", variant->job->target.max_group_items);
         return; /* a limit on registers would override this one */
     }
-    if (variant->settings.max_registers)
-        annotate(variant, "maxnreg", variant->settings.max_registers);
+    unsigned asked = variant->settings.max_registers, tuned = variant->tuning.registers;
+    if (asked || tuned)
+        annotate(variant, "maxnreg", asked && tuned ? size_min(asked, tuned) : asked + tuned);
 }
 
 static bool lower(struct variant *variant)
 {
     gpu_lower_arguments(variant);
-    grid_lower(&(struct grid_target){answer, true, variant->unit, &variant->grid, variant->kernel});
+    grid_lower(
+        &(struct grid_target){answer, true, variant->unit, &variant->grid, variant->kernel, false});
     lower_synchronization(variant);
     remap_address_spaces(variant);
     gpu_normalize_symbols(variant);
@@ -201,8 +204,7 @@ static bool lower(struct variant *variant)
 static bool optimize(struct variant *variant)
 {
     if (!optimize_known_loops(variant, UNROLL_BUDGET) ||
-        !optimize_array_loops(variant, UNROLL_BUDGET_WITH_ARRAYS) ||
-        !optimize_remaining_loops(variant))
+        !optimize_array_loops(variant, UNROLL_BUDGET_WITH_ARRAYS) || !tune_threads(variant))
         return false;
     shim_raise_alignments(variant->kernel);
     return true;
@@ -223,11 +225,35 @@ static void forget_invariance(LLVMModuleRef module)
     }
 }
 
+/* LLVM's own intrinsic for this would let accesses move across it. Threads that have returned, or
+ * that the group lacks, are not waited for. */
+static void use_warp_barriers(const struct variant *variant)
+{
+    static const char text[] = "bar.warp.sync -1;", clobbers[] = "~{memory}";
+    LLVMTypeRef type =
+        LLVMFunctionType(LLVMVoidTypeInContext(variant->unit->context), NULL, 0, false);
+    LLVMValueRef code =
+        LLVMGetInlineAsm(type, (char *)text, strlen(text), (char *)clobbers, strlen(clobbers), true,
+                         false, LLVMInlineAsmDialectATT, false);
+    LLVMAttributeRef convergent =
+        LLVMCreateEnumAttribute(variant->unit->context, ir_attribute_kind("convergent"), 0);
+    FOR_EACH_INSTRUCTION (instruction, variant->kernel) {
+        if (!ir_calls(instruction, variant->backend->barrier))
+            continue;
+        LLVMAddCallSiteAttribute(
+            LLVMBuildCall2(unit_before(variant->unit, instruction), type, code, NULL, 0, ""),
+            IR_FUNCTION, convergent);
+        LLVMInstructionEraseFromParent(instruction);
+    }
+}
+
 static bool emit(struct variant *variant, struct buffer *code)
 {
     struct unit *unit = variant->unit;
     nvptx_finish_maths(variant);
     nvptx_mend(unit);
+    if (variant->tuning.flags & TUNE_WARP)
+        use_warp_barriers(variant);
     if (!key_assumes(variant->key, SPEC_READ_ONLY))
         forget_invariance(unit->module);
     if (!unit_run_passes(unit, "globaldce", NULL))
@@ -253,6 +279,8 @@ const struct backend nvptx_backend = {
     .fuses_across_statements = true,
     .saturates_conversions = true,
     .image_library = "images-nvptx.bc",
+    .barrier = "llvm.nvvm.barrier0",
+    .warp_size = 32,
     .prepare = prepare,
     .lower = lower,
     .optimize = optimize,

@@ -13,10 +13,6 @@ enum {
     UNROLL_BUDGET = 800
 };
 
-enum {
-    ALL_FENCES = 3 /* CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE */
-};
-
 static void expand_half_division(struct unit *unit, LLVMValueRef function)
 {
     FOR_EACH_USE (use, function) {
@@ -40,10 +36,8 @@ static void substitute_builtins(struct unit *unit)
             builtin_substitute(function, builtin.name + strlen("half_"));
         } else if (builtin_among(&builtin, "work_group_barrier wait_group_events")) {
             FOR_EACH_USE (use, function) {
-                LLVMValueRef call = LLVMGetUser(use), flags = ir_int32(unit->context, ALL_FENCES);
-                LLVMValueRef barrier =
-                    ir_call(unit_before(unit, call), "_Z7barrierj", LLVMTypeOf(call), &flags, 1);
-                ir_add_attribute(ir_callee(barrier), IR_FUNCTION, "convergent", 0);
+                LLVMValueRef call = LLVMGetUser(use);
+                grid_build_barrier(unit_before(unit, call));
                 LLVMInstructionEraseFromParent(call);
             }
         }
@@ -96,10 +90,10 @@ static LLVMValueRef answer(const struct grid_target *target, enum query query, u
 
 static bool lower(struct variant *variant)
 {
-    if (variant->key->group[0] == 1)
+    if (variant->key->group[0] == 1 && !key_assumes(variant->key, SPEC_GROUP_SIZE))
         grid_fix_group(&variant->grid, variant->key->group);
-    grid_lower(
-        &(struct grid_target){answer, false, variant->unit, &variant->grid, variant->kernel});
+    grid_lower(&(struct grid_target){answer, false, variant->unit, &variant->grid, variant->kernel,
+                                     false});
     return pocl_import_library(variant);
 }
 
@@ -149,7 +143,11 @@ static bool optimize(struct variant *variant)
     /* Between barriers PoCL turns loops inside out, and vectorizes them across work-items.
      * Unrolled, their addresses would be hoisted over the barriers and kept in memory for each
      * work-item. */
-    return !unit->failed && optimize_known_loops(variant, variant->has_barrier ? 0 : UNROLL_BUDGET);
+    variant->tuning.lanes = variant->tuning.rows = 0;
+    variant->tuning.flags &= ~TUNE_COLUMNS;
+    return !unit->failed &&
+           optimize_known_loops(variant, variant->has_barrier ? 0 : UNROLL_BUDGET) &&
+           optimize_as_tuned(variant);
 }
 
 /* PoCL tells `local` variables by their names, and copies its library's symbols beside ours. */

@@ -2,7 +2,7 @@
  * block, such as the lanes of a float4. Together they take far fewer instructions than gathers. */
 #pragma once
 
-#include "specialize/compiler/vectorize/address.h"
+#include "specialize/compiler/vectorize/pattern.h"
 
 enum {
     MAX_MEMBERS = 32

@@ -358,7 +358,9 @@ static double best_of_width(struct estimate *e, unsigned width, struct tile *bes
     for (unsigned dims = 0; dims < 9; dims++) {
         for (unsigned rows = 1; rows <= MAX_ROWS && width / rows >= FEWEST_LANES; rows *= 2) {
             struct tile tile = {dims / 3, dims % 3, width / rows, rows};
-            double cost = tile_fits(e->plan, tile) ? cost_for_each_item(e, tile) : INFINITY;
+            bool wanted = !e->plan->wanted_rows || rows == e->plan->wanted_rows;
+            double cost =
+                wanted && tile_fits(e->plan, tile) ? cost_for_each_item(e, tile) : INFINITY;
             if (cost < least * 0.99) {
                 least = cost;
                 *best = tile;
@@ -388,7 +390,12 @@ double choose_tile(struct vector_plan *plan, LLVMValueRef kernel, unsigned wides
     struct estimate e;
     double least = INFINITY;
     bool ready = estimate_init(&e, plan, kernel, VIEW_KERNEL);
-    widest = ready ? size_min(size_min(widest, MAX_WIDTH), widest_useful(&e)) : 0;
+    unsigned wanted = plan->wanted_lanes * plan->wanted_rows;
+    if (ready && wanted && wanted <= widest)
+        least = best_of_width(&e, wanted, &plan->tile);
+    if (isinf(least))
+        plan->wanted_lanes = plan->wanted_rows = 0;
+    widest = ready && isinf(least) ? size_min(size_min(widest, MAX_WIDTH), widest_useful(&e)) : 0;
     for (unsigned width = FEWEST_LANES; width <= widest; width *= 2) {
         struct tile tile;
         double cost = best_of_width(&e, width, &tile);

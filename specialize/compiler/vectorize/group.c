@@ -136,10 +136,14 @@ static void open_loop(struct group *g, unsigned number)
     LLVMBuildStore(b, LLVMConstNull(g->i64), g->index);
     LLVMBuildStore(b, ir_integer(g->i32, g->region_count), g->following);
 
-    /* The lanes' dimension is the innermost. */
+    /* The innermost dimension is that of the lanes, or by columns that of the rows. */
+    struct tile tile = g->plan->tile;
+    unsigned order[] = {g->plan->by_columns ? tile.row_dim : tile.lane_dim,
+                        g->plan->by_columns ? tile.lane_dim : tile.row_dim,
+                        3 - tile.lane_dim - tile.row_dim};
     LLVMBasicBlockRef after = region->done;
     for (unsigned turn = 3; turn--;) {
-        unsigned dim = (g->plan->tile.lane_dim + turn) % 3;
+        unsigned dim = order[turn];
         LLVMBasicBlockRef header = ir_new_block(b), latch = turn ? ir_new_block(b) : region->next;
         LLVMBuildStore(b, LLVMConstNull(g->i64), g->ids[dim]);
         LLVMBuildBr(b, header);

@@ -3,7 +3,7 @@
  *
  * Where all accesses have one size, the lanes' elements alternate, so that an index common to the
  * lanes reaches one vector. Otherwise each lane has a copy in one piece. */
-#include "specialize/compiler/vectorize/address.h"
+#include "specialize/compiler/analysis/address.h"
 #include "specialize/compiler/vectorize/marks.h"
 #include "specialize/compiler/vectorize/steps.h"
 

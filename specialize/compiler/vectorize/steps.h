@@ -4,8 +4,7 @@
 
 #include "specialize/compiler/vectorize/widen.h"
 
-/* obstacles.c: what must not run in lockstep, and what the later steps cannot handle. */
-const char *find_obstacle_in_source(LLVMValueRef kernel);
+/* obstacles.c: what the later steps cannot handle. */
 const char *find_obstacle_in_scalars(LLVMValueRef function);
 
 /* scalars.c: leaves every function with single numbers for values, and in the form of flow.h. */
@@ -18,7 +17,7 @@ uint64_t split_private_memory(struct unit *unit, LLVMValueRef function);
 /* cost.c: estimates, in cycles for each work-item. */
 double cost_of_scalars(const struct vector_plan *plan, LLVMValueRef kernel);
 /* Sets the plan's tile to the best one of at most `widest` lanes, and returns its cost; infinity if
- * the group has room for none. */
+ * the group has room for none. A wanted tile that does not fit is wanted no more. */
 double choose_tile(struct vector_plan *plan, LLVMValueRef kernel, unsigned widest);
 
 /* guards.c and unroll.c reshape the kernel for the plan's tile, and return whether they did. */

@@ -1,5 +1,5 @@
 /* What each operation makes of a stride. */
-#include "specialize/compiler/vectorize/address.h"
+#include "specialize/compiler/vectorize/pattern.h"
 
 enum {
     /* A stride is worth a guess if it would hold for this many vectors on end. */

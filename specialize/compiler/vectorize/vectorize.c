@@ -3,9 +3,10 @@
 #include <math.h>
 
 #include "base/log.h"
+#include "specialize/compiler/analysis/address.h"
+#include "specialize/compiler/analysis/waiting.h"
 #include "specialize/compiler/optimize.h"
 #include "specialize/compiler/passes/passes.h"
-#include "specialize/compiler/vectorize/address.h"
 #include "specialize/compiler/vectorize/steps.h"
 
 /* In instructions. Those that fill several registers count once for each. */
@@ -71,7 +72,9 @@ static const char *make_plan(struct variant *variant, struct vector_plan *plan)
     double cost = choose_tile(plan, kernel, widest);
     if (isinf(cost))
         return "its groups are too small";
-    bool reshaped = unroll_for_bundles(plan, kernel);
+    if (!optimize_as_tuned(variant))
+        return "LLVM failed";
+    bool reshaped = variant->tuning.unroll > 1 || unroll_for_bundles(plan, kernel);
     if (reshaped && restore_flow_form(unit))
         restore_additions(unit, kernel);
     if (separate_guarded_code(plan, kernel) || reshaped)
@@ -79,7 +82,11 @@ static const char *make_plan(struct variant *variant, struct vector_plan *plan)
     double gain = cost_of_scalars(plan, kernel) * discount / cost;
     log_debug("%s: %u rows of %u lanes would gain %.2f", variant->job->kernel, plan->tile.rows,
               plan->tile.lanes, gain);
-    if (gain < required_gain && !variant->job->insists)
+    variant->traits.flags |= TRAIT_VECTORS;
+    variant->traits.gain = (float)gain;
+    variant->traits.lanes = plan->tile.lanes;
+    variant->traits.rows = plan->tile.rows;
+    if (gain < required_gain && !variant->job->insists && !plan->wanted_lanes)
         return "it would be no faster";
     return unit->failed || isinf(cost) ? "LLVM failed" : find_obstacle_in_scalars(kernel);
 }
@@ -87,7 +94,11 @@ static const char *make_plan(struct variant *variant, struct vector_plan *plan)
 static const char *build_group(struct variant *variant, LLVMValueRef *group)
 {
     struct unit *unit = variant->unit;
-    struct vector_plan plan = {.unit = unit, .processor = variant->job->target.vectors};
+    struct vector_plan plan = {.unit = unit,
+                               .processor = variant->job->target.vectors,
+                               .wanted_lanes = variant->tuning.lanes,
+                               .wanted_rows = variant->tuning.rows,
+                               .by_columns = variant->tuning.flags & TUNE_COLUMNS};
     plan.buffer_reach = variant->hidden_pointers ? UNKNOWN_REACH : variant->key->buffer_bits;
     grid_known_group(&variant->grid, plan.group);
     const char *obstacle = make_plan(variant, &plan);
@@ -108,12 +119,16 @@ static const char *build_group(struct variant *variant, LLVMValueRef *group)
         return "LLVM failed";
     variant->vectors.lanes = plan.tile.lanes;
     variant->vectors.rows = plan.tile.rows;
+    variant->tuning.lanes = plan.wanted_lanes;
+    variant->tuning.rows = plan.wanted_rows;
     return NULL;
 }
 
 static const char *find_obstacle(const struct variant *variant)
 {
     uint32_t group[3];
+    if (variant->tuning.flags & TUNE_SCALAR)
+        return "its tuning says so";
     if (!grid_known_group(&variant->grid, group))
         return "its group size is not known";
     if (size_max(group[0], size_max(group[1], group[2])) <= FEWEST_LANES / 2)
@@ -122,7 +137,7 @@ static const char *find_obstacle(const struct variant *variant)
         return "it prints, and its output would be shuffled";
     if (size_of(variant->unit->module) > SIZE_LIMIT)
         return "it is too large";
-    return find_obstacle_in_source(variant->kernel);
+    return find_waiting(variant->kernel);
 }
 
 LLVMValueRef vectorize(struct variant *variant)

@@ -11,6 +11,8 @@ struct vector_plan {
     uint32_t group[3];
     unsigned buffer_reach; /* as in struct address */
     struct tile tile;
+    unsigned wanted_lanes, wanted_rows; /* 0 leaves the tile to the cost model */
+    bool by_columns;                    /* the order of the vectors in a group */
 };
 
 /* Returns a new function with the kernel's parameters, in which a local id is that of the vector's

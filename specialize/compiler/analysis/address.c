@@ -1,10 +1,9 @@
-#include "specialize/compiler/vectorize/address.h"
+#include "specialize/compiler/analysis/address.h"
 
 #include "specialize/compiler/analysis/scopes.h"
 
 enum {
-    MAX_STEPS = 64,           /* instructions that one address looks through */
-    LARGEST_STRIDE = 1 << 22, /* keeps a whole row within a near reach */
+    MAX_STEPS = 64 /* instructions that one address looks through */
 };
 
 struct index_walk index_walk_start(LLVMTargetDataRef data, LLVMValueRef instruction)
@@ -157,7 +156,8 @@ static void add_multiple(struct summation *sum, LLVMValueRef value, uint64_t fac
 }
 
 /* Tries again without looking into the indices, and at last takes the pointer as it is. */
-struct address address_of(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned reach)
+static struct address sum_up(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned reach,
+                             int64_t unit)
 {
     const struct address whole = {
         .root = pointer, .reach = reach, .bits = reach <= NEAR_REACH ? 32 : 64};
@@ -168,13 +168,24 @@ struct address address_of(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned
              address.root = LLVMGetOperand(address.root, 0)) {
             struct index_walk walk = index_walk_start(data, address.root);
             for (struct term term; index_walk_next(&walk, &term);)
-                add_multiple(&sum, term.value, term.factor);
-            address.constant = (int64_t)reduced(&address, address.constant + walk.constant);
+                add_multiple(&sum, term.value, term.factor / unit);
+            address.constant = (int64_t)reduced(&address, (uint64_t)address.constant +
+                                                              (int64_t)walk.constant / unit);
         }
         if (!sum.overflowed)
             return address;
     }
     return whole;
+}
+
+struct address address_of(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned reach)
+{
+    return sum_up(data, pointer, reach, 1);
+}
+
+struct address address_in_units(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned unit)
+{
+    return sum_up(data, pointer, NEAR_REACH, unit);
 }
 
 bool addresses_match(const struct address *a, const struct address *b)
@@ -189,36 +200,4 @@ bool addresses_match(const struct address *a, const struct address *b)
             return false;
     }
     return true;
-}
-
-static enum pattern_kind kind_of(int64_t stride, int64_t size)
-{
-    if (stride == 0)
-        return PATTERN_SAME;
-    if (stride == size || stride == -size)
-        return PATTERN_ADJACENT;
-    if (stride > 0 && stride % size == 0 && stride / size <= MAX_DENSE_STEP)
-        return PATTERN_DENSE;
-    return stride > -LARGEST_STRIDE && stride < LARGEST_STRIDE ? PATTERN_SPACED : PATTERN_SCATTERED;
-}
-
-struct pattern pattern_of(const struct shapes *shapes, LLVMValueRef access,
-                          const struct address *address)
-{
-    static const struct pattern scattered = {.kind = PATTERN_SCATTERED};
-    struct shape shape = shape_of(shapes, ir_address(access));
-    if (!shape.has_stride)
-        return scattered;
-    int64_t size = (int64_t)LLVMABISizeOfType(shapes->data, ir_access_type(access));
-    struct pattern pattern = {kind_of(shape.stride, size), shape.stride, false};
-
-    /* An inexact base is right if its lane is active, and can else be told from the root. */
-    bool anchored = shape_is_row_uniform(shape_of(shapes, address->root));
-    bool converged = flow_block_of(&shapes->flow, access)->converged;
-    bool certain =
-        shape_is_exact(shape) || (shape.bits > address->reach && (converged || anchored));
-    if (pattern.kind >= PATTERN_SPACED)
-        return certain && converged ? pattern : scattered;
-    pattern.guessed = !certain;
-    return certain || (anchored && (shape.stride || ir_is(access, LLVMLoad))) ? pattern : scattered;
 }

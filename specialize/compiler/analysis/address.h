@@ -1,7 +1,7 @@
-/* Addresses as sums, and the way in which a row of lanes reaches memory through one. */
+/* Addresses as sums. */
 #pragma once
 
-#include "specialize/compiler/vectorize/shapes.h"
+#include "specialize/compiler/ir/ir.h"
 
 struct term {
     LLVMValueRef value; /* sign-extended, if it is narrower than the sum */
@@ -39,26 +39,7 @@ struct address {
 /* `buffer_reach` is that of the kernel's buffers. */
 unsigned reach_of(LLVMValueRef pointer, unsigned buffer_reach);
 struct address address_of(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned reach);
+/* Of a near pointer, in units of a size that divides each of its steps. */
+struct address address_in_units(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned unit);
 /* Whether two addresses differ by nothing but their constants. */
 bool addresses_match(const struct address *a, const struct address *b);
-
-enum {
-    MAX_DENSE_STEP = 4
-};
-
-enum pattern_kind {
-    PATTERN_SAME,     /* one place for the row */
-    PATTERN_ADJACENT, /* neighbours, upwards or downwards */
-    PATTERN_DENSE,    /* up to MAX_DENSE_STEP elements apart */
-    PATTERN_SPACED,   /* any constant distance apart */
-    PATTERN_SCATTERED,
-};
-
-struct pattern {
-    enum pattern_kind kind;
-    int64_t stride; /* in bytes */
-    bool guessed;   /* scattered, unless a check at run time finds it of that kind */
-};
-
-struct pattern pattern_of(const struct shapes *shapes, LLVMValueRef access,
-                          const struct address *address);

@@ -1,0 +1,7 @@
+/* Work-items that may wait for each other without a barrier, and so must not share a thread. */
+#pragma once
+
+#include "specialize/compiler/ir/ir.h"
+
+/* What looks like that, for users; NULL if nothing does. Needs: barriers that are not lowered. */
+const char *find_waiting(LLVMValueRef kernel);
