@@ -49,7 +49,8 @@ static void fit_geometry(const struct variant *variant, struct tuning *tuning)
         threads *= geometry.block[d] / geometry.items[d];
     }
     bool fits = threads <= variant->job->target.max_group_items;
-    bool differs = memcmp(geometry.block, key->group, sizeof key->group) != 0;
+    bool differs =
+        traits & TRAIT_REGROUPS && memcmp(geometry.block, key->group, sizeof key->group) != 0;
     for (unsigned d = 0; d < 3; d++) {
         tuning->block[d] = fits && differs ? geometry.block[d] : 0;
         tuning->items[d] = fits && items > 1 ? geometry.items[d] : 0;
