@@ -16,6 +16,9 @@ struct wait_list {
 struct epilogue {
     /* `times` are the start and the end of a timed command that succeeded, else NULL. */
     void (*run)(struct epilogue *epilogue, cl_int status, const uint64_t *times);
+    /* May be NULL. Precedes `run` if the command succeeded, with no lock held: it may wait for the
+     * application, as writing to a full pipe does. Later events of the queue end after it. */
+    void (*publish)(struct epilogue *epilogue);
 };
 
 /* A held command's interest in one of its events. */

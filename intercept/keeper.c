@@ -29,6 +29,8 @@ static bool await_waking(cl_command_queue queue)
     while (!keeper->woken && queue->base.user_references &&
            condition_wait_until(&keeper->wake, &keeper->lock, deadline))
         continue;
+    while (!keeper->woken && keeper->pinned)
+        pthread_cond_wait(&keeper->wake, &keeper->lock);
     bool woken = keeper->running = keeper->woken;
     keeper->woken = false;
     pthread_mutex_unlock(&keeper->lock);
@@ -51,16 +53,36 @@ static void *keep(void *argument)
     return NULL;
 }
 
+/* Called with the keeper's lock held. */
+static bool ensure_running(cl_command_queue queue)
+{
+    struct keeper *keeper = &queue->keeper;
+    if (!keeper->running &&
+        !(keeper->running = thread_start("tailorcl-queue", keep, object_retain(queue))))
+        queue->base.references--; /* the caller has another */
+    return keeper->running;
+}
+
 void keeper_wake(cl_command_queue queue)
 {
     struct keeper *keeper = &queue->keeper;
     pthread_mutex_lock(&keeper->lock);
     keeper->woken = true;
-    if (keeper->running) {
+    if (ensure_running(queue))
         pthread_cond_signal(&keeper->wake);
-    } else if (!(keeper->running = thread_start("tailorcl-queue", keep, object_retain(queue)))) {
-        log_error("cannot start a thread; held commands wait until the next try");
-        queue->base.references--; /* the caller has another */
-    }
+    else
+        log_error(
+            "cannot start a thread; the end of a command is noticed only when it is asked for");
     pthread_mutex_unlock(&keeper->lock);
+}
+
+bool keeper_pin(cl_command_queue queue)
+{
+    struct keeper *keeper = &queue->keeper;
+    if (keeper->pinned)
+        return true;
+    pthread_mutex_lock(&keeper->lock);
+    bool running = keeper->pinned = ensure_running(queue);
+    pthread_mutex_unlock(&keeper->lock);
+    return running;
 }

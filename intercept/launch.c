@@ -14,15 +14,21 @@ struct launch_epilogue {
     struct build *build; /* retained: has the format strings */
 };
 
+static void print_output(struct epilogue *base)
+{
+    struct launch_epilogue *epilogue = (struct launch_epilogue *)base;
+    printf_write(epilogue->printed->host, epilogue->build->strings, epilogue->build->string_count);
+}
+
 static void finish_launch(struct epilogue *base, cl_int status, const uint64_t *times)
 {
     struct launch_epilogue *epilogue = (struct launch_epilogue *)base;
     cl_command_queue queue = epilogue->queue;
+    (void)status;
     if (epilogue->timed_for && times)
         tailor_timed(epilogue->timed_for, times[1] - times[0]);
     if (epilogue->printed) {
-        printf_drain(epilogue->printed->host, epilogue->build->strings,
-                     status == CL_COMPLETE ? epilogue->build->string_count : 0);
+        printf_rewind(epilogue->printed->host);
         if (queue->spare_printf_buffer)
             queue->driver->mem_destroy(epilogue->printed);
         else
@@ -59,6 +65,7 @@ static cl_int add_epilogue(cl_command_queue queue, const struct kernel_part *par
             free(epilogue);
             return err;
         }
+        epilogue->base.publish = print_output;
         command->launch.args[command->launch.arg_count++] =
             (struct launch_arg){.kind = ARG_BUFFER, .mem = epilogue->printed};
     }

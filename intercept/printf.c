@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/file.h"
+
 struct record_header {
     uint32_t size, format;
 };
@@ -159,15 +162,38 @@ void printf_clear(struct printf_buffer *buffer)
     memset(buffer, 0, sizeof *buffer);
 }
 
-void printf_drain(struct printf_buffer *buffer, const char *const *strings, size_t string_count)
+/* The stream keeps the text in order with the application's own. But the application may hold its
+ * lock while it waits for this very kernel, so that is not waited for long. */
+static void write_to_stdout(struct bytes text)
+{
+    enum {
+        TRIES = 100,
+        NAP_NS = 1000000
+    };
+    for (int i = 0; i < TRIES; i++) {
+        if (ftrylockfile(stdout) == 0) {
+            fwrite(text.data, 1, text.size, stdout);
+            fflush(stdout);
+            funlockfile(stdout);
+            return;
+        }
+        clock_sleep(NAP_NS);
+    }
+    file_write_fd(fileno_unlocked(stdout), text);
+}
+
+void printf_write(const struct printf_buffer *buffer, const char *const *strings,
+                  size_t string_count)
 {
     struct buffer text = {0};
     printf_format(buffer, strings, string_count, &text);
-    if (text.size) {
-        fwrite(text.data, 1, text.size, stdout);
-        fflush(stdout);
-    }
+    if (text.size)
+        write_to_stdout(buffer_bytes(&text));
     buffer_finish(&text);
+}
+
+void printf_rewind(struct printf_buffer *buffer)
+{
     memset(buffer->records, 0, size_min(buffer->used, PRINTF_CAPACITY));
     buffer->used = 0;
 }

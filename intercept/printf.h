@@ -11,5 +11,8 @@ void printf_clear(struct printf_buffer *buffer);
 void printf_format(const struct printf_buffer *buffer, const char *const *strings,
                    size_t string_count, struct buffer *text);
 
-/* Writes that text to standard output, and leaves the buffer clear. */
-void printf_drain(struct printf_buffer *buffer, const char *const *strings, size_t string_count);
+/* Writes that text to standard output. */
+void printf_write(const struct printf_buffer *buffer, const char *const *strings,
+                  size_t string_count);
+/* Clears a buffer that has been used, at the cost of what was written to it. */
+void printf_rewind(struct printf_buffer *buffer);

@@ -39,6 +39,7 @@ cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_pr
         .keeper = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER},
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .held_changed = PTHREAD_COND_INITIALIZER,
+        .published = PTHREAD_COND_INITIALIZER,
     };
     object_init(&queue->base, OBJECT_QUEUE, queue_destroy);
     list_init(&queue->held);
@@ -109,26 +110,64 @@ static void end_event(cl_command_queue queue, cl_event event, cl_int status)
     event_set_status(event, status);
 }
 
-void queue_retire(cl_command_queue queue, uint64_t sequence, cl_int status)
+/* Lets go of the lock meanwhile. No other thread ends the event, or any after it, until it is done.
+ */
+static void publish(cl_command_queue queue, struct epilogue *epilogue)
 {
-    struct list ended;
-    list_init(&ended);
+    if (queue->publishing) {
+        pthread_cond_wait(&queue->published, &queue->lock);
+        return;
+    }
+    queue->publishing = true;
+    pthread_mutex_unlock(&queue->lock);
+    epilogue->publish(epilogue);
     pthread_mutex_lock(&queue->lock);
+    epilogue->publish = NULL;
+    queue->publishing = false;
+    pthread_cond_broadcast(&queue->published);
+}
+
+static void note_retired(cl_command_queue queue, uint64_t sequence)
+{
     if (sequence > queue->retired)
         queue->retired = sequence;
     if (queue->probe && queue->probe->sequence <= sequence)
         queue->probe = NULL;
-    LIST_FOR_EACH_SAFE (link, &queue->in_flight) {
-        cl_event event = CONTAINER_OF(link, struct _cl_event, in_flight);
+}
+
+static void retire(cl_command_queue queue, uint64_t sequence, cl_int status, bool may_wait)
+{
+    struct list ended;
+    list_init(&ended);
+    pthread_mutex_lock(&queue->lock);
+    while (!list_empty(&queue->in_flight)) {
+        cl_event event = CONTAINER_OF(queue->in_flight.next, struct _cl_event, in_flight);
         if (event->sequence > sequence)
             break;
-        list_remove(link);
-        list_append(&ended, link);
-        end_event(queue, event, status);
+        if (!queue->publishing && (status || !event->epilogue || !event->epilogue->publish)) {
+            list_append(&ended, list_take_first(&queue->in_flight));
+            note_retired(queue, event->sequence);
+            end_event(queue, event, status);
+        } else if (may_wait) {
+            publish(queue, event->epilogue);
+        } else {
+            sequence = event->sequence - 1;
+        }
     }
+    note_retired(queue, sequence);
     pthread_mutex_unlock(&queue->lock);
     LIST_FOR_EACH_SAFE (link, &ended)
         object_release(CONTAINER_OF(link, struct _cl_event, in_flight));
+}
+
+void queue_retire(cl_command_queue queue, uint64_t sequence, cl_int status)
+{
+    retire(queue, sequence, status, true);
+}
+
+void queue_retire_promptly(cl_command_queue queue, uint64_t sequence)
+{
+    retire(queue, sequence, CL_COMPLETE, false);
 }
 
 static bool holds_any_before(cl_command_queue queue, uint64_t number)

@@ -10,6 +10,7 @@ struct keeper {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     bool running, woken;
+    atomic_bool pinned; /* it stays for held commands, whose events may come at any time */
 };
 
 struct _cl_command_queue {
@@ -38,6 +39,8 @@ struct _cl_command_queue {
     uint64_t watched;                    /* the keeper waits for commands up to this one */
     uint64_t last_end;                   /* of a timed command */
     struct device_mem *spare_printf_buffer;
+    bool publishing; /* a thread is at the first epilogue in flight */
+    pthread_cond_t published;
 };
 
 cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_properties flags,
@@ -54,6 +57,8 @@ void queue_pump(cl_command_queue queue);
 
 /* Ends the events up to a sequence number, which the device has passed, with this status. */
 void queue_retire(cl_command_queue queue, uint64_t sequence, cl_int status);
+/* The same for commands that succeeded, as far as that takes no waiting. */
+void queue_retire_promptly(cl_command_queue queue, uint64_t sequence);
 /* Has the event's end noticed without the application asking. No queue's lock may be held. */
 void queue_watch(cl_event event);
 
@@ -67,3 +72,6 @@ static inline bool queue_is_busy(cl_command_queue queue)
 bool queue_when_idle(cl_command_queue queue, event_function function, void *data);
 
 void keeper_wake(cl_command_queue queue);
+/* Keeps the thread until no command is held, so that waking it cannot fail. False if it cannot be
+ * started. Called with the queue's lock held. */
+bool keeper_pin(cl_command_queue queue);

@@ -103,9 +103,14 @@ static cl_int hold(cl_command_queue queue, const struct command *command, struct
 {
     if (!*event && !(*event = event_create(queue, command->type, false)))
         return CL_OUT_OF_HOST_MEMORY;
+    if (!keeper_pin(queue))
+        return reject(CL_OUT_OF_HOST_MEMORY,
+                      "no thread can be started to submit the command later");
     struct held_command *held = held_create(command, waits, *event);
-    if (!held)
+    if (!held) {
+        keeper_wake(queue); /* to be unpinned */
         return CL_OUT_OF_HOST_MEMORY;
+    }
     held->number = queue->held_count++;
     queue->held_barriers += command->is_barrier;
     list_append(&queue->held, &held->link);
@@ -145,7 +150,7 @@ static cl_int place(cl_command_queue queue, struct command *command, struct wait
     pthread_mutex_unlock(&queue->lock);
 
     if (ended)
-        queue_retire(queue, ended, CL_COMPLETE);
+        queue_retire_promptly(queue, ended);
     for (cl_uint i = 0; readiness == MUST_WAIT && i < waits.count; i++)
         if (!same_backend(queue, waits.events[i]))
             queue_watch(waits.events[i]);
@@ -197,6 +202,7 @@ void queue_pump(cl_command_queue queue)
         list_remove(link);
         list_append(&done, link);
     }
+    queue->keeper.pinned = !list_empty(&queue->held);
     if (!list_empty(&done))
         pthread_cond_broadcast(&queue->held_changed);
     pthread_mutex_unlock(&queue->lock);

@@ -81,7 +81,7 @@ cl_int transfer_fill_image(const struct enqueue *enqueue, struct place to, const
     struct epilogue *epilogue = malloc(sizeof *epilogue + size);
     if (!epilogue)
         return CL_OUT_OF_HOST_MEMORY;
-    epilogue->run = free_pixels;
+    *epilogue = (struct epilogue){.run = free_pixels};
     uint8_t *pixels = memcpy(epilogue + 1, pixel.data, pixel.size);
     for (size_t done = pixel.size; done < size; done *= 2)
         memcpy(pixels + done, pixels, size_min(done, size - done));
