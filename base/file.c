@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/limits.h"
+
 int fd_above_stdio(int fd)
 {
     if (fd < 0 || fd > STDERR_FILENO)
@@ -34,6 +36,10 @@ bool file_read_fd(int fd, struct buffer *out)
     struct stat info;
     size_t chunk = fstat(fd, &info) == 0 && info.st_size > 0 ? (size_t)info.st_size : 4096;
     for (off_t offset = 0;; chunk = 4096) {
+        if (chunk > MAX_BINARY_BYTES || offset > MAX_BINARY_BYTES) {
+            errno = EFBIG;
+            return false;
+        }
         size_t before = out->size;
         void *room = buffer_extend(out, chunk);
         if (!room) {

@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 
-/* Appends the contents to `out`. */
+/* Appends the contents to `out`. Fails for more than MAX_BINARY_BYTES. */
 bool file_read(const char *path, struct buffer *out);
 bool file_read_fd(int fd, struct buffer *out);
 bool file_write_fd(int fd, struct bytes contents);

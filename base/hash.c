@@ -34,3 +34,14 @@ struct hash_text hash_format(struct hash hash)
         snprintf(result.text + 2 * i, 3, "%02x", hash.bytes[i]);
     return result;
 }
+
+bool hash_parse(const char *text, struct hash *hash)
+{
+    static const char digits[] = "0123456789abcdef";
+    if (strspn(text, digits) != 2 * sizeof hash->bytes || text[2 * sizeof hash->bytes])
+        return false;
+    for (size_t i = 0; i < sizeof hash->bytes; i++, text += 2)
+        hash->bytes[i] =
+            (strchr(digits, text[0]) - digits) * 16 + (strchr(digits, text[1]) - digits);
+    return true;
+}

@@ -16,6 +16,8 @@ struct hash hash_bytes(struct bytes bytes);
 struct hash hash_chain(struct hash hash, struct bytes part);
 bool hash_equal(struct hash a, struct hash b);
 struct hash_text hash_format(struct hash hash);
+/* False unless `text` is exactly what hash_format() gives. */
+bool hash_parse(const char *text, struct hash *hash);
 
 static inline struct bytes hash_view(const struct hash *hash)
 {

@@ -55,9 +55,17 @@ const struct option option_table[] = {
      "Where code and launch history are kept; by default `$XDG_CACHE_HOME/tailorcl`, or "
      "`~/.cache/tailorcl`. Processes may share it, and it is safe to delete. If it cannot be "
      "written, every run compiles what it lacks."},
+    {"CACHE_BASE", AT(cache_base), OPTION_PATH, SCOPE_PROCESS, NULL, NULL,
+     "A [prepared cache](cache.md#a-prepared-cache) under that one. It is read, and never "
+     "written."},
     {"CACHE_SIZE", AT(cache_size), OPTION_SIZE, SCOPE_PROCESS, "2G", NULL,
      "The limit on cached code, in bytes or with `K`, `M`, `G` or `T` (powers of 1,024). The "
      "entries used longest ago go first."},
+    {"COMPILE_TIME", AT(compile_ns), OPTION_DURATION, SCOPE_PROCESS, "10m", NULL,
+     "The [limit](faults.md#the-compiler) on one compile, in seconds or with `ms`, `m` or `h`. A "
+     "variant that the kernel can do without gets a quarter of it."},
+    {"COMPILE_MEMORY", AT(compile_memory), OPTION_SIZE, SCOPE_PROCESS, "8G", NULL,
+     "The limit on the memory of one compiler process."},
     {"REPORT", AT(report), OPTION_PATH, SCOPE_PROCESS, NULL, NULL,
      "A file for [the report](#the-report). `%p` stands for the process id."},
     {"LOG", AT(log), OPTION_CHOICE, SCOPE_PROCESS, "off", log_level_names,

@@ -18,6 +18,11 @@ __attribute__((constructor)) static void find_own_file(void)
         own_file = realpath(*map->l_name ? map->l_name : "/proc/self/exe", NULL);
 }
 
+const char *self_file(void)
+{
+    return own_file;
+}
+
 char *self_path(unsigned depth, const char *relative)
 {
     if (!own_file)

@@ -1,5 +1,5 @@
-add_library(tailorcl_store STATIC evict.c store.c)
+add_library(tailorcl_store STATIC claim.c entry.c evict.c folder.c store.c)
 target_link_libraries(tailorcl_store PUBLIC tailorcl_base)
 
-add_library(tailorcl_history STATIC history.c)
-target_link_libraries(tailorcl_history PUBLIC tailorcl_base SQLite::SQLite3)
+add_library(tailorcl_history STATIC database.c history.c)
+target_link_libraries(tailorcl_history PUBLIC tailorcl_store SQLite::SQLite3)

@@ -1,60 +1,126 @@
 #include "cache/evict.h"
 
-#include <fts.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/file.h>
 #include <unistd.h>
 
-#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
+#include "base/options.h"
+#include "cache/claim.h"
+#include "cache/entry.h"
+#include "cache/folder.h"
 
-struct aged_file {
-    int64_t modified;
-    uint64_t size;
-    size_t path; /* offset among the paths */
+enum {
+    /* No writer takes this long, and the clocks of a cluster's hosts differ by less. */
+    ABANDONED_AFTER_SECONDS = 3600,
+    LOCK_TRIES = 50,
+    LOCK_NAP_NS = 2000000,
 };
 
-static int oldest_first(const void *a, const void *b)
-{
-    const struct aged_file *x = a, *y = b;
-    return (x->modified > y->modified) - (x->modified < y->modified);
-}
+struct usage {
+    uint64_t bytes, complement;
+};
 
-static uint64_t list_files(const char *folder, struct buffer *files, struct buffer *paths)
+/* The file `usage`; -1 if it cannot be had. Sets `busy` if another process keeps it locked, which
+ * most likely is evicting. */
+static int usage_open(bool *busy)
 {
-    uint64_t total = 0;
-    FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    if (!walk)
-        return 0;
-    for (FTSENT *entry; (entry = fts_read(walk));) {
-        if (entry->fts_info != FTS_F)
-            continue;
-        const struct stat *info = entry->fts_statp;
-        struct aged_file file = {info->st_mtim.tv_sec * 1000000000 + info->st_mtim.tv_nsec,
-                                 (uint64_t)info->st_size, paths->size};
-        buffer_append(paths, entry->fts_path, strlen(entry->fts_path) + 1);
-        buffer_append(files, &file, sizeof file);
-        total += file.size;
+    char *path = string_format("%s/usage", cache_folder(CACHE_OWN));
+    int fd = path ? fd_above_stdio(open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) : -1;
+    free(path);
+    *busy = false;
+    for (int i = 0; fd >= 0 && i < LOCK_TRIES; i++) {
+        if (!(*busy = flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK))
+            break;
+        clock_sleep(LOCK_NAP_NS);
     }
-    fts_close(walk);
-    return total;
+    return fd;
 }
 
-void evict_oldest(const char *folder, uint64_t limit)
+static bool usage_read(int fd, uint64_t *bytes)
 {
-    struct buffer list = {0}, paths = {0};
-    uint64_t total = list_files(folder, &list, &paths);
-    if (total > limit && list.data && !list.failed && !paths.failed) {
-        struct aged_file *files = (struct aged_file *)list.data;
-        size_t count = list.size / sizeof *files, removed = 0;
-        qsort(files, count, sizeof *files, oldest_first);
-        for (; removed < count && total > limit - limit / 10; removed++) {
-            unlink(buffer_text(&paths) + files[removed].path);
-            total -= files[removed].size;
+    struct usage usage = {0};
+    bool whole = pread(fd, &usage, sizeof usage, 0) == sizeof usage;
+    *bytes = usage.bytes;
+    return whole && usage.complement == ~usage.bytes;
+}
+
+static void usage_close(int fd, uint64_t bytes)
+{
+    if (fd < 0)
+        return;
+    if (pwrite(fd, &(struct usage){bytes, ~bytes}, sizeof(struct usage), 0) < 0)
+        log_debug("cannot note the size of the cache: %m");
+    flock(fd, LOCK_UN); /* a fork of the application may hold a copy of the descriptor */
+    close(fd);
+}
+
+/* If more than `limit` bytes are there, goes down to `goal`. Returns how many are left. */
+static uint64_t sweep(uint64_t limit, uint64_t goal, int64_t used_since_ns, struct eviction *gone)
+{
+    int64_t abandoned_ns = (time(NULL) - ABANDONED_AFTER_SECONDS) * INT64_C(1000000000);
+    struct entry_list list;
+    if (!entry_list_read(cache_folder(CACHE_OWN), &list))
+        return limit;
+    uint64_t left = list.size;
+    for (size_t i = 0; i < list.count; i++) {
+        const struct entry_file *file = &list.files[i];
+        bool unwanted = (list.size > limit && left > goal) || file->used_ns < used_since_ns ||
+                        (!file->named && file->used_ns < abandoned_ns);
+        if (unwanted && (unlink(file->path) == 0 || errno == ENOENT)) {
+            left -= file->size;
+            gone->files++;
+            gone->bytes += file->size;
         }
-        log_info("evicted %zu cache entries", removed);
     }
-    buffer_finish(&list);
-    buffer_finish(&paths);
+    entry_list_finish(&list);
+    claims_sweep();
+    if (gone->files)
+        log_info("evicted %zu cache entries", gone->files);
+    return left;
+}
+
+/* The total drifts where locks do not work, so it is also checked about once for each quarter of
+ * the limit that is written. The name serves as the random number. */
+static bool time_to_check(struct hash name, uint64_t size, uint64_t limit)
+{
+    uint64_t random;
+    memcpy(&random, name.bytes, sizeof random);
+    return random % (limit / 4 + 1) < size;
+}
+
+void evict_for(struct hash name, uint64_t size)
+{
+    uint64_t limit = options()->cache_size, room = limit - size, used;
+    bool busy;
+    int fd = usage_open(&busy);
+    if (fd < 0) /* then neither can the entry be written */
+        return;
+    bool known = usage_read(fd, &used);
+    /* A holder that has been stopped is not waited for beyond another tenth of the limit. */
+    bool due = busy ? known && used > limit + limit / 10
+                    : !known || used > room || time_to_check(name, size, limit);
+    if (due)
+        used = sweep(room, room > limit / 10 ? room - limit / 10 : 0, INT64_MIN,
+                     &(struct eviction){0});
+    if (due || known)
+        usage_close(fd, used + size);
+    else
+        close(fd);
+}
+
+struct eviction evict_down_to(uint64_t size, int64_t used_since_ns)
+{
+    struct eviction gone = {0};
+    bool busy;
+    if (cache_folder(CACHE_OWN)) {
+        int fd = usage_open(&busy);
+        usage_close(fd, sweep(size, size, used_since_ns, &gone));
+    }
+    return gone;
 }

@@ -1,156 +1,185 @@
 #include "cache/history.h"
 
 #include <pthread.h>
-#include <sqlite3.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "base/application.h"
-#include "base/file.h"
+#include "base/checked.h"
+#include "base/limits.h"
 #include "base/log.h"
 #include "base/options.h"
-
-enum {
-    HISTORY_VERSION = 1,
-    BUSY_LIMIT_MS = 2000,
-    MAX_RECORDS = 100000,
-};
-
-/* A replaced row gets a new, highest rowid, so the lowest ones are those unused for longest. */
-static const char schema[] = "BEGIN IMMEDIATE;"
-                             "CREATE TABLE IF NOT EXISTS history (application TEXT NOT NULL,"
-                             "  kernel BLOB NOT NULL, record BLOB NOT NULL,"
-                             "  UNIQUE (application, kernel));"
-                             "PRAGMA user_version = 1;"
-                             "COMMIT";
+#include "cache/database.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards these three */
-static sqlite3 *database;
-static char *path;
-static bool unusable;
+static struct database own = {.layer = CACHE_OWN}, base = {.layer = CACHE_BASE};
+static bool in_batch;
 
-static int query_number(const char *query, sqlite3_int64 *number)
+/* Runs a statement whose parameters are the row's members, or the first two. Its result, if it has
+ * one, is appended to `out`. */
+static bool run(struct database *database, const char *query, const struct history_row *row,
+                struct buffer *out)
 {
-    sqlite3_stmt *statement;
-    int status = sqlite3_prepare_v2(database, query, -1, &statement, NULL);
-    if (status == SQLITE_OK && (status = sqlite3_step(statement)) == SQLITE_ROW) {
-        *number = sqlite3_column_int64(statement, 0);
-        status = SQLITE_OK;
+    sqlite3_stmt *statement = NULL;
+    int status = sqlite3_prepare_v2(database->handle, query, -1, &statement, NULL);
+    if (status == SQLITE_OK) {
+        sqlite3_bind_text(statement, 1, row->application, -1, SQLITE_STATIC);
+        sqlite3_bind_blob(statement, 2, row->kernel.bytes, sizeof row->kernel.bytes, SQLITE_STATIC);
+        if (!out)
+            sqlite3_bind_blob(statement, 3, row->record.size ? (const void *)row->record.data : "",
+                              (int)row->record.size, SQLITE_STATIC);
+        status = sqlite3_step(statement);
     }
-    sqlite3_finalize(statement);
-    return status;
-}
-
-static int execute(const char *statements)
-{
-    return sqlite3_exec(database, statements, NULL, NULL, NULL);
-}
-
-/* Returns whether `status` is success. A damaged file is removed, to be started afresh. */
-static bool succeeded(int status)
-{
-    if (status == SQLITE_OK)
-        return true;
-    log_warn("launch history %s: %s", path, sqlite3_errstr(status));
-    sqlite3_close(database); /* also ends a transaction */
-    database = NULL;
-    bool damaged = status == SQLITE_CORRUPT || status == SQLITE_NOTADB || status == SQLITE_ERROR;
-    unusable = !damaged || unlink(path) != 0;
-    return false;
-}
-
-static bool database_open(void)
-{
-    const char *folder = options()->cache_dir;
-    if (database || unusable)
-        return database != NULL;
-    if (!path && folder && folder_create(folder))
-        path = string_format("%s/history.sqlite", folder);
-    unusable = !path;
-    if (unusable || !succeeded(sqlite3_open(path, &database)))
-        return false;
-
-    sqlite3_int64 version = 0;
-    sqlite3_busy_timeout(database, BUSY_LIMIT_MS);
-    /* The journal protects against a killed process; a lost machine may lose its history. */
-    if (!succeeded(execute("PRAGMA synchronous = OFF")) ||
-        !succeeded(query_number("PRAGMA user_version", &version)))
-        return false;
-    if (version > HISTORY_VERSION) {
-        log_warn("launch history %s is from a newer TailorCL, and is left alone", path);
-        unusable = true;
-        sqlite3_close(database);
-        database = NULL;
-        return false;
-    }
-    return version == HISTORY_VERSION || succeeded(execute(schema));
-}
-
-/* Runs a statement about one kernel of this application. Its third parameter, if it has one, is
- * `in`; its result, if it has one, is appended to `out`. */
-static int run(const char *query, struct hash kernel, struct bytes in, struct buffer *out)
-{
-    sqlite3_stmt *statement;
-    int status = sqlite3_prepare_v2(database, query, -1, &statement, NULL);
-    if (status != SQLITE_OK)
-        return status;
-    sqlite3_bind_text(statement, 1, application_name(), -1, SQLITE_STATIC);
-    sqlite3_bind_blob(statement, 2, kernel.bytes, sizeof kernel.bytes, SQLITE_STATIC);
-    if (in.size)
-        sqlite3_bind_blob(statement, 3, in.data, (int)in.size, SQLITE_STATIC);
-    status = sqlite3_step(statement);
-    if (status == SQLITE_ROW) {
+    if (status == SQLITE_ROW && out) {
         const void *blob = sqlite3_column_blob(statement, 0);
-        buffer_append(out, blob, (size_t)sqlite3_column_bytes(statement, 0));
+        size_t size = (size_t)sqlite3_column_bytes(statement, 0);
+        if (blob && size <= MAX_HISTORY_RECORD_BYTES)
+            buffer_append(out, blob, size);
     }
     sqlite3_finalize(statement);
-    return status == SQLITE_ROW || status == SQLITE_DONE ? SQLITE_OK : status;
+    return database_check(database,
+                          status == SQLITE_ROW || status == SQLITE_DONE ? SQLITE_OK : status);
 }
 
-static int read_record(struct hash kernel, struct buffer *record)
+static bool read_from(struct database *database, struct hash kernel, struct buffer *record)
 {
-    return run("SELECT record FROM history WHERE application = ?1 AND kernel = ?2", kernel,
-               (struct bytes){0}, record);
+    return database_open(database) &&
+           run(database, "SELECT record FROM history WHERE application = ?1 AND kernel = ?2",
+               &(struct history_row){application_name(), kernel, {0}}, record);
+}
+
+/* False if the own cache could not be asked. */
+static bool read_record(struct hash kernel, struct buffer *record)
+{
+    size_t before = record->size;
+    bool asked = read_from(&own, kernel, record);
+    if (record->size == before)
+        read_from(&base, kernel, record);
+    return asked;
 }
 
 void history_read(struct hash kernel, struct buffer *record)
 {
     pthread_mutex_lock(&lock);
-    if (database_open())
-        succeeded(read_record(kernel, record));
+    read_record(kernel, record);
     pthread_mutex_unlock(&lock);
 }
 
-/* Counting takes time, so it is done for one write in a thousand. */
-static int forget_oldest(void)
+/* ---- Writing ---- */
+
+static bool in_transaction(void)
 {
-    sqlite3_int64 count = 0;
-    if (sqlite3_last_insert_rowid(database) % 1000 != 0)
-        return SQLITE_OK;
-    int status = query_number("SELECT count(*) FROM history", &count);
-    if (status != SQLITE_OK || count <= MAX_RECORDS)
-        return status;
-    return execute("DELETE FROM history WHERE rowid IN"
-                   " (SELECT rowid FROM history ORDER BY rowid LIMIT 2000)");
+    return own.handle && !sqlite3_get_autocommit(own.handle);
 }
 
-void history_update(struct hash kernel,
-                    void (*merge)(struct bytes stored, void *data, struct buffer *merged),
-                    void *data)
+static bool begin_writing(void)
+{
+    return in_transaction() ||
+           (!own.read_only && database_open(&own) && database_execute(&own, "BEGIN IMMEDIATE"));
+}
+
+/* The pages that this frees are used again, so the file stops growing. */
+static bool forget_oldest(void)
+{
+    uint64_t limit = size_min(size_max(options()->cache_size / 16, 1 << 20), MAX_HISTORY_BYTES);
+    for (sqlite3_int64 pages, free_pages, page_size;;) {
+        if (!database_number(&own, "PRAGMA page_count", &pages) ||
+            !database_number(&own, "PRAGMA freelist_count", &free_pages) ||
+            !database_number(&own, "PRAGMA page_size", &page_size))
+            return false;
+        if ((uint64_t)((pages - free_pages) * page_size) <= limit)
+            return true;
+        if (!database_execute(&own, "DELETE FROM history WHERE rowid IN"
+                                    " (SELECT rowid FROM history ORDER BY rowid LIMIT 16)"))
+            return false;
+        if (!sqlite3_changes(own.handle))
+            return true;
+    }
+}
+
+static bool end_writing(void)
+{
+    return in_transaction() && (in_batch || (forget_oldest() && database_execute(&own, "COMMIT")));
+}
+
+static bool write_row(const struct history_row *row)
+{
+    if (row->record.size <= MAX_HISTORY_RECORD_BYTES)
+        return run(&own, "REPLACE INTO history VALUES (?1, ?2, ?3)", row, NULL);
+    log_warn("a record of %zu bytes is too large for the launch history", row->record.size);
+    return false;
+}
+
+void history_update(struct hash kernel, history_merge merge, void *data)
 {
     struct buffer stored = {0}, merged = {0};
     pthread_mutex_lock(&lock);
-    if (database_open() && succeeded(execute("BEGIN IMMEDIATE")) &&
-        succeeded(read_record(kernel, &stored))) {
+    if (begin_writing() && read_record(kernel, &stored) && !stored.failed) {
         merge(buffer_bytes(&stored), data, &merged);
-        int status = stored.failed || merged.failed
-                         ? SQLITE_NOMEM
-                         : run("REPLACE INTO history VALUES (?1, ?2, ?3)", kernel,
-                               buffer_bytes(&merged), &stored);
-        if (succeeded(status) && succeeded(forget_oldest()))
-            succeeded(execute("COMMIT"));
+        if (!merged.failed)
+            write_row(&(struct history_row){application_name(), kernel, buffer_bytes(&merged)});
     }
+    end_writing();
     pthread_mutex_unlock(&lock);
     buffer_finish(&stored);
     buffer_finish(&merged);
+}
+
+void history_begin_batch(void)
+{
+    pthread_mutex_lock(&lock);
+    in_batch = true;
+    pthread_mutex_unlock(&lock);
+}
+
+void history_end_batch(void)
+{
+    pthread_mutex_lock(&lock);
+    in_batch = false;
+    end_writing();
+    pthread_mutex_unlock(&lock);
+}
+
+/* ---- For tools ---- */
+
+bool history_each(void (*visit)(const struct history_row *row, void *data), void *data)
+{
+    sqlite3_stmt *all = NULL;
+    pthread_mutex_lock(&lock);
+    bool ok = database_open(&own);
+    if (ok) {
+        int status = sqlite3_prepare_v2(
+            own.handle, "SELECT application, kernel, record FROM history ORDER BY application", -1,
+            &all, NULL);
+        while (all && (status = sqlite3_step(all)) == SQLITE_ROW) {
+            struct history_row row = {.application = (const char *)sqlite3_column_text(all, 0)};
+            const void *kernel = sqlite3_column_blob(all, 1);
+            row.record.data = sqlite3_column_blob(all, 2);
+            row.record.size = (size_t)sqlite3_column_bytes(all, 2);
+            if (!row.application || !kernel || sqlite3_column_bytes(all, 1) != sizeof row.kernel)
+                continue;
+            memcpy(&row.kernel, kernel, sizeof row.kernel);
+            visit(&row, data);
+        }
+        sqlite3_finalize(all);
+        ok = database_check(&own, status == SQLITE_DONE ? SQLITE_OK : status);
+    }
+    pthread_mutex_unlock(&lock);
+    return ok;
+}
+
+bool history_put(const struct history_row *row)
+{
+    pthread_mutex_lock(&lock);
+    bool written = begin_writing() && write_row(row);
+    written &= end_writing();
+    pthread_mutex_unlock(&lock);
+    return written;
+}
+
+bool history_clear(void)
+{
+    pthread_mutex_lock(&lock);
+    bool cleared = database_open(&own) && database_execute(&own, "DELETE FROM history; VACUUM");
+    pthread_mutex_unlock(&lock);
+    return cleared;
 }

@@ -2,133 +2,106 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/log.h"
 #include "base/options.h"
+#include "cache/entry.h"
 #include "cache/evict.h"
-
-/* Follows the contents, so that they start at an aligned address when read. */
-struct trailer {
-    char magic[8];
-    uint64_t size;
-    struct hash checksum; /* of the name and the contents */
-};
-
-static const char entry_magic[8] = "TLRCODE1";
+#include "cache/folder.h"
 
 enum {
     /* Eviction goes by modification time. Renewing it on every hit would make reads write. */
     RENEW_AFTER_SECONDS = 600,
 };
 
-struct location {
-    char folder[PATH_MAX], file[PATH_MAX];
-};
-
-static bool locate(const char *area, int fan_out_digits, struct hash name, struct location *at)
+/* Returns why the entry cannot be used, or NULL. The owner is checked on the open file, which no
+ * change to the folders above it can replace. */
+static const char *read_entry(int fd, struct hash name, struct stat *info, struct buffer *out)
 {
-    const char *root = options()->cache_dir;
-    struct hash_text hex = hash_format(name);
-    return root &&
-           snprintf(at->folder, PATH_MAX, "%s/%s/%.*s", root, area, fan_out_digits, hex.text) <
-               PATH_MAX &&
-           snprintf(at->file, PATH_MAX, "%s/%s", at->folder, hex.text) < PATH_MAX;
+    struct bytes contents;
+    if (fstat(fd, info) != 0 || !S_ISREG(info->st_mode))
+        return "is not a file";
+    if (!cache_trusts(info))
+        return "is not used, because other users can write to it";
+    if (!file_read_fd(fd, out) || !entry_open(name, buffer_bytes(out), &contents))
+        return "is damaged or unreadable";
+    buffer_truncate(out, contents.size);
+    return NULL;
 }
 
-static struct trailer trailer_for(struct hash name, struct bytes contents)
+static bool get_from(enum cache_layer layer, struct hash name, struct buffer *out)
 {
-    struct trailer trailer = {.size = contents.size, .checksum = hash_chain(name, contents)};
-    memcpy(trailer.magic, entry_magic, sizeof trailer.magic);
-    return trailer;
-}
-
-static bool strip_trailer(struct hash name, struct buffer *entry)
-{
-    if (entry->size < sizeof(struct trailer))
+    struct entry_place at;
+    struct stat info;
+    if (!entry_locate(cache_folder(layer), name, &at))
         return false;
-    size_t size = entry->size - sizeof(struct trailer);
-    struct trailer expected = trailer_for(name, (struct bytes){entry->data, size});
-    bool whole = memcmp(entry->data + size, &expected, sizeof expected) == 0;
-    buffer_truncate(entry, size);
-    return whole;
+    int fd = open(at.file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
+        if (errno != ENOENT)
+            log_warn("cannot read cache entry %s: %m", at.file);
+        return false;
+    }
+    const char *fault = read_entry(fd, name, &info, out);
+    if (fault) {
+        log_warn("cache entry %s %s", at.file, fault);
+        buffer_finish(out);
+    } else if (layer == CACHE_OWN && time(NULL) - info.st_mtime > RENEW_AFTER_SECONDS) {
+        futimens(fd, NULL);
+    }
+    close(fd);
+    return !fault;
 }
 
 bool store_get(struct hash name, struct buffer *out)
 {
-    struct location at;
-    struct stat info;
-    if (!locate("code", 2, name, &at) || stat(at.file, &info) != 0)
-        return false;
-    if (!file_read(at.file, out) || !strip_trailer(name, out)) {
-        log_warn("cache entry %s is damaged or unreadable", at.file);
-        buffer_finish(out);
-        return false;
-    }
-    if (time(NULL) - info.st_mtime > RENEW_AFTER_SECONDS)
-        utimensat(AT_FDCWD, at.file, NULL, 0);
-    return true;
+    return get_from(CACHE_OWN, name, out) || get_from(CACHE_BASE, name, out);
 }
 
-/* Measuring the store means visiting every file, so it is done about once for each sixteenth of the
- * limit that is written. The name serves as the random number, so no counter need be shared. */
-static bool time_to_measure(struct hash name, size_t size)
+bool store_put(struct hash name, struct bytes contents)
 {
-    uint64_t random, interval = options()->cache_size / 16;
-    memcpy(&random, name.bytes, sizeof random);
-    return interval < (1 << 20) || random % interval < size;
-}
-
-void store_put(struct hash name, struct bytes contents)
-{
-    struct location at;
-    if (contents.size > options()->cache_size || !locate("code", 2, name, &at))
-        return;
-    struct trailer trailer = trailer_for(name, contents);
+    struct entry_place at;
+    uint64_t size = contents.size + sizeof(struct entry_trailer);
+    if (size > options()->cache_size || size > MAX_BINARY_BYTES ||
+        !entry_locate(cache_folder(CACHE_OWN), name, &at))
+        return false;
+    struct entry_trailer trailer = entry_trailer(name, contents);
     struct bytes parts[] = {contents, {(const uint8_t *)&trailer, sizeof trailer}};
-    if (!folder_create(at.folder) || !file_replace(at.file, parts, COUNT_OF(parts))) {
-        log_warn("cannot write cache entry %s: %m", at.file);
-        return;
+    bool written = folder_create(at.folder);
+    if (written) {
+        evict_for(name, size);
+        written = file_replace(at.file, parts, COUNT_OF(parts));
     }
-    if (time_to_measure(name, contents.size) && locate("code", 0, name, &at))
-        evict_oldest(at.folder, options()->cache_size);
+    if (!written)
+        log_warn("cannot write cache entry %s: %m", at.file);
+    return written;
 }
 
 bool store_has(struct hash name)
 {
-    struct location at;
-    return locate("code", 2, name, &at) && access(at.file, R_OK) == 0;
+    struct entry_place at;
+    for (enum cache_layer layer = 0; layer < CACHE_LAYERS; layer++)
+        if (entry_locate(cache_folder(layer), name, &at) && access(at.file, R_OK) == 0)
+            return true;
+    return false;
 }
 
-int store_claim(struct hash name)
+void store_refresh(struct hash name)
 {
-    struct location at;
-    if (!locate("claims", 0, name, &at) || !folder_create(at.folder))
-        return CLAIM_UNAVAILABLE;
-    int claim = fd_above_stdio(open(at.file, O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    if (claim < 0)
-        return CLAIM_UNAVAILABLE;
-    if (flock(claim, LOCK_EX | LOCK_NB) == 0)
-        return claim;
-    bool taken = errno == EWOULDBLOCK;
-    close(claim);
-    return taken ? CLAIM_TAKEN : CLAIM_UNAVAILABLE;
-}
-
-void store_unclaim(struct hash name, int claim)
-{
-    struct location at;
-    if (claim < 0)
+    struct entry_place at;
+    if (!entry_locate(cache_folder(CACHE_OWN), name, &at))
         return;
-    if (locate("claims", 0, name, &at))
-        unlink(at.file);
-    flock(claim, LOCK_UN); /* a fork of the application may hold a copy of the descriptor */
-    close(claim);
+    /* The folders may be new as well, so the walk starts at the root. */
+    char *end = at.file + strlen(cache_folder(CACHE_OWN));
+    for (; end; end = strchr(end + 1, '/')) {
+        *end = '\0';
+        int fd = open(at.file, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (fd >= 0)
+            close(fd);
+        *end = '/';
+    }
 }

@@ -4,21 +4,14 @@
 
 #include "base/hash.h"
 
-/* Fills the empty `out` with the entry, if it is there and whole. */
+/* Fills the empty `out` with the entry, if the own cache or the base has it whole. */
 bool store_get(struct hash name, struct buffer *out);
-/* May evict the entries that were used longest ago, to keep TAILORCL_CACHE_SIZE. */
-void store_put(struct hash name, struct bytes contents);
+/* Writes to the own cache. May evict the entries that were used longest ago, to keep
+ * TAILORCL_CACHE_SIZE. Returns whether the entry was written. */
+bool store_put(struct hash name, struct bytes contents);
 /* Without reading it, so it may yet turn out damaged. */
 bool store_has(struct hash name);
 
-/* A claim tells other processes that an entry is being made. It is a lock on a descriptor, so it
- * can be passed to the compiler, and it ends with its holder. */
-enum {
-    CLAIM_UNAVAILABLE = -1, /* this cache cannot be written or locked */
-    CLAIM_TAKEN = -2,
-};
-
-/* A descriptor, or one of the values above. */
-int store_claim(struct hash name);
-/* Does nothing for a negative `claim`. */
-void store_unclaim(struct hash name, int claim);
+/* Lets an entry be found that another host has just written. NFS remembers for up to a minute that
+ * a file was missing, unless its folder is opened. */
+void store_refresh(struct hash name);

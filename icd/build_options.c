@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/status.h"
 
 enum {
@@ -115,7 +116,11 @@ static bool copy_option(const char **text, char **out)
 cl_int build_options_parse(const char *text, enum build_stage stage, struct build_options *options)
 {
     text = text ? text : "";
-    size_t size = strlen(text) + 1;
+    size_t size = strnlen(text, MAX_OPTIONS_BYTES + 1) + 1;
+    *options = (struct build_options){0};
+    if (size - 1 > MAX_OPTIONS_BYTES)
+        return reject(CL_INVALID_BUILD_OPTIONS, "the options are beyond the limit of %d MiB",
+                      MAX_OPTIONS_BYTES >> 20);
     *options = (struct build_options){.list = calloc(size / 2 + 1, sizeof *options->list),
                                       .words = malloc(size)};
     if (!options->list || !options->words)

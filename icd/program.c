@@ -3,7 +3,15 @@
 
 #include <string.h>
 
+#include "base/limits.h"
 #include "icd/query.h"
+
+/* Applications often count a terminator, or the unused end of their buffer, in a length. */
+static size_t piece_length(const char **strings, const size_t *lengths, cl_uint index)
+{
+    size_t given = lengths && lengths[index] ? lengths[index] : SIZE_MAX;
+    return strnlen(strings[index], size_min(given, MAX_SOURCE_BYTES + 1));
+}
 
 static cl_int create_from_source(cl_context context, cl_uint count, const char **strings,
                                  const size_t *lengths, cl_program *out)
@@ -11,15 +19,18 @@ static cl_int create_from_source(cl_context context, cl_uint count, const char *
     TRY(check_object(context, OBJECT_CONTEXT));
     if (!count || !strings)
         return reject(CL_INVALID_VALUE, "there is no source");
-    for (cl_uint i = 0; i < count; i++)
+    size_t total = 0;
+    for (cl_uint i = 0; i < count; i++) {
         if (!strings[i])
             return reject(CL_INVALID_VALUE, "string %u is NULL", i);
+        if ((total += piece_length(strings, lengths, i)) > MAX_SOURCE_BYTES)
+            return reject(CL_OUT_OF_RESOURCES, "the source is beyond the limit of %d MiB",
+                          MAX_SOURCE_BYTES >> 20);
+    }
     TRY(program_create(context, context->devices, context->device_count, out));
 
-    /* Applications often count a terminator, or the unused end of their buffer, in a length. */
     for (cl_uint i = 0; i < count; i++)
-        buffer_append(&(*out)->source, strings[i],
-                      strnlen(strings[i], lengths && lengths[i] ? lengths[i] : SIZE_MAX));
+        buffer_append(&(*out)->source, strings[i], piece_length(strings, lengths, i));
     if (!(*out)->source.failed)
         return CL_SUCCESS;
     object_release(*out);
@@ -38,7 +49,12 @@ static cl_int load_part(struct program_part *part, struct bytes binary)
 {
     if (!binary.data || !binary.size)
         return reject(CL_INVALID_VALUE, "a binary is NULL or empty");
+    if (binary.size > MAX_BINARY_BYTES)
+        return reject(CL_OUT_OF_RESOURCES, "the binary is beyond the limit of %d MiB",
+                      MAX_BINARY_BYTES >> 20);
     const char *fault = program_part_load(part, binary);
+    if (part->given.failed)
+        return CL_OUT_OF_HOST_MEMORY;
     return fault ? reject(CL_INVALID_BINARY, "the binary cannot be used: %s", fault) : CL_SUCCESS;
 }
 

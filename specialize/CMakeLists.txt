@@ -1,6 +1,6 @@
 # What the library and the compiler process share.
-add_library(tailorcl_protocol STATIC channel.c job.c key.c signature.c tuning.c)
-target_link_libraries(tailorcl_protocol PUBLIC tailorcl_base)
+add_library(tailorcl_protocol STATIC channel.c job.c key.c setback.c signature.c tuning.c)
+target_link_libraries(tailorcl_protocol PUBLIC tailorcl_store)
 
 set(compiler_id ${CMAKE_CURRENT_BINARY_DIR}/compiler_id.c)
 add_custom_target(tailorcl_compiler_id
@@ -11,7 +11,7 @@ add_custom_target(tailorcl_compiler_id
 
 add_library(tailorcl_specialize STATIC
   binary.c build.c client.c facts.c learner.c obtain.c policy.c recall.c report.c select.c slots.c
-  tailor.c variant.c ${compiler_id})
+  spawn.c tailor.c variant.c ${compiler_id})
 add_dependencies(tailorcl_specialize tailorcl_compiler_id)
 target_compile_definitions(tailorcl_specialize PRIVATE
   TAILORCL_LIBEXEC="${TAILORCL_LIBEXEC}" TAILORCL_LLVM=${TAILORCL_LLVM})

@@ -7,8 +7,9 @@
 
 enum origin {
     ORIGIN_NONE,
+    /* With either of these, the result may say that the job failed. */
     ORIGIN_CACHE,
-    ORIGIN_COMPILER, /* the result may say that the job failed */
+    ORIGIN_COMPILER,
 };
 
 /* Sets job->entry, from all that decides the result. */

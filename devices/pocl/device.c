@@ -4,10 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "devices/pocl/driver.h"
+#include "devices/pocl/environment.h"
 #include "devices/pocl/processor.h"
+#include "devices/pocl/scratch.h"
 
 static const char library_name[] = "libpocl.so.2";
 
@@ -25,45 +28,25 @@ cl_int pocl_check(cl_int status, const char *call)
 
 __attribute__((destructor)) static void remove_scratch(void)
 {
-    if (!process_is_fork)
-        pocl_scratch_remove(scratch);
-}
-
-/* Returns the old value, for restore_variable(). */
-static char *override_variable(const char *name, const char *value)
-{
-    const char *old = getenv(name);
-    char *saved = old ? strdup(old) : NULL;
-    if (value)
-        setenv(name, value, 1);
-    return saved;
-}
-
-static void restore_variable(const char *name, char *saved)
-{
-    if (saved)
-        setenv(name, saved, 1);
-    else
-        unsetenv(name);
-    free(saved);
+    if (scratch && !process_is_fork)
+        folder_remove(scratch);
 }
 
 /* PoCL reads its settings and starts its threads in its first clGetDeviceIDs. If it is ours alone,
- * it gets a scratch cache, and installs no signal handlers: our code never divides by zero. If the
- * application also has it as a platform, its settings are not ours to change. */
+ * it gets a scratch cache, and installs no signal handlers. If the application also has it as a
+ * platform, its settings are not ours to change. */
 static cl_int start_pocl(cl_platform_id platform, bool ours_alone, cl_device_id *id)
 {
     if (!ours_alone)
         return pocl_api(platform)->clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, id, NULL);
 
+    void *library = dlopen(library_name, RTLD_LAZY | RTLD_NOLOAD);
     scratch = pocl_scratch_create();
-    char *folder = override_variable("POCL_CACHE_DIR", scratch);
-    char *handler = override_variable("POCL_SIGFPE_HANDLER", "0");
+    if (!library || !pocl_environment_install(library, scratch))
+        log_warn("PoCL keeps its own cache and signal handlers: its settings cannot be changed");
     sigset_t before = signals_hold();
     cl_int err = pocl_api(platform)->clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, id, NULL);
     signals_resume(&before);
-    restore_variable("POCL_SIGFPE_HANDLER", handler);
-    restore_variable("POCL_CACHE_DIR", folder);
     return err;
 }
 

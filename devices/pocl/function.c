@@ -4,6 +4,8 @@
 
 #include "base/status.h"
 #include "devices/pocl/driver.h"
+#include "devices/pocl/overlap.h"
+#include "devices/pocl/unpacked.h"
 
 enum {
     REMEMBERED_ARGS = 64
@@ -17,6 +19,7 @@ struct pocl_function {
     pthread_mutex_t lock;   /* arguments are state of `kernel`: held from setting to enqueueing */
     uint64_t remembered;    /* a bit for each argument that `kernel` has as in `words` */
     uint64_t words[REMEMBERED_ARGS];
+    struct pocl_overlap overlap;
 };
 
 /* A binary's header says whether it was built to flush subnormal numbers, but PoCL 3.1 goes by the
@@ -43,8 +46,11 @@ cl_int pocl_function_load(struct device *base, struct bytes code, struct functio
     cl_int err;
     /* PoCL unpacks a binary into its cache folder without a lock. */
     pthread_mutex_lock(&device->lock);
+    pocl_unpacked_mend(code);
     function->program = device->cl->clCreateProgramWithBinary(device->context, 1, &device->id,
                                                               &code.size, &code.data, NULL, &err);
+    if (!err && !pocl_unpacked_is_usable(code))
+        err = CL_OUT_OF_RESOURCES;
     if (!err)
         err = device->cl->clBuildProgram(function->program, 1, &device->id, options_of(code), NULL,
                                          NULL);
@@ -69,6 +75,7 @@ void pocl_function_unload(struct function *base)
 {
     struct pocl_function *function = (struct pocl_function *)base;
     const cl_icd_dispatch *cl = pocl_device(base->device)->cl;
+    pocl_overlap_finish(&function->overlap);
     if (function->kernel)
         cl->clReleaseKernel(function->kernel);
     if (function->program)
@@ -135,15 +142,13 @@ static struct range range_for_pocl(const struct pocl_function *function, struct 
 cl_int pocl_function_enqueue(const struct launch *launch, cl_command_queue queue, cl_event *event)
 {
     struct pocl_function *function = (struct pocl_function *)launch->function;
-    struct pocl_device *device = pocl_device(function->base.device);
     struct range range = range_for_pocl(function, launch->range);
     cl_int err = CL_SUCCESS;
     pthread_mutex_lock(&function->lock);
     for (cl_uint i = 0; !err && i < launch->arg_count; i++)
         err = set_argument(function, i, &launch->args[i]);
     if (!err)
-        err = device->cl->clEnqueueNDRangeKernel(queue, function->kernel, range.dims, range.offset,
-                                                 range.global, range.group, 0, NULL, event);
+        err = pocl_overlap_enqueue(&function->overlap, queue, function->kernel, &range, event);
     pthread_mutex_unlock(&function->lock);
     return err;
 }

@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "devices/pocl/library.h"
+#include "devices/pocl/scratch.h"
 #include "specialize/compiler/targets/pocl.h"
 
 enum {

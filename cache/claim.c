@@ -1,0 +1,72 @@
+#include "cache/claim.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cache/entry.h"
+#include "cache/folder.h"
+
+static bool locate(struct hash name, struct entry_place *at)
+{
+    const char *root = cache_folder(CACHE_OWN);
+    return root && snprintf(at->folder, PATH_MAX, "%s/claims", root) < PATH_MAX &&
+           snprintf(at->file, PATH_MAX, "%s/%s", at->folder, hash_format(name).text) < PATH_MAX;
+}
+
+int claim_take(struct hash name, uint64_t *pulse)
+{
+    struct entry_place at;
+    if (!locate(name, &at) || !folder_create(at.folder))
+        return CLAIM_UNAVAILABLE;
+    /* On NFS an exclusive lock needs a descriptor that is open for writing. */
+    int claim = fd_above_stdio(open(at.file, O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    if (claim < 0)
+        return CLAIM_UNAVAILABLE;
+    struct stat held = {0}, named;
+    bool locked = flock(claim, LOCK_EX | LOCK_NB) == 0;
+    bool lockable = locked || errno == EWOULDBLOCK || errno == ESTALE;
+    /* The last holder may have removed the file since it was opened; the caller tries again. */
+    if (fstat(claim, &held) == 0 && locked && stat(at.file, &named) == 0 &&
+        named.st_ino == held.st_ino)
+        return claim;
+    *pulse = (uint64_t)held.st_mtim.tv_sec * 1000000000 + (uint64_t)held.st_mtim.tv_nsec;
+    if (locked)
+        flock(claim, LOCK_UN);
+    close(claim);
+    return lockable ? CLAIM_TAKEN : CLAIM_UNAVAILABLE;
+}
+
+void claim_renew(int claim)
+{
+    if (claim >= 0)
+        futimens(claim, NULL);
+}
+
+void claim_release(struct hash name, int claim)
+{
+    struct entry_place at;
+    if (claim < 0)
+        return;
+    if (locate(name, &at))
+        unlink(at.file);
+    flock(claim, LOCK_UN); /* a fork of the application may hold a copy of the descriptor */
+    close(claim);
+}
+
+void claims_sweep(void)
+{
+    struct entry_place at;
+    struct hash name = {0};
+    DIR *listing = locate(name, &at) ? opendir(at.folder) : NULL;
+    if (!listing)
+        return;
+    for (const struct dirent *file; (file = readdir(listing));)
+        if (hash_parse(file->d_name, &name))
+            claim_release(name, claim_take(name, &(uint64_t){0}));
+    closedir(listing);
+}

@@ -1,0 +1,22 @@
+/* A claim tells other processes that an entry is being made. It is a lock on a descriptor, so it
+ * can be passed to the compiler, and it ends with its holder. Claims only save work: where the
+ * file system has no locks, each process makes the entry itself. */
+#pragma once
+
+#include "base/hash.h"
+
+enum {
+    CLAIM_UNAVAILABLE = -1, /* this cache cannot be written or locked */
+    CLAIM_TAKEN = -2,
+};
+
+/* A descriptor, or one of the values above. With CLAIM_TAKEN, `pulse` is set to a number that
+ * changes whenever the holder renews the claim. */
+int claim_take(struct hash name, uint64_t *pulse);
+
+/* These do nothing for a negative `claim`. Renewing shows that work on the entry goes on. */
+void claim_renew(int claim);
+void claim_release(struct hash name, int claim);
+
+/* Removes the files of claims whose holders were killed. */
+void claims_sweep(void);

@@ -1,0 +1,24 @@
+/* The SQLite database of one layer's launch history: opening it, and living with its failures.
+ * It keeps a rollback journal, because a write-ahead log needs memory that hosts cannot share. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "cache/folder.h"
+
+/* Zero-initialized but for the layer. The user keeps threads apart. */
+struct database {
+    enum cache_layer layer;
+    sqlite3 *handle; /* NULL while it is not open */
+    char *path;
+    unsigned failures;
+    bool abandoned, read_only;
+};
+
+/* Whether it is open, and so can be read. */
+bool database_open(struct database *database);
+/* Returns whether `status` is success. If not, the database is closed, which undoes a transaction.
+ * One that is damaged is removed, to be started afresh; one that keeps failing is given up. */
+bool database_check(struct database *database, int status);
+bool database_execute(struct database *database, const char *statements);
+bool database_number(struct database *database, const char *query, sqlite3_int64 *number);

@@ -1,0 +1,85 @@
+#include "cache/entry.h"
+
+#include <fts.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct entry_trailer entry_trailer(struct hash name, struct bytes contents)
+{
+    return (struct entry_trailer){"TLRCODE1", contents.size, hash_chain(name, contents)};
+}
+
+bool entry_open(struct hash name, struct bytes file, struct bytes *contents)
+{
+    if (file.size < sizeof(struct entry_trailer))
+        return false;
+    *contents = (struct bytes){file.data, file.size - sizeof(struct entry_trailer)};
+    struct entry_trailer expected = entry_trailer(name, *contents);
+    return memcmp(file.data + contents->size, &expected, sizeof expected) == 0;
+}
+
+bool entry_locate(const char *root, struct hash name, struct entry_place *at)
+{
+    struct hash_text hex = hash_format(name);
+    return root && snprintf(at->folder, PATH_MAX, "%s/code/%.2s", root, hex.text) < PATH_MAX &&
+           snprintf(at->file, PATH_MAX, "%s/%s", at->folder, hex.text) < PATH_MAX;
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    const struct entry_file *x = a, *y = b;
+    return (x->used_ns > y->used_ns) - (x->used_ns < y->used_ns);
+}
+
+static bool add_file(struct buffer *files, const FTSENT *found)
+{
+    const struct stat *info = found->fts_statp;
+    char *path = strdup(found->fts_path);
+    struct entry_file *file = path ? buffer_extend(files, sizeof *file) : NULL;
+    if (!file) {
+        free(path);
+        return false;
+    }
+    *file = (struct entry_file){
+        .used_ns = (int64_t)((uint64_t)info->st_mtim.tv_sec * 1000000000 + info->st_mtim.tv_nsec),
+        .size = (uint64_t)info->st_size,
+        .path = path,
+    };
+    file->named = hash_parse(found->fts_name, &file->name);
+    return true;
+}
+
+bool entry_list_read(const char *root, struct entry_list *list)
+{
+    struct buffer files = {0};
+    char *folder = string_format("%s/code", root);
+    FTS *walk = folder ? fts_open((char *[]){folder, NULL},
+                                  FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL)
+                       : NULL;
+    bool ok = walk != NULL;
+    for (const FTSENT *found; ok && (found = fts_read(walk));)
+        ok = found->fts_info != FTS_F || add_file(&files, found);
+    if (walk)
+        fts_close(walk);
+    free(folder);
+
+    *list =
+        (struct entry_list){(struct entry_file *)files.data, files.size / sizeof *list->files, 0};
+    if (!ok)
+        entry_list_finish(list);
+    for (size_t i = 0; i < list->count; i++)
+        list->size += list->files[i].size;
+    if (list->count)
+        qsort(list->files, list->count, sizeof *list->files, oldest_first);
+    return ok;
+}
+
+void entry_list_finish(struct entry_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->files[i].path);
+    free(list->files);
+    *list = (struct entry_list){0};
+}

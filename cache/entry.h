@@ -1,0 +1,43 @@
+/* An entry of the code store as a file: its place, and its contents with a trailer that shows
+ * damage. docs/formats.md has the layout. */
+#pragma once
+
+#include <limits.h>
+
+#include "base/hash.h"
+
+/* Follows the contents, so that they start at an aligned address when read. */
+struct entry_trailer {
+    char magic[8];
+    uint64_t size;
+    struct hash checksum; /* of the name and the contents */
+};
+
+struct entry_trailer entry_trailer(struct hash name, struct bytes contents);
+/* False unless `file` is a whole entry of this name. `contents` then points into it. */
+bool entry_open(struct hash name, struct bytes file, struct bytes *contents);
+
+struct entry_place {
+    char folder[PATH_MAX], file[PATH_MAX];
+};
+
+/* False if `root` is NULL or the path too long. */
+bool entry_locate(const char *root, struct hash name, struct entry_place *at);
+
+struct entry_file {
+    int64_t used_ns; /* since the epoch, to within some minutes */
+    uint64_t size;
+    char *path;
+    bool named; /* or else it is a temporary file, or a stranger */
+    struct hash name;
+};
+
+struct entry_list {
+    struct entry_file *files; /* the one used longest ago comes first */
+    size_t count;
+    uint64_t size;
+};
+
+/* Visits every file of the store under `root`. False, with an empty list, when out of memory. */
+bool entry_list_read(const char *root, struct entry_list *list);
+void entry_list_finish(struct entry_list *list);
