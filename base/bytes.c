@@ -9,6 +9,16 @@ struct bytes bytes_of_string(const char *text)
     return (struct bytes){(const uint8_t *)text, text ? strlen(text) : 0};
 }
 
+bool list_has_word(const char *list, const char *word)
+{
+    for (size_t length; *list; list += length + strspn(list + length, " ")) {
+        length = strcspn(list, " ");
+        if (bytes_equal((struct bytes){(const uint8_t *)list, length}, bytes_of_string(word)))
+            return true;
+    }
+    return false;
+}
+
 bool bytes_equal(struct bytes a, struct bytes b)
 {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);

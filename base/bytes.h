@@ -24,6 +24,8 @@ struct buffer {
 
 struct bytes bytes_of_string(const char *text);
 bool bytes_equal(struct bytes a, struct bytes b);
+/* `list` is separated by spaces. */
+bool list_has_word(const char *list, const char *word);
 
 /* Makes room for `size` more bytes and returns them, uninitialized; NULL on failure. */
 void *buffer_extend(struct buffer *buffer, size_t size);

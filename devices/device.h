@@ -29,6 +29,7 @@ struct device_info {
     size_t max_group[3];   /* the limit on their product is in the target */
     size_t max_grid[3];    /* groups in one hardware launch */
     size_t group_multiple; /* group sizes that waste no lanes */
+    size_t sub_group_size; /* 0 if there are no sub-groups */
     cl_ulong memory, max_allocation, cache_size, local_memory, max_constant_buffer;
     cl_uint cache_line, base_alignment; /* in bytes */
     cl_uint vector_bytes;               /* native vector size; 0 for scalar hardware */
@@ -134,7 +135,7 @@ struct function {
 struct launch {
     struct function *function;
     struct range range;
-    struct launch_arg *args; /* the kernel's own, then its printf buffer */
+    struct launch_arg *args; /* the kernel's own, then those that devices/target.h adds */
     size_t arg_count;
 };
 
@@ -221,11 +222,17 @@ enum {
 size_t drivers_selected(const struct driver *drivers[MAX_DRIVERS]);
 
 /* The OpenCL C extensions and features that every target has. */
-#define COMMON_FEATURES                                                     \
-    "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics "       \
-    "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics " \
-    "cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics "        \
-    "cl_khr_int64_extended_atomics cl_khr_fp64 __opencl_c_fp64 __opencl_c_int64"
+#define COMMON_FEATURES                                                                     \
+    "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics "                       \
+    "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics "                 \
+    "cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics "                        \
+    "cl_khr_int64_extended_atomics cl_khr_fp64 __opencl_c_fp64 __opencl_c_int64 "           \
+    "cl_ext_cxx_for_opencl __opencl_c_generic_address_space "                               \
+    "__opencl_c_program_scope_global_variables __opencl_c_work_group_collective_functions " \
+    "__opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst "                      \
+    "__opencl_c_atomic_scope_device __opencl_c_atomic_scope_all_devices"
+#define SPIRV_FEATURES \
+    "cl_khr_il_program cl_khr_spirv_no_integer_wrap_decoration cl_khr_spirv_linkonce_odr"
 #define IMAGE_FEATURES "cl_khr_3d_image_writes __opencl_c_3d_image_writes __opencl_c_images"
 
 static inline struct copy copy_linear(struct copy_end from, struct copy_end to, size_t size)

@@ -8,13 +8,15 @@
  *      the same for as long as the image lives. On NVPTX that names texture and surface objects,
  *      except for an image of a buffer; otherwise it has the address of the pixels;
  *   2. if the kernel prints, a global pointer to a struct printf_buffer;
- *   3. on GPU targets, a struct launch_block by value. */
+ *   3. if it uses program-scope variables, a global pointer to their block;
+ *   4. on GPU targets, a struct launch_block by value. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/bytes.h"
 #include "base/checked.h"
 
 #define TARGET_ENTRY "tailored"
@@ -48,6 +50,11 @@ struct target {
     struct vector_unit vectors;
     uint32_t code_version; /* of AMDGPU's code objects */
 };
+
+static inline bool target_has(const struct target *target, const char *feature)
+{
+    return list_has_word(target->features, feature);
+}
 
 enum arg_kind {
     ARG_VALUE,  /* scalar, vector or struct */

@@ -95,20 +95,6 @@ cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_si
     return lack(pipe, OBJECT_MEM, CL_INVALID_MEM_OBJECT, "pipes");
 }
 
-cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t length,
-                                 cl_int *errcode_ret)
-{
-    return result(NULL,
-                  lack(context, OBJECT_CONTEXT, CL_INVALID_OPERATION, "intermediate languages"),
-                  errcode_ret);
-}
-
-cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size,
-                                          const void *spec_value)
-{
-    return lack(program, OBJECT_PROGRAM, CL_INVALID_OPERATION, "intermediate languages");
-}
-
 cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices,
                                              const cl_device_id *device_list,
                                              const char *kernel_names, cl_int *errcode_ret)
@@ -123,14 +109,6 @@ cl_int clSetProgramReleaseCallback(cl_program program,
                                    void *user_data)
 {
     return lack(program, OBJECT_PROGRAM, CL_INVALID_OPERATION, "program-scope destructors");
-}
-
-cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
-                               cl_kernel_sub_group_info param_name, size_t input_value_size,
-                               const void *input_value, size_t param_value_size, void *param_value,
-                               size_t *param_value_size_ret)
-{
-    return lack(kernel, OBJECT_KERNEL, CL_INVALID_OPERATION, "sub-groups");
 }
 
 cl_int clEnqueueNativeKernel(cl_command_queue command_queue, void(CL_CALLBACK *user_func)(void *),

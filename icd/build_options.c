@@ -26,6 +26,9 @@ static const struct {
     {"-cl-std=CL1.2", COMPILE},
     {"-cl-std=CL2.0", COMPILE},
     {"-cl-std=CL3.0", COMPILE},
+    {"-cl-std=CLC++", COMPILE},
+    {"-cl-std=CLC++1.0", COMPILE},
+    {"-cl-std=CLC++2021", COMPILE},
     {"-cl-single-precision-constant", COMPILE},
     {"-cl-fp32-correctly-rounded-divide-sqrt", COMPILE},
     {"-cl-opt-disable", COMPILE},
@@ -37,7 +40,7 @@ static const struct {
     {"-cl-fast-relaxed-math", COMPILE | LINK},
     {"-cl-strict-aliasing", COMPILE | DROPPED},
     {"-cl-kernel-arg-info", COMPILE | DROPPED},
-    {"-cl-uniform-work-group-size", COMPILE | DROPPED},
+    {"-cl-uniform-work-group-size", COMPILE},
     {"-cl-no-subgroup-ifp", COMPILE | LINK | DROPPED},
     {"-cl-no-signed-zeroes", LINK | DROPPED}, /* as the 1.2 specification spells it */
     {"-create-library", LINK | DROPPED},

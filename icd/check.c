@@ -89,6 +89,21 @@ cl_int check_mem(cl_command_queue queue, cl_mem mem)
     return CL_SUCCESS;
 }
 
+cl_int check_kernel_on(cl_kernel kernel, cl_device_id *device, const struct kernel_part **part)
+{
+    TRY(check_object(kernel, OBJECT_KERNEL));
+    cl_program program = kernel->program;
+    if (!*device && program->part_count > 1)
+        return reject(CL_INVALID_DEVICE, "device is NULL, but the kernel has several");
+    if (!*device)
+        *device = program->parts[0].device;
+    TRY(check_device_in(program->context, *device));
+    *part = &kernel->parts[context_slot(program->context, *device)];
+    if (!(*part)->signature)
+        return reject(CL_INVALID_DEVICE, "the kernel is not built for this device");
+    return CL_SUCCESS;
+}
+
 cl_int check_host_access(cl_mem mem, unsigned access)
 {
     if (access & HOST_READS && mem->flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS))

@@ -3,6 +3,7 @@
 
 #include "base/status.h"
 #include "base/thread.h"
+#include "intercept/kernel.h"
 #include "intercept/transfer.h"
 
 cl_int reject_handle(const void *handle, enum object_kind kind) __attribute__((cold));
@@ -36,6 +37,9 @@ cl_int check_callback(bool has_function, const void *user_data);
 cl_int check_enqueue(const struct enqueue *enqueue);
 /* An object of the queue's context. */
 cl_int check_mem(cl_command_queue queue, cl_mem mem);
+
+/* For a query about a kernel on a device, which may be NULL if the kernel has only one. */
+cl_int check_kernel_on(cl_kernel kernel, cl_device_id *device, const struct kernel_part **part);
 
 enum host_access {
     HOST_READS = 1,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "icd/query.h"
+#include "specialize/spirv.h"
 
 /* Answers that are the same for every device. Zeros stand for the optional features that we lack.
  */
@@ -10,6 +11,11 @@
     {                             \
         name, sizeof(type), value \
     }
+
+#define EVERY_ORDER_AND_SCOPE                                             \
+    (CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |    \
+     CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | \
+     CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
 
 static const struct {
     cl_device_info name;
@@ -32,23 +38,19 @@ static const struct {
     FIXED(CL_DEVICE_PRINTF_BUFFER_SIZE, size_t, PRINTF_CAPACITY),
     FIXED(CL_DEVICE_PREFERRED_INTEROP_USER_SYNC, cl_bool, CL_TRUE),
     FIXED(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, cl_device_atomic_capabilities,
-          CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP),
+          EVERY_ORDER_AND_SCOPE),
     FIXED(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, cl_device_atomic_capabilities,
-          CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
-              CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP),
+          EVERY_ORDER_AND_SCOPE | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
     FIXED(CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, cl_uint, 0),
     FIXED(CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, cl_uint, 0),
     FIXED(CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT, cl_uint, 0),
     FIXED(CL_DEVICE_PARTITION_AFFINITY_DOMAIN, cl_device_affinity_domain, 0),
-    FIXED(CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, cl_uint, 0),
-    FIXED(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, cl_uint, 0),
-    FIXED(CL_DEVICE_HALF_FP_CONFIG, cl_device_fp_config, 0),
     FIXED(CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, cl_uint, 0),
     FIXED(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, cl_uint, 0),
     FIXED(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 0),
     FIXED(CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities, 0),
-    FIXED(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, size_t, 0),
-    FIXED(CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, size_t, 0),
+    FIXED(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, size_t, MAX_VARIABLE_SIZE),
+    FIXED(CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, size_t, MAX_VARIABLES_SIZE),
     FIXED(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, cl_device_device_enqueue_capabilities, 0),
     FIXED(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, cl_command_queue_properties, 0),
     FIXED(CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl_uint, 0),
@@ -59,12 +61,10 @@ static const struct {
     FIXED(CL_DEVICE_MAX_PIPE_ARGS, cl_uint, 0),
     FIXED(CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl_uint, 0),
     FIXED(CL_DEVICE_PIPE_MAX_PACKET_SIZE, cl_uint, 0),
-    FIXED(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint, 0),
-    FIXED(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool, CL_FALSE),
-    FIXED(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, cl_bool, CL_FALSE),
-    FIXED(CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, cl_bool, CL_FALSE),
-    FIXED(CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, cl_bool, CL_FALSE),
-    {CL_DEVICE_ILS_WITH_VERSION, 0, 0},
+    FIXED(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, cl_bool, CL_TRUE),
+    FIXED(CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, cl_bool, CL_TRUE),
+    FIXED(CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, cl_bool, CL_TRUE),
+    FIXED(CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, cl_version, CL_MAKE_VERSION(1, 0, 0)),
     {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, 0, 0},
 };
 
@@ -112,6 +112,20 @@ static cl_int answer_features(const struct target *target, const char *prefix, c
     return version ? answer_bytes_and_finish(query, &list) : answer_text_and_finish(query, &list);
 }
 
+static cl_int answer_spirv_versions(const struct target *target, bool as_text, struct query query)
+{
+    struct buffer list = {0};
+    unsigned count = target_has(target, "cl_khr_il_program") ? SPIRV_LATEST_MINOR + 1 : 0;
+    for (unsigned minor = 0; minor < count; minor++) {
+        cl_name_version entry = {CL_MAKE_VERSION(1, minor, 0), "SPIR-V"};
+        if (as_text)
+            buffer_printf(&list, "%sSPIR-V_1.%u", minor ? " " : "", minor);
+        else
+            buffer_append(&list, &entry, sizeof entry);
+    }
+    return as_text ? answer_text_and_finish(query, &list) : answer_bytes_and_finish(query, &list);
+}
+
 static cl_int answer_identity(const struct device *device, cl_device_info name, struct query query)
 {
     static const cl_name_version languages[] = {
@@ -150,6 +164,8 @@ static cl_int answer_identity(const struct device *device, cl_device_info name, 
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
         return answer_string(query, "v0000-01-01-00"); /* none */
     case CL_DEVICE_IL_VERSION:
+    case CL_DEVICE_ILS_WITH_VERSION:
+        return answer_spirv_versions(&device->target, name == CL_DEVICE_IL_VERSION, query);
     case CL_DEVICE_BUILT_IN_KERNELS:
         return answer_string(query, "");
     default:
@@ -177,6 +193,20 @@ static cl_int answer_execution(const struct device *device, cl_device_info name,
         return ANSWER(cl_device_fp_config, info->single_fp);
     case CL_DEVICE_DOUBLE_FP_CONFIG:
         return ANSWER(cl_device_fp_config, info->double_fp);
+    case CL_DEVICE_HALF_FP_CONFIG:
+        return ANSWER(cl_device_fp_config,
+                      target_has(&device->target, "cl_khr_fp16")
+                          ? CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA
+                          : 0);
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
+        return ANSWER(cl_uint, target_has(&device->target, "cl_khr_fp16") ? 2 : 0);
+    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
+        return ANSWER(cl_uint, info->sub_group_size
+                                   ? device->target.max_group_items / info->sub_group_size
+                                   : 0);
+    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
+        return ANSWER(cl_bool, info->sub_group_size > 0);
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR:
         return ANSWER(cl_uint, size_max(1, size_min(info->vector_bytes, 16)));

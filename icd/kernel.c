@@ -197,23 +197,14 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
                                 size_t *size_ret)
 {
     struct query query = {capacity, value, size_ret};
-    TRY(check_object(kernel, OBJECT_KERNEL));
-    cl_program program = kernel->program;
-    if (!device && program->part_count > 1)
-        return reject(CL_INVALID_DEVICE, "device is NULL, but the kernel has several");
-    if (!device)
-        device = program->parts[0].device;
-    TRY(check_device_in(program->context, device));
-    const struct kernel_part *part = &kernel->parts[context_slot(program->context, device)];
-    if (!part->signature)
-        return reject(CL_INVALID_DEVICE, "the kernel is not built for this device");
+    const struct kernel_part *part;
+    TRY(check_kernel_on(kernel, &device, &part));
 
     const uint32_t *required = part->signature->required_group;
-    size_t group[3] = {required[0], required[1], required[2]},
-           most = device->backend->target.max_group_items;
+    size_t group[3] = {required[0], required[1], required[2]};
     switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-        return ANSWER(size_t, group[0] ? size_min(group[0] * group[1] * group[2], most) : most);
+        return ANSWER(size_t, kernel_max_group_items(part, device->backend));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
         return answer(query, group, sizeof group);
     case CL_KERNEL_LOCAL_MEM_SIZE:

@@ -34,12 +34,14 @@ static cl_int check_arguments(cl_command_queue queue, cl_kernel kernel,
 }
 
 static cl_int check_group(const struct range *range, const struct device *device,
-                          const uint32_t required[3])
+                          const struct kernel_signature *kernel)
 {
+    const uint32_t *required = kernel->required_group;
+    bool must_divide = kernel->uneven_groups == UNEVEN_REFUSED;
     /* A group that is too large as a whole is reported as that. */
     size_t items = 1;
     for (unsigned d = 0; d < 3; d++) {
-        if (!range->group[d] || range->global[d] % range->group[d] ||
+        if (!range->group[d] || (must_divide && range->global[d] % range->group[d]) ||
             (required[0] && range->group[d] != required[d]))
             return reject(
                 CL_INVALID_WORK_GROUP_SIZE,
@@ -54,7 +56,7 @@ static cl_int check_group(const struct range *range, const struct device *device
             (items *= range->group[d]) > device->target.max_group_items)
             return reject(CL_INVALID_WORK_GROUP_SIZE, "a group has at most %u work-items",
                           device->target.max_group_items);
-        if (range->global[d] > UINT32_MAX && range->global[d] / range->group[d] > UINT32_MAX)
+        if (range->global[d] > UINT32_MAX && (range->global[d] - 1) / range->group[d] >= UINT32_MAX)
             return reject(CL_INVALID_GLOBAL_WORK_SIZE, "dimension %u has 2^32 groups or more", d);
     }
     return CL_SUCCESS;
@@ -89,7 +91,10 @@ static cl_int launch(const struct enqueue *enqueue, cl_kernel kernel, cl_uint di
         return enqueue_command(enqueue, &(struct command){0});
     if (!group && !required[0])
         range_choose_group(&range, queue->device->backend, queue->device->compute_units);
-    TRY(check_group(&range, queue->device->backend, required));
+    TRY(check_group(&range, queue->device->backend, part->signature));
+    for (unsigned d = 0; d < dims && part->signature->uneven_groups != UNEVEN_REFUSED; d++)
+        if (range.global[d] % range.group[d])
+            return sections_enqueue(enqueue, kernel, &range);
     return launch_enqueue(enqueue, kernel, &range);
 }
 

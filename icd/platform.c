@@ -23,9 +23,19 @@ EXPORTED cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id *platfor
 
 EXPORTED void *clGetExtensionFunctionAddress(const char *name)
 {
-    if (name && strcmp(name, "clIcdGetPlatformIDsKHR") == 0)
-        return (void *)clIcdGetPlatformIDsKHR;
-    return name && strcmp(name, "clGetPlatformInfo") == 0 ? (void *)clGetPlatformInfo : NULL;
+    static const struct {
+        const char *name;
+        void *function;
+    } known[] = {
+        {"clIcdGetPlatformIDsKHR", (void *)clIcdGetPlatformIDsKHR},
+        {"clGetPlatformInfo", (void *)clGetPlatformInfo},
+        {"clCreateProgramWithILKHR", (void *)clCreateProgramWithIL},
+        {"clGetKernelSubGroupInfoKHR", (void *)clGetKernelSubGroupInfo},
+    };
+    for (size_t i = 0; name && i < COUNT_OF(known); i++)
+        if (strcmp(name, known[i].name) == 0)
+            return known[i].function;
+    return NULL;
 }
 
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name)

@@ -165,9 +165,9 @@ static cl_int answer_about_program(cl_program program, cl_program_info name, str
     case CL_PROGRAM_DEVICES:
         return answer_devices(program, query);
     case CL_PROGRAM_SOURCE:
-        return answer_string(query, buffer_text(&program->source));
+        return answer_string(query, program->made == FROM_IL ? "" : buffer_text(&program->source));
     case CL_PROGRAM_IL:
-        return answer(query, NULL, 0);
+        return answer(query, program->il.data, program->il.size);
     case CL_PROGRAM_BINARY_SIZES:
         return answer_binary_sizes(program, query);
     case CL_PROGRAM_BINARIES:
@@ -210,7 +210,7 @@ static cl_int answer_about_part(const struct program_part *part, cl_program_buil
     case CL_PROGRAM_BINARY_TYPE:
         return ANSWER(cl_program_binary_type, part->binary.type);
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-        return ANSWER(size_t, 0);
+        return ANSWER(size_t, part->build ? part->build->variables_size : 0);
     default:
         return UNKNOWN_QUERY(name);
     }

@@ -81,8 +81,8 @@ cl_int clCompileProgram(cl_program program, cl_uint device_count, const cl_devic
     TRY(check_program_devices(program, &request));
     TRY(check_callback(notify, user_data));
     TRY(check_headers(header_count, headers, names));
-    if (program->made != FROM_SOURCE)
-        return reject(CL_INVALID_OPERATION, "the program has no source");
+    if (program->made != FROM_SOURCE && program->made != FROM_IL)
+        return reject(CL_INVALID_OPERATION, "the program has neither source nor SPIR-V");
     if (!(request.headers = calloc(header_count + 1, sizeof *request.headers)))
         return CL_OUT_OF_HOST_MEMORY;
     for (cl_uint i = 0; i < header_count; i++)

@@ -33,6 +33,20 @@ static size_t index_of_kernel(const struct build *build, const char *name)
     return index;
 }
 
+/* Called with the program's lock held, as are the next two. */
+static cl_int take_part(struct program_part *part, size_t index, struct kernel_part *out)
+{
+    struct build *build = part->build;
+    if (!part->tailors && !(part->tailors = calloc(build->kernel_count + build->helper_count + 1,
+                                                   sizeof *part->tailors)))
+        return CL_OUT_OF_HOST_MEMORY;
+    if (!part->tailors[index])
+        TRY(tailor_acquire(part->device->backend, build, index, &part->tailors[index]));
+    *out =
+        (struct kernel_part){build, &build->kernels[index], part->tailors[index], part->variables};
+    return CL_SUCCESS;
+}
+
 static cl_int attach_part(cl_kernel kernel, struct program_part *part, size_t index)
 {
     const struct kernel_signature *signature = &part->build->kernels[index];
@@ -41,17 +55,11 @@ static cl_int attach_part(cl_kernel kernel, struct program_part *part, size_t in
         return reject(CL_INVALID_KERNEL_DEFINITION, "%s differs between devices", signature->name);
     if (own->tailor)
         return CL_SUCCESS;
-    if (!part->tailors &&
-        !(part->tailors = calloc(part->build->kernel_count + 1, sizeof *part->tailors)))
-        return CL_OUT_OF_HOST_MEMORY;
-    if (!part->tailors[index])
-        TRY(tailor_acquire(part->device->backend, part->build, index, &part->tailors[index]));
-    *own = (struct kernel_part){part->build, signature, part->tailors[index]};
+    TRY(take_part(part, index, own));
     kernel->signature = signature;
     return CL_SUCCESS;
 }
 
-/* Called with the program's lock held. */
 static cl_int attach_parts(cl_kernel kernel, const char *name)
 {
     cl_program program = kernel->program;
@@ -89,7 +97,9 @@ static cl_int allocate_arguments(cl_kernel kernel)
     return kernel->values ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
-cl_int kernel_create(cl_program program, const char *name, cl_kernel *out)
+/* By name on all parts, or else by index on one. */
+static cl_int create(cl_program program, const char *name, struct program_part *part, size_t index,
+                     cl_kernel *out)
 {
     cl_kernel kernel =
         calloc(1, sizeof *kernel + program->context->backend_count * sizeof kernel->parts[0]);
@@ -100,7 +110,7 @@ cl_int kernel_create(cl_program program, const char *name, cl_kernel *out)
 
     pthread_mutex_lock(&program->lock);
     program->kernel_objects++;
-    cl_int err = attach_parts(kernel, name);
+    cl_int err = name ? attach_parts(kernel, name) : attach_part(kernel, part, index);
     pthread_mutex_unlock(&program->lock);
     if (!err)
         err = allocate_arguments(kernel);
@@ -110,6 +120,37 @@ cl_int kernel_create(cl_program program, const char *name, cl_kernel *out)
     }
     *out = kernel;
     return CL_SUCCESS;
+}
+
+cl_int kernel_create(cl_program program, const char *name, cl_kernel *out)
+{
+    return create(program, name, NULL, 0, out);
+}
+
+cl_int kernel_create_helper(cl_program program, struct program_part *part, size_t index,
+                            cl_kernel *out)
+{
+    return create(program, NULL, part, index, out);
+}
+
+cl_int kernel_section_helper(cl_kernel kernel, unsigned slot, struct kernel_part *out)
+{
+    const struct kernel_part *own = &kernel->parts[slot];
+    struct program_part *part = kernel->program->parts;
+    while (part->build != own->build)
+        part++;
+    size_t index = build_find_helper(own->build, own->signature->name, SECTION_SUFFIX);
+    pthread_mutex_lock(&kernel->program->lock);
+    cl_int err = take_part(part, index, out);
+    pthread_mutex_unlock(&kernel->program->lock);
+    return err;
+}
+
+size_t kernel_max_group_items(const struct kernel_part *part, const struct device *device)
+{
+    const uint32_t *required = part->signature->required_group;
+    size_t most = device->target.max_group_items;
+    return required[0] ? size_min((size_t)required[0] * required[1] * required[2], most) : most;
 }
 
 cl_int kernel_clone(cl_kernel kernel, cl_kernel *out)

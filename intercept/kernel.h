@@ -17,6 +17,7 @@ struct kernel_part {
     struct build *build;
     const struct kernel_signature *signature;
     struct tailor *tailor;
+    struct device_mem *variables;
 };
 
 /* The application sets arguments from one thread at a time, so there is no lock. */
@@ -33,6 +34,13 @@ struct _cl_kernel {
 /* Errors as clCreateKernel's. */
 cl_int kernel_create(cl_program program, const char *name, cl_kernel *out);
 cl_int kernel_clone(cl_kernel kernel, cl_kernel *out);
+/* One of the build's helpers, for that part's device alone. */
+cl_int kernel_create_helper(cl_program program, struct program_part *part, size_t index,
+                            cl_kernel *out);
+
+/* What runs the kernel's sections, if it has UNEVEN_NEEDS_HELPER. */
+cl_int kernel_section_helper(cl_kernel kernel, unsigned slot, struct kernel_part *out);
+size_t kernel_max_group_items(const struct kernel_part *part, const struct device *device);
 
 /* Bytes of local memory, with the arguments as they are set now. */
 cl_ulong kernel_local_size(cl_kernel kernel, const struct kernel_part *part);

@@ -101,12 +101,13 @@ static cl_int resolve_arguments(cl_kernel kernel, unsigned slot, struct command 
     return CL_SUCCESS;
 }
 
-cl_int launch_enqueue(const struct enqueue *enqueue, cl_kernel kernel, const struct range *range)
+cl_int launch_enqueue_part(const struct enqueue *enqueue, cl_kernel kernel,
+                           const struct kernel_part *part, const struct range *range,
+                           const struct whole_range *whole)
 {
     cl_command_queue queue = enqueue->queue;
-    const struct kernel_part *part = &kernel->parts[queue->slot];
     /* The device's limit on the size of the arguments keeps these small. */
-    struct launch_arg args[part->signature->arg_count + 1];
+    struct launch_arg args[part->signature->arg_count + 2];
     struct mem_use uses[part->signature->arg_count + 1];
     struct command command = {.work = WORK_LAUNCH,
                               .launch = {.range = *range, .args = args},
@@ -114,9 +115,15 @@ cl_int launch_enqueue(const struct enqueue *enqueue, cl_kernel kernel, const str
                               .kernel = kernel};
 
     TRY(resolve_arguments(kernel, queue->slot, &command));
+    if (whole)
+        args[command.launch.arg_count++] =
+            (struct launch_arg){.kind = ARG_VALUE, .size = sizeof *whole, .value = whole};
     TRY(tailor_select(part->tailor, &command.launch, &command.timed));
     if (command.timed || part->signature->prints)
         TRY(add_epilogue(queue, part, &command));
+    if (part->signature->uses_variables)
+        args[command.launch.arg_count++] =
+            (struct launch_arg){.kind = ARG_BUFFER, .mem = part->variables};
     bool prints = part->signature->prints;
     cl_event own = NULL;
     struct enqueue watched = *enqueue;
@@ -128,4 +135,9 @@ cl_int launch_enqueue(const struct enqueue *enqueue, cl_kernel kernel, const str
         queue_watch(*watched.event);
     object_release(own);
     return CL_SUCCESS;
+}
+
+cl_int launch_enqueue(const struct enqueue *enqueue, cl_kernel kernel, const struct range *range)
+{
+    return launch_enqueue_part(enqueue, kernel, &kernel->parts[enqueue->queue->slot], range, NULL);
 }

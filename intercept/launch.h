@@ -5,6 +5,12 @@
 
 /* Takes the kernel's arguments as they are now, picks a variant for them, and enqueues it. */
 cl_int launch_enqueue(const struct enqueue *enqueue, cl_kernel kernel, const struct range *range);
+/* The same for the kernel's part on the queue's device, or for its helper, which takes `whole`. */
+cl_int launch_enqueue_part(const struct enqueue *enqueue, cl_kernel kernel,
+                           const struct kernel_part *part, const struct range *range,
+                           const struct whole_range *whole);
+/* sections.c: for a range that its group size does not divide. */
+cl_int sections_enqueue(const struct enqueue *enqueue, cl_kernel kernel, const struct range *range);
 
 /* Fills in the group size where the application left it to us. It divides the global size, and is a
  * fixed function of that and the device: a kernel may see it, and its results may depend on it. */

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/thread.h"
+#include "base/translator.h"
 
 struct _cl_platform_id the_platform = {
     .base = {.dispatch = &dispatch_table, .kind = OBJECT_PLATFORM, .references = 1}};
@@ -25,6 +26,16 @@ static void select_drivers(void)
     process_watch_forks();
 }
 
+/* SPIR-V depends on the installation, not on the device. Devices last, and so does the text. */
+static void offer_spirv(struct target *target)
+{
+    char *features = translator_is_installed(TRANSLATOR_READER)
+                         ? string_format("%s " SPIRV_FEATURES, target->features)
+                         : NULL;
+    if (features)
+        target->features = features;
+}
+
 static void start_driver(const struct driver *driver)
 {
     struct device *backends[MAX_DEVICES];
@@ -32,6 +43,7 @@ static void start_driver(const struct driver *driver)
     for (size_t i = 0; i < count; i++) {
         cl_device_id device = &found.devices[found.device_count++];
         object_init(&device->base, OBJECT_DEVICE, NULL);
+        offer_spirv(&backends[i]->target);
         device->backend = backends[i];
         device->compute_units = backends[i]->info.compute_units;
         log_info("%s device: %s", driver->name, backends[i]->info.name);

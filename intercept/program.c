@@ -13,18 +13,27 @@ static void release_tailors(void *data)
     free(tailors);
 }
 
+static void destroy_variables(void *data)
+{
+    struct device_mem *block = data;
+    block->device->driver->mem_destroy(block);
+}
+
 /* The last launches of its kernels may still be running. */
 static void part_forget_build(cl_context context, struct program_part *part)
 {
     if (part->tailors) {
         size_t count = 0;
-        for (size_t i = 0; i < part->build->kernel_count; i++)
+        for (size_t i = 0; i < part->build->kernel_count + part->build->helper_count; i++)
             if (part->tailors[i])
                 part->tailors[count++] = part->tailors[i];
         part->tailors[count] = NULL;
         context_when_idle(context, release_tailors, part->tailors);
     }
+    if (part->variables)
+        context_when_idle(context, destroy_variables, part->variables);
     build_release(part->build);
+    part->variables = NULL;
     part->tailors = NULL;
     part->build = NULL;
 }
@@ -40,6 +49,7 @@ static void program_destroy(struct object *object)
         object_release(part->device);
     }
     buffer_finish(&program->source);
+    buffer_finish(&program->il);
     object_release(program->context);
     free(program);
 }
@@ -189,6 +199,7 @@ static cl_int rebuild_part(cl_program program, struct program_part *part,
     pthread_mutex_lock(&program->lock);
     struct program_part old = *part;
     part->build = build;
+    part->variables = NULL;
     part->tailors = NULL;
     part->status = err ? CL_BUILD_ERROR : build ? CL_BUILD_SUCCESS : CL_BUILD_NONE;
     part->binary = (struct binary){0};
@@ -197,6 +208,12 @@ static cl_int rebuild_part(cl_program program, struct program_part *part,
                                        build->identity, build->ir};
     pthread_mutex_unlock(&program->lock);
     part_forget_build(program->context, &old);
+
+    if (part_is_executable(part) && (err = program_part_initialize(program, part))) {
+        pthread_mutex_lock(&program->lock);
+        part->status = CL_BUILD_ERROR;
+        pthread_mutex_unlock(&program->lock);
+    }
     return err;
 }
 

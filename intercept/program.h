@@ -9,18 +9,21 @@ struct program_part {
     cl_device_id device; /* retained */
     cl_build_status status;
     char *options;
-    struct build *build;     /* the latest, which may have failed; NULL before the first */
-    struct binary binary;    /* of type NONE, or pointing into `build` or `given` */
-    struct buffer given;     /* by clCreateProgramWithBinary */
-    struct tailor **tailors; /* for each kernel of an executable; made when first needed */
+    struct build *build;          /* the latest, which may have failed; NULL before the first */
+    struct binary binary;         /* of type NONE, or pointing into `build` or `given` */
+    struct buffer given;          /* by clCreateProgramWithBinary */
+    struct tailor **tailors;      /* for each kernel of an executable; made when first needed */
+    struct device_mem *variables; /* NULL if there are none */
 };
 
 struct _cl_program {
     struct object base;
-    cl_context context; /* retained */
-    struct buffer source;
+    cl_context context;   /* retained */
+    struct buffer source; /* FROM_IL: the module, with the constants that have been set */
+    struct buffer il;     /* as it was given */
     enum {
         FROM_SOURCE,
+        FROM_IL,
         FROM_BINARY,
         FROM_LINK,
     } made;
@@ -39,6 +42,9 @@ cl_int program_create(cl_context context, const cl_device_id *devices, size_t co
 const char *program_part_load(struct program_part *part, struct bytes binary);
 /* The part for a device, or for the one that it is a sub-device of; NULL if there is none. */
 struct program_part *program_part_for(cl_program program, cl_device_id device);
+
+/* variables.c: gives a part that has just been built its variables, with their initial values. */
+cl_int program_part_initialize(cl_program program, struct program_part *part);
 
 static inline bool part_is_executable(const struct program_part *part)
 {

@@ -1,5 +1,5 @@
 # What the library and the compiler process share.
-add_library(tailorcl_protocol STATIC channel.c job.c key.c setback.c signature.c tuning.c)
+add_library(tailorcl_protocol STATIC channel.c job.c key.c setback.c signature.c spirv.c tuning.c)
 target_link_libraries(tailorcl_protocol PUBLIC tailorcl_store)
 
 set(compiler_id ${CMAKE_CURRENT_BINARY_DIR}/compiler_id.c)

@@ -40,7 +40,10 @@ static bool read_result(struct build *build)
     build->log = record_get_string(result, RESULT_LOG);
     build->ir = record_get(result, RESULT_IR);
     build->ir_hash = hash_bytes(build->ir);
-    build->kernels = calloc(record_count(result, RESULT_KERNEL) + 1, sizeof *build->kernels);
+    build->kernels =
+        calloc(record_count(result, RESULT_KERNEL) + record_count(result, RESULT_HELPER) + 1,
+               sizeof *build->kernels);
+    build->variables_size = record_get_number(result, RESULT_VARIABLES);
     build->strings = calloc(record_count(result, RESULT_STRING) + 1, sizeof *build->strings);
     if (!build->kernels || !build->strings)
         return false;
@@ -48,6 +51,10 @@ static bool read_result(struct build *build)
         build->strings[build->string_count++] = (const char *)field.data;
     for (rest = result; record_next(&rest, RESULT_KERNEL, &field); build->kernel_count++)
         if (!signature_decode(field, &build->kernels[build->kernel_count]))
+            return false;
+    struct kernel_signature *helpers = build->kernels + build->kernel_count;
+    for (rest = result; record_next(&rest, RESULT_HELPER, &field); build->helper_count++)
+        if (!signature_decode(field, &helpers[build->helper_count]))
             return false;
     return true;
 }
@@ -89,7 +96,8 @@ cl_int build_create(const struct device *device, struct job *job, const struct h
 
 void build_foresee_loading(const struct device *device, const struct build *build)
 {
-    static const uint32_t kept[] = {RESULT_OK, RESULT_IR, RESULT_KERNEL, RESULT_STRING};
+    static const uint32_t kept[] = {RESULT_OK,     RESULT_IR,     RESULT_KERNEL,
+                                    RESULT_STRING, RESULT_HELPER, RESULT_VARIABLES};
     struct bytes ir = build->ir;
     struct job job = {.kind = JOB_LINK,
                       .target = device->target,
@@ -109,6 +117,17 @@ void build_foresee_loading(const struct device *device, const struct build *buil
     buffer_finish(&result);
 }
 
+size_t build_find_helper(const struct build *build, const char *stem, const char *suffix)
+{
+    size_t length = strlen(stem);
+    for (size_t i = build->kernel_count; i < build->kernel_count + build->helper_count; i++) {
+        const char *name = build->kernels[i].name;
+        if (strncmp(name, stem, length) == 0 && strcmp(name + length, suffix) == 0)
+            return i;
+    }
+    return NO_HELPER;
+}
+
 struct build *build_retain(struct build *build)
 {
     build->references++;
@@ -119,7 +138,7 @@ void build_release(struct build *build)
 {
     if (!build || --build->references)
         return;
-    for (size_t i = 0; i < build->kernel_count; i++)
+    for (size_t i = 0; i < build->kernel_count + build->helper_count; i++)
         signature_finish(&build->kernels[i]);
     free(build->kernels);
     free((void *)build->strings);

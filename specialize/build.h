@@ -19,8 +19,9 @@ struct build {
     struct hash identity;
 
     /* Executables only. */
-    struct kernel_signature *kernels;
-    size_t kernel_count;
+    struct kernel_signature *kernels; /* the application's, then the helpers */
+    size_t kernel_count, helper_count;
+    size_t variables_size;
     const char **strings; /* for printf */
     size_t string_count;
 };
@@ -34,6 +35,10 @@ cl_int build_create(const struct device *device, struct job *job, const struct h
 /* Tells the cache what loading this executable's IR as a binary will give, so that an application
  * which saves binaries starts no compiler in its next run. */
 void build_foresee_loading(const struct device *device, const struct build *build);
+
+#define NO_HELPER SIZE_MAX
+/* The index among `kernels` of the helper whose name has these two parts. */
+size_t build_find_helper(const struct build *build, const char *stem, const char *suffix);
 
 struct build *build_retain(struct build *build);
 /* Accepts NULL. */

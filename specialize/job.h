@@ -70,6 +70,9 @@ enum result_tag {
     RESULT_NOT_VECTORIZED, /* string: why, if the key asked for it */
     RESULT_TUNING,         /* a struct tuning: as much of the key's as was carried out */
     RESULT_TRAITS,         /* a struct traits */
+    RESULT_HELPER,    /* the kernel_signature of a kernel that is not the application's; repeats */
+    RESULT_VARIABLES, /* number: bytes of the block of program-scope variables */
+    RESULT_GENERIC_ACCESSES, /* number: those whose address space could not be inferred */
 };
 
 /* A cached result of JOB_COMPILE holds only while all its lookups turn out the same. */

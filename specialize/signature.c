@@ -15,6 +15,8 @@ enum kernel_tag {
     KERNEL_HIDDEN_POINTERS,
     KERNEL_ARG,
     KERNEL_BLIND_TO_GROUPS,
+    KERNEL_USES_VARIABLES,
+    KERNEL_UNEVEN_GROUPS,
 };
 
 enum param_tag {
@@ -61,6 +63,8 @@ void signature_encode(const struct kernel_signature *signature, struct buffer *o
     record_put_number(out, KERNEL_PRIVATE_SIZE, signature->private_size);
     record_put_number(out, KERNEL_READS_GLOBAL_SIZE, signature->reads_global_size);
     record_put_number(out, KERNEL_PRINTS, signature->prints);
+    record_put_number(out, KERNEL_USES_VARIABLES, signature->uses_variables);
+    record_put_number(out, KERNEL_UNEVEN_GROUPS, signature->uneven_groups);
     record_put_number(out, KERNEL_BLIND_TO_GROUPS, signature->blind_to_groups);
     record_put_string(out, KERNEL_HIDDEN_POINTERS, signature->hidden_pointers);
     for (uint32_t i = 0; i < signature->arg_count; i++)
@@ -98,6 +102,8 @@ bool signature_decode(struct bytes record, struct kernel_signature *signature)
         .private_size = record_get_number(record, KERNEL_PRIVATE_SIZE),
         .reads_global_size = record_get_number(record, KERNEL_READS_GLOBAL_SIZE),
         .prints = record_get_number(record, KERNEL_PRINTS),
+        .uses_variables = record_get_number(record, KERNEL_USES_VARIABLES),
+        .uneven_groups = (enum uneven_groups)record_get_number(record, KERNEL_UNEVEN_GROUPS),
         .blind_to_groups = record_get_number(record, KERNEL_BLIND_TO_GROUPS),
         .hidden_pointers = record_get_string(record, KERNEL_HIDDEN_POINTERS),
         .args = calloc(record_count(record, KERNEL_ARG) + 1, sizeof *signature->args),

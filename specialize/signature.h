@@ -19,6 +19,31 @@ struct arg_signature {
     uint32_t address_qualifier, access_qualifier, type_qualifier;
 };
 
+/* Program-scope variables are in one block, which starts zeroed. If the program has a helper of
+ * this name, one work-item of it runs before any other kernel. */
+#define INITIALIZER_NAME "tailorcl.initialize"
+enum {
+    VARIABLES_ALIGNMENT = 128,
+    MAX_VARIABLE_SIZE = 1 << 27,
+    MAX_VARIABLES_SIZE = 1 << 30, /* in all; keys count on less than 2^31 */
+};
+
+/* A range that its group size does not divide is launched in sections: in each dimension the whole
+ * groups, then the last one. So every launch that a key describes has uniform groups. */
+enum uneven_groups {
+    UNEVEN_REFUSED,
+    UNEVEN_UNSEEN, /* the kernel cannot tell a section from the whole range */
+    /* Sections run a helper, whose name has the kernel's and SECTION_SUFFIX. It requires no group
+     * size, and its last argument is a struct whole_range. */
+    UNEVEN_NEEDS_HELPER,
+};
+
+#define SECTION_SUFFIX ".section"
+
+struct whole_range {
+    uint64_t global[3], offset[3], group[3], groups[3];
+};
+
 struct kernel_signature {
     const char *name;
     const char *attributes;     /* CL_KERNEL_ATTRIBUTES */
@@ -26,7 +51,8 @@ struct kernel_signature {
     uint64_t local_size;        /* bytes of the `local` variables that it declares or reaches */
     uint64_t private_size;      /* an estimate */
     bool reads_global_size;     /* or the number of groups */
-    bool prints;
+    bool prints, uses_variables;
+    enum uneven_groups uneven_groups;
     bool blind_to_groups; /* any group size gives the same result */
     /* Why some global access cannot be traced to an argument, for users; "" if all can. */
     const char *hidden_pointers;

@@ -50,14 +50,14 @@ function(black_box_test name program pattern)
   set(installed_tests "${installed_tests}" PARENT_SCOPE)
 endfunction()
 
-foreach(name aliasing caches communication habits images objects pointers ranges values)
+foreach(name aliasing caches communication groups habits images objects pointers ranges values)
   black_box_program(hazards ${name} test_hazard)
   foreach(mode eager background)
     black_box_test(hazards.${name}.${mode} hazards_${name} ${mode}_*)
   endforeach()
 endforeach()
 
-foreach(name bits diagnostics faults learning resources settings upgrades vectors)
+foreach(name bits diagnostics faults learning resources settings spaces spirv upgrades vectors)
   black_box_program(behaviour ${name} test_support)
   black_box_test(behaviour.${name} behaviour_${name} *)
 endforeach()
@@ -69,11 +69,14 @@ target_sources(generated_kernels PRIVATE generated/generator.c generated/grammar
 black_box_test(generated.kernels generated_kernels *)
 
 foreach(name buffers builtins contexts devices events image_kernels images
-    kernels launches lifetimes linking optional programs
-    sub_devices transfers)
+    kernels language launches lifetimes linking optional programs
+    sub_devices sub_groups transfers)
   black_box_program(api ${name} test_support)
   black_box_test(api.${name} api_${name} *)
 endforeach()
+set(builtins ${PROJECT_SOURCE_DIR}/specialize/compiler/builtins)
+set_source_files_properties(api/sub_groups.c PROPERTIES COMPILE_DEFINITIONS BUILTINS="${builtins}"
+  OBJECT_DEPENDS "${builtins}/sub_groups.h;${builtins}/reductions.h;${builtins}/vectors.h")
 black_box_program(api exhaustion test_support)
 black_box_test(api.exhaustion api_exhaustion * RUN_SERIAL TRUE)
 
@@ -90,7 +93,7 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake "${installed_tests}
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake
   DESTINATION ${tests_folder} RENAME CTestTestfile.cmake COMPONENT tests)
 
-foreach(folder unit compiler clients conformance)
+foreach(folder unit compiler clients conformance spirv)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

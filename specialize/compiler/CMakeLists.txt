@@ -41,12 +41,27 @@ function(compile_images name)
   set(data_files ${data_files} ${data}/${name} PARENT_SCOPE)
 endfunction()
 
+# The built-in functions that the front end links into executables.
+function(compile_library source name)
+  add_custom_command(OUTPUT ${data}/${name}
+    DEPENDS ${source} builtins/reductions.h builtins/sub_groups.h builtins/vectors.h
+    COMMAND ${clang} -cc1 -triple spir64-unknown-unknown -cl-std=CL3.0 ${ARGN}
+      -finclude-default-header -fdeclare-opencl-builtins -isystem ${clang_resources}/include
+      -O2 -fno-unroll-loops -ffp-contract=off -relaxed-aliasing -no-enable-noundef-analysis
+      -Wall -Werror -emit-llvm-bc ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${data}/${name})
+  set(data_files ${data_files} ${data}/${name} PARENT_SCOPE)
+endfunction()
+
 copy_data(${clang_resources}/include/opencl-c-base.h opencl-c-base.h)
 copy_data(${LIBCLC_NVPTX} nvptx-libclc.bc)
 compile_builtins(builtins/nvptx.cl nvptx.bc)
 compile_builtins(builtins/nvptx_libdevice.cl nvptx-libdevice.bc)
 compile_images(images.bc)
 compile_images(images-nvptx.bc -DTEXTURES)
+compile_library(builtins/collectives.cl collectives.bc)
+compile_library(builtins/collectives.cl collectives-warps.bc -DSUB_GROUPS)
+compile_library(builtins/halves.cl halves.bc)
+compile_library(builtins/warps.cl warps.bc)
 add_custom_target(tailorcl_compiler_data DEPENDS ${data_files})
 
 add_library(pocl-placeholder MODULE targets/pocl_placeholder.c)
@@ -77,12 +92,17 @@ add_library(tailorcl_compiler STATIC
 target_sources(tailorcl_compiler PRIVATE
   ir/machine.cpp passes/group_copies.c targets/gpu_module.c targets/library.c targets/opaque.c
   targets/amdgpu.c targets/amdgpu_library.c targets/amdgpu_memory.c targets/amdgpu_toolchain.c)
+target_sources(tailorcl_compiler PRIVATE
+  analysis/spaces.c frontend/executable.c frontend/libraries.c frontend/spirv.c
+  frontend/spirv_needs.c frontend/variables.c ir/rewriting.cpp passes/arguments.c
+  passes/infer_spaces.c passes/sections.c passes/space_queries.c passes/variables.c)
 set_source_files_properties(targets/amdgpu_toolchain.c
   PROPERTIES COMPILE_DEFINITIONS LLVM_BINDIR="${LLVM_BINDIR}")
 target_include_directories(tailorcl_compiler SYSTEM PUBLIC ${LLVM_INCLUDEDIR})
 target_compile_definitions(tailorcl_compiler PRIVATE TAILORCL_DATA="${TAILORCL_DATA}")
 # Debug information for LLVM's headers would take most of the build's time.
-set_source_files_properties(frontend/clang.cpp ir/blocks.cpp ir/machine.cpp ir/shim.cpp
+set_source_files_properties(frontend/clang.cpp ir/blocks.cpp ir/machine.cpp ir/rewriting.cpp
+  ir/shim.cpp
   PROPERTIES COMPILE_OPTIONS "-g1;-O1")
 target_link_libraries(tailorcl_compiler
   PUBLIC tailorcl_protocol ${LLVM_LIBRARY_${TAILORCL_LLVM}}

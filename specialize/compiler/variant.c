@@ -7,6 +7,7 @@
 #include "base/record.h"
 #include "specialize/compiler/analysis/describe.h"
 #include "specialize/compiler/passes/passes.h"
+#include "specialize/compiler/passes/spaces.h"
 #include "specialize/compiler/targets/backend.h"
 #include "specialize/compiler/tune/tune.h"
 
@@ -44,6 +45,20 @@ void variant_dump_ir(const struct variant *variant, const char *ending)
     LLVMDisposeMessage(text);
 }
 
+/* A helper for sections is made from the kernel whose name it has. */
+static LLVMValueRef find_kernel(struct variant *variant)
+{
+    const char *name = variant->job->kernel, *dot = strrchr(name, '.');
+    LLVMValueRef kernel = LLVMGetNamedFunction(variant->unit->module, name);
+    if (kernel || !dot || strcmp(dot, SECTION_SUFFIX) != 0)
+        return kernel;
+    char *stem = memcpy(allocate(dot - name + 1, 1), name, dot - name);
+    kernel = LLVMGetNamedFunction(variant->unit->module, stem);
+    free(stem);
+    variant->is_section = true;
+    return kernel;
+}
+
 static bool load_kernel(struct variant *variant)
 {
     const struct job *job = variant->job;
@@ -54,12 +69,14 @@ static bool load_kernel(struct variant *variant)
     if (!unit->module)
         return false;
 
-    variant->kernel = LLVMGetNamedFunction(unit->module, job->kernel);
+    variant->kernel = find_kernel(variant);
     if (!variant->kernel || !is_kernel(variant->kernel))
         return unit_fail(unit, "the program has no kernel '%s'", job->kernel);
     if (!shim_keep_reachable(variant->kernel))
         return unit_fail(unit, "the program's binary is damaged");
     variant->arg_count = LLVMCountParams(variant->kernel);
+    if (variant->is_section)
+        append_whole_range(variant);
     if (job->key->arg_count != variant->arg_count)
         return unit_fail(unit, "the key is for another kernel");
     variant->settings = settings_of(unit->module);
@@ -78,6 +95,7 @@ static bool load_kernel(struct variant *variant)
 
     struct summaries summaries = {0};
     variant->grouping = grouping_of(&summaries, variant->kernel);
+    variant->uses_variables = summary_of(&summaries, variant->kernel)->uses_variables;
     summaries_finish(&summaries);
     if (job->key->flags & KEY_PADDED && !grouping_is_blind(variant->grouping))
         return unit_fail(unit, "the kernel's range cannot be padded");
@@ -106,10 +124,16 @@ static bool settle(struct variant *variant)
         make_division_safe(unit, function);
         define_float_to_integer(variant, function);
     }
-    if (!inline_callees(variant))
+    if (!inline_callees(variant) || !infer_spaces_in_kernels(unit))
         return false;
+    variant->generic_accesses = count_generic_accesses(unit->module);
+    variant->tags_pointers = tag_generic_pointers(unit);
+    if (variant->is_section)
+        answer_from_whole_range(variant);
     if (variant->prints)
         lower_printf(variant);
+    if (variant->uses_variables)
+        lower_variables(variant);
     summarize(variant);
     if (!lower_images(variant))
         return false;
@@ -174,6 +198,7 @@ static bool run_stages(struct variant *variant, struct tuning wanted, struct buf
         record_put_number(result, RESULT_LANES, variant->vectors.lanes);
         record_put_number(result, RESULT_ROWS, variant->vectors.rows);
         record_put_string(result, RESULT_NOT_VECTORIZED, variant->vectors.obstacle);
+        record_put_number(result, RESULT_GENERIC_ACCESSES, variant->generic_accesses);
         record_put(result, RESULT_TUNING,
                    (struct bytes){(const uint8_t *)&variant->tuning, sizeof variant->tuning});
         record_put(result, RESULT_TRAITS,

@@ -15,6 +15,9 @@ struct variant {
     LLVMValueRef kernel; /* named TARGET_ENTRY; passes that change its type replace it */
     unsigned arg_count;  /* the kernel's own, which come first */
     bool prints, has_barrier, communicates, hidden_pointers; /* as in struct summary */
+    bool uses_variables, is_section;
+    unsigned generic_accesses; /* that inference has left */
+    bool tags_pointers;        /* generic ones, with their address space */
     struct grouping grouping;
 
     struct tuning tuning; /* as much of the key's as is carried out */

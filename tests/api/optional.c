@@ -104,7 +104,6 @@ static void CL_CALLBACK on_program_gone(cl_program program, void *user_data)
 
 DEVICE_TEST(program_release_callbacks_are_refused)
 {
-    unless_advertised(device_number(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE));
     UNSUPPORTED(clSetProgramReleaseCallback(program_from(kernels), on_program_gone, NULL));
 }
 

@@ -141,7 +141,8 @@ TEST(an_executable_must_be_complete)
     expect_failure(try_build("int f(void);" KERNEL, "-DVALUE=f()"), "undefined function 'f'");
     expect_failure(try_build("int f(int n) { return n ? f(n - 1) : 0; }" KERNEL, "-DVALUE=f(2)"),
                    "recursive");
-    expect_failure(try_build("global int x;" KERNEL, "-DVALUE=x++ -cl-std=CL2.0"), "program-scope");
+    expect_failure(try_build("extern global int x;" KERNEL, "-DVALUE=x++ -cl-std=CL2.0"),
+                   "undefined variable 'x'");
 }
 
 TEST(objects_link_and_binaries_load)

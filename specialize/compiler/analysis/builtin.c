@@ -15,6 +15,7 @@ static const struct {
     {BUILTIN_ATOMIC, "atomic_* atom_* mem_fence read_mem_fence write_mem_fence"},
     {BUILTIN_IMAGE, "read_image* write_image* get_image_*"},
     {BUILTIN_PLAIN,
+     "get_fence "
      "convert_* vload* vstore* native_* half_* abs abs_diff acos acosh acospi add_sat all any asin "
      "asinh asinpi atan atan2 atan2pi atanh atanpi bitselect cbrt ceil clamp clz copysign cos cosh "
      "cospi cross ctz degrees distance dot erf erfc exp exp10 exp2 expm1 fabs fast_distance "
@@ -94,7 +95,13 @@ bool builtin_writes(const struct builtin *builtin, unsigned arg)
         return false;
     if (builtin_among(builtin, "async_work_group_*"))
         return arg == 0;
-    return !builtin_among(builtin, "vload* prefetch read_image* get_image_*");
+    return !builtin_among(builtin, "vload* prefetch read_image* get_image_* get_fence");
+}
+
+bool builtin_asks_about_whole_range(const struct builtin *builtin)
+{
+    return builtin_among(builtin, "get_global_size get_global_offset get_global_linear_id "
+                                  "get_group_id get_num_groups get_enqueued_local_size");
 }
 
 void builtin_redirect(LLVMValueRef function, const char *mangled)

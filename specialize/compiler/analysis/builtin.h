@@ -29,6 +29,8 @@ bool builtin_among(const struct builtin *builtin, const char *names);
 bool builtin_is_unsigned(const struct builtin *builtin);
 /* Whether it may write through that pointer or image argument. */
 bool builtin_writes(const struct builtin *builtin, unsigned arg);
+/* Whether its answer would differ if a section of the range were launched on its own. */
+bool builtin_asks_about_whole_range(const struct builtin *builtin);
 
 /* Makes the callers of a declaration call the function of that name, which has the same type. */
 void builtin_redirect(LLVMValueRef function, const char *mangled);

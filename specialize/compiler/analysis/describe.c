@@ -178,31 +178,67 @@ static uint64_t local_size(const struct summary *summary, LLVMTargetDataRef layo
     return size;
 }
 
-void describe_kernel(struct summaries *summaries, LLVMValueRef kernel, struct buffer *out)
+static enum uneven_groups uneven_groups_of(const struct summary *summary, LLVMValueRef kernel)
+{
+    static const char name[] = "uniform-work-group-size";
+    LLVMAttributeRef uniform =
+        LLVMGetStringAttributeAtIndex(kernel, IR_FUNCTION, name, strlen(name));
+    unsigned length;
+    if (!uniform || !starts_with(LLVMGetStringAttributeValue(uniform, &length), "false"))
+        return UNEVEN_REFUSED;
+    return summary->asks_about_whole_range || ir_metadata(kernel, "reqd_work_group_size")
+               ? UNEVEN_NEEDS_HELPER
+               : UNEVEN_UNSEEN;
+}
+
+void describe_kernel(struct summaries *summaries, LLVMValueRef kernel, LLVMValueRef flat,
+                     struct kernel_signature *signature)
 {
     const struct summary *summary = summary_of(summaries, kernel);
+    const struct summary *of_flat = summary_of(summaries, flat);
     struct buffer attributes = {0};
     describe_attributes(kernel, &attributes);
-    struct kernel_signature signature = {
+    *signature = (struct kernel_signature){
         .name = ir_name(kernel),
-        .attributes = buffer_text(&attributes),
+        .attributes = (const char *)attributes.data,
         .local_size = local_size(summary, LLVMGetModuleDataLayout(LLVMGetGlobalParent(kernel))),
         .private_size = summary->private_size,
         .reads_global_size = summary->reads_global_size,
         .prints = summary->prints,
+        .uses_variables = summary->uses_variables,
+        .uneven_groups = uneven_groups_of(summary, kernel),
         .blind_to_groups = grouping_is_blind(grouping_of(summaries, kernel)),
-        .hidden_pointers = summary->hidden_pointers ? summary->hidden_pointers : "",
+        .hidden_pointers = of_flat->hidden_pointers ? of_flat->hidden_pointers : "",
         .arg_count = LLVMCountParams(kernel),
     };
-    describe_required_group(kernel, signature.required_group);
-    signature.args = allocate(signature.arg_count, sizeof *signature.args);
-    for (unsigned i = 0; i < signature.arg_count; i++)
-        describe_arg(summary, kernel, i, &signature.args[i]);
+    describe_required_group(kernel, signature->required_group);
+    /* With room for a helper's last argument. */
+    signature->args = allocate(signature->arg_count + 1, sizeof *signature->args);
+    for (unsigned i = 0; i < signature->arg_count; i++)
+        describe_arg(of_flat, flat, i, &signature->args[i]);
+}
 
-    signature_encode(&signature, out);
+void describe_finish(struct kernel_signature *signature)
+{
+    for (unsigned i = 0; i < signature->arg_count; i++)
+        free((void *)signature->args[i].defined);
+    free(signature->args);
+    free((void *)signature->attributes);
+}
 
-    for (unsigned i = 0; i < signature.arg_count; i++)
-        free((void *)signature.args[i].defined);
-    free(signature.args);
-    buffer_finish(&attributes);
+void describe_section_helper(const struct kernel_signature *kernel, struct buffer *out)
+{
+    uint8_t all[sizeof(struct whole_range)], none[sizeof all] = {0};
+    struct buffer name = {0};
+    memset(all, 0xff, sizeof all);
+    buffer_printf(&name, "%s" SECTION_SUFFIX, kernel->name);
+
+    struct kernel_signature helper = *kernel;
+    helper.name = buffer_text(&name);
+    helper.blind_to_groups = false;
+    memset(helper.required_group, 0, sizeof helper.required_group);
+    helper.args[helper.arg_count++] = (struct arg_signature){
+        .kind = ARG_VALUE, .size = sizeof all, .defined = all, .steering = none, .name = "range"};
+    signature_encode(&helper, out);
+    buffer_finish(&name);
 }

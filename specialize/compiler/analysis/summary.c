@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "specialize/compiler/analysis/builtin.h"
+#include "specialize/compiler/frontend/variables.h"
 
 /* Constant memory is left out: nothing writes it, so it does not matter where it is. */
 static const unsigned writable_global = 1 << SPACE_GLOBAL | 1 << SPACE_GENERIC;
@@ -36,8 +37,11 @@ static void note_operands(struct summary *summary, LLVMValueRef user)
         if (!LLVMIsAConstant(operand))
             continue;
         if (LLVMIsAGlobalVariable(operand)) {
+            uint64_t offset;
             if (ir_space(operand) == SPACE_LOCAL)
                 add_local(summary, operand);
+            else if (variable_offset(operand, &offset))
+                summary->uses_variables = summary->depends_on_launch = true;
         } else if (!LLVMIsAGlobalValue(operand)) {
             if (LLVMIsAConstantExpr(operand) && LLVMGetConstOpcode(operand) == LLVMIntToPtr)
                 note_integer_cast(summary, operand);
@@ -79,6 +83,7 @@ static void note_declared_callee(struct summary *summary, LLVMValueRef call, LLV
     summary->communicates |= builtin.kind == BUILTIN_BARRIER || builtin.kind == BUILTIN_ATOMIC;
     summary->reads_global_size |=
         builtin_among(&builtin, "get_global_size get_num_groups get_global_linear_id");
+    summary->asks_about_whole_range |= builtin_asks_about_whole_range(&builtin);
     if (builtin.kind == BUILTIN_NONE)
         summary->hidden_pointers = "an unknown function is called";
 }
@@ -103,6 +108,8 @@ static uint64_t note_call(struct summaries *summaries, struct summary *summary, 
         return 0;
     }
     summary->prints |= inner->prints;
+    summary->uses_variables |= inner->uses_variables;
+    summary->asks_about_whole_range |= inner->asks_about_whole_range;
     summary->reads_global_size |= inner->reads_global_size;
     summary->has_barrier |= inner->has_barrier;
     summary->communicates |= inner->communicates;

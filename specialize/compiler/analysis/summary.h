@@ -5,8 +5,8 @@
 #include "specialize/compiler/ir/ir.h"
 
 struct summary {
-    bool prints;
-    bool reads_global_size;
+    bool prints, uses_variables;
+    bool reads_global_size, asks_about_whole_range;
     bool has_barrier;
     /* A barrier, fence, atomic, volatile access or copy by the group: work-items may be talking. */
     bool communicates;

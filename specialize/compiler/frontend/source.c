@@ -1,4 +1,4 @@
-/* OpenCL C to IR. */
+/* OpenCL C and C++ for OpenCL to IR, and what is done to any object. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,10 +7,10 @@
 #include "specialize/compiler/frontend/frontend.h"
 #include "specialize/compiler/frontend/settings.h"
 #include "specialize/compiler/passes/passes.h"
+#include "specialize/spirv.h"
 
 static const char *const fixed_args[] = {
     "-triple=spir64-unknown-unknown",
-    "-xcl",
     /* Not -O0, which marks all functions as not to be optimized and drops inline ones. */
     "-O2",
     "-disable-llvm-passes",
@@ -102,7 +102,13 @@ static void collect_args(const struct job *job, struct buffer *args, struct buff
     for (size_t i = 0; i < COUNT_OF(fixed_args); i++)
         add_arg(args, fixed_args[i], "", "");
     add_arg(args, standard, "", "");
-    add_features(args, preamble, job->target.features, strcmp(standard, "-cl-std=CL3.0") == 0);
+    bool is_cxx = starts_with(standard, "-cl-std=CLC++");
+    add_arg(args, is_cxx ? "-xclcpp" : "-xcl", "", "");
+    /* Nothing could see the effects of a destructor that ran as the program is released. */
+    if (is_cxx)
+        add_arg(args, "-fno-c++-static-destructors", "", "");
+    add_features(args, preamble, job->target.features,
+                 list_has_word("-cl-std=CL3.0 -cl-std=CLC++2021", standard));
     for (size_t i = 0; i < job->option_count; i++)
         for (size_t j = 0; j < COUNT_OF(clang_options); j++)
             if (starts_with(job->options[i], clang_options[j]))
@@ -153,14 +159,20 @@ static void run_clang(const struct job *job, struct unit *unit, struct files *fi
     buffer_finish(&text);
 }
 
-bool frontend_compile(const struct job *job, struct unit *unit, struct buffer *result)
+static bool compile_source(const struct job *job, struct unit *unit, struct buffer *result)
 {
     struct files *files = files_create(job, result);
     if (!files)
         return unit_fail(unit, "opencl-c-base.h is missing from the installation");
     run_clang(job, unit, files, result);
     files_destroy(files);
-    if (!unit->module)
+    return unit->module;
+}
+
+bool frontend_compile(const struct job *job, struct unit *unit, struct buffer *result)
+{
+    if (spirv_is_module(job->source) ? !frontend_translate(job, unit)
+                                     : !compile_source(job, unit, result))
         return false;
 
     LLVMSetSourceFileName(unit->module, "", 0);
@@ -171,5 +183,6 @@ bool frontend_compile(const struct job *job, struct unit *unit, struct buffer *r
             LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
         mark_expression_contractions(unit, function);
     }
-    return unit_run_passes(unit, "function(sroa,simplifycfg)", NULL);
+    return unit_run_passes(unit, "function(sroa,simplifycfg)", NULL) &&
+           (!job->executable || frontend_link_libraries(&job->target, unit));
 }

@@ -13,7 +13,9 @@ enum {
     ORDER_RELAXED = 0,
     ORDER_ACQUIRE = 2,
     ORDER_RELEASE = 3,
+    SCOPE_WORK_ITEM = 0,
     SCOPE_WORK_GROUP = 1,
+    SCOPE_SUB_GROUP = 4,
 };
 
 struct ordering {
@@ -24,6 +26,12 @@ struct ordering {
 static bool is_number(LLVMValueRef value, unsigned number)
 {
     return LLVMIsAConstantInt(value) && LLVMConstIntGetZExtValue(value) == number;
+}
+
+static bool is_within_group(LLVMValueRef scope)
+{
+    return is_number(scope, SCOPE_WORK_ITEM) || is_number(scope, SCOPE_WORK_GROUP) ||
+           is_number(scope, SCOPE_SUB_GROUP);
 }
 
 /* Reads `order_count` orders from argument `first` on, and the scope that may follow them. */
@@ -39,7 +47,7 @@ static struct ordering explicit_ordering(LLVMValueRef call, unsigned first, unsi
     }
     ordering.total = ordering.releases && ordering.acquires;
     ordering.in_group = first + order_count < LLVMGetNumArgOperands(call) &&
-                        is_number(LLVMGetOperand(call, first + order_count), SCOPE_WORK_GROUP);
+                        is_within_group(LLVMGetOperand(call, first + order_count));
     return ordering;
 }
 
@@ -174,10 +182,26 @@ static void lower_operation(LLVMBuilderRef b, const struct builtin *builtin, LLV
         ir_replace(call, result);
 }
 
+/* Targets take a barrier with a scope for one that other groups must see too. SPIR-V has no other.
+ */
+static void drop_scope_of_group(struct unit *unit, LLVMValueRef call)
+{
+    LLVMValueRef flags = LLVMGetOperand(call, 0);
+    if (LLVMGetNumArgOperands(call) < 2 ||
+        !(is_number(flags, LOCAL_MEM_FENCE) || is_within_group(LLVMGetOperand(call, 1))))
+        return;
+    LLVMValueRef plain =
+        ir_call(unit_before(unit, call), "_Z7barrierj", LLVMTypeOf(call), &flags, 1);
+    ir_add_attribute(ir_callee(plain), IR_FUNCTION, "convergent", 0);
+    LLVMInstructionEraseFromParent(call);
+}
+
 void lower_atomics(const struct variant *variant)
 {
     FOR_EACH_INSTRUCTION (instruction, variant->kernel) {
         struct builtin builtin = builtin_of(ir_callee(instruction));
+        if (builtin_is(&builtin, "work_group_barrier"))
+            drop_scope_of_group(variant->unit, instruction);
         if (builtin.kind != BUILTIN_ATOMIC)
             continue;
         LLVMBuilderRef b = unit_before(variant->unit, instruction);

@@ -3,12 +3,20 @@
 
 #include "specialize/compiler/variant.h"
 
+/* Gives the kernel a further parameter, a pointer, and returns it. */
+LLVMValueRef append_argument(struct variant *variant, enum address_space space,
+                             const char *type_name, const char *name);
+/* Makes the kernel its helper for sections, whose own arguments are one more. */
+void append_whole_range(struct variant *variant);
+
 /* Passes that do not read the key. */
 void make_division_safe(struct unit *unit, LLVMValueRef function);
 void define_float_to_integer(const struct variant *variant, LLVMValueRef function);
 bool inline_callees(struct variant *variant);
 bool kernel_prints(const struct variant *variant);
 void lower_printf(struct variant *variant);
+void lower_variables(struct variant *variant);
+void answer_from_whole_range(struct variant *variant);
 bool lower_images(struct variant *variant);
 void lower_simple_builtins(const struct variant *variant, LLVMValueRef function);
 void lower_conversions(const struct variant *variant, LLVMValueRef function);

@@ -24,34 +24,6 @@ bool kernel_prints(const struct variant *variant)
     return function && LLVMIsDeclaration(function) && LLVMGetFirstUse(function);
 }
 
-static LLVMValueRef add_buffer_argument(struct variant *variant)
-{
-    LLVMContextRef context = variant->unit->context;
-    LLVMValueRef old = variant->kernel;
-    unsigned count = LLVMCountParams(old);
-    LLVMTypeRef *types = allocate(count + 1, sizeof *types);
-    LLVMGetParamTypes(LLVMGlobalGetValueType(old), types);
-    types[count] = LLVMPointerTypeInContext(context, SPACE_GLOBAL);
-    variant->kernel = ir_change_params(old, types, count + 1);
-    LLVMDeleteFunction(old);
-    free(types);
-
-    const struct {
-        const char *kind;
-        LLVMValueRef value;
-    } info[] = {
-        {"kernel_arg_addr_space", ir_int32(context, SPACE_GLOBAL)},
-        {"kernel_arg_access_qual", ir_text(context, "none")},
-        {"kernel_arg_type", ir_text(context, "ulong*")},
-        {"kernel_arg_base_type", ir_text(context, "ulong*")},
-        {"kernel_arg_type_qual", ir_text(context, "")},
-        {"kernel_arg_name", ir_text(context, "printf_buffer")},
-    };
-    for (size_t i = 0; i < COUNT_OF(info); i++)
-        ir_extend_metadata(variant->kernel, info[i].kind, &info[i].value, 1);
-    return LLVMGetParam(variant->kernel, count);
-}
-
 /* A pointer that is chosen at run time is compared with each string. */
 static LLVMValueRef index_of_string(struct unit *unit, LLVMValueRef pointer)
 {
@@ -149,7 +121,7 @@ static void lower_call(struct unit *unit, LLVMValueRef call, LLVMValueRef buffer
 
 void lower_printf(struct variant *variant)
 {
-    LLVMValueRef buffer = add_buffer_argument(variant);
+    LLVMValueRef buffer = append_argument(variant, SPACE_GLOBAL, "ulong*", "printf_buffer");
     LLVMValueRef function = LLVMGetNamedFunction(variant->unit->module, "printf");
     FOR_EACH_INSTRUCTION (instruction, variant->kernel) {
         if (function && ir_callee(instruction) == function)

@@ -133,6 +133,8 @@ static const char *find_obstacle(const struct variant *variant)
         return "its group size is not known";
     if (size_max(group[0], size_max(group[1], group[2])) <= FEWEST_LANES / 2)
         return "its groups are too small";
+    if (variant->generic_accesses || variant->tags_pointers)
+        return "the address space of a generic pointer is not known";
     if (variant->prints)
         return "it prints, and its output would be shuffled";
     if (size_of(variant->unit->module) > SIZE_LIMIT)

@@ -1,0 +1,32 @@
+/* Sub-groups as NVIDIA's warps. The statements are volatile, so that the kernel counts as one whose
+ * work-items talk, and LLVM moves none of them into or out of a branch. */
+static uint warp_shuffle(uint word, uint lane, uint members)
+{
+    __asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;"
+                   : "=r"(word)
+                   : "r"(word), "r"(lane), "r"(members));
+    return word;
+}
+
+static uint warp_ballot(bool vote, uint members)
+{
+    uint votes;
+    __asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+                   : "=r"(votes)
+                   : "r"((uint)vote), "r"(members));
+    return votes;
+}
+
+static uint warp_active(void)
+{
+    uint lanes;
+    __asm volatile("activemask.b32 %0;" : "=r"(lanes));
+    return lanes;
+}
+
+static void warp_barrier(uint members)
+{
+    __asm volatile("bar.warp.sync %0;" : : "r"(members) : "memory");
+}
+
+#include "sub_groups.h"
