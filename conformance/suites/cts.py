@@ -148,6 +148,12 @@ class Program:
             raise SetupError(f"{self.path} --list names no tests. {listing.stderr}".strip())
         return names
 
+    def data(self) -> list[str]:
+        if not self.entry.data:
+            return []
+        option, folder = self.entry.data
+        return [option, str(self.path.resolve().parent / folder)]
+
     def shards(self, tests: Sequence[str]) -> list[Shard]:
         by_arguments: dict[tuple[str, ...], list[Shard]] = defaultdict(list)
         for test in sorted(tests, key=lambda test: -self.entry.plan(test).seconds):
@@ -163,7 +169,7 @@ class Program:
     def run(self, tests: Sequence[str], launcher: Launcher) -> Iterator[Outcome]:
         while tests:
             transcript = (ConversionTranscript if self.entry.converts else Transcript)(tests)
-            command = [str(self.path), *self.entry.arguments(tests[0]), *tests]
+            command = [str(self.path), *self.data(), *self.entry.arguments(tests[0]), *tests]
             # Buffered, the last lines before a crash would be lost.
             with launcher.start(["stdbuf", "-oL", *command]) as process:
                 yield from transcript.follow(process)

@@ -28,6 +28,8 @@ class Entry:
     plans: Sequence[Plan]
     """The first that matches counts."""
     short: bool = False
+    data: tuple[str, str] | None = None
+    """An option, and the folder beside the program that it names."""
 
     def plan(self, test: str) -> Plan:
         return next(plan for plan in self.plans if re.fullmatch(plan.pattern, test))
@@ -83,6 +85,27 @@ ENTRIES = (
         ],
     ),
     Entry("atomics", "test_atomics", [Plan(ANY, 3)]),
+    Entry(
+        "c11_atomics",
+        "test_c11_atomics",
+        # A kernel for each type, order, scope and place in memory.
+        [Plan("svm_.*", 0), Plan("atomic_compare_.*", 400), Plan(ANY, 100)],
+    ),
+    Entry(
+        "generic_address_space",
+        "test_generic_address_space",
+        [Plan("builtin_functions", 50), Plan(ANY, 1)],
+    ),
+    Entry("non_uniform_work_group", "test_non_uniform_work_group", [Plan(ANY, 20)]),
+    Entry("workgroups", "test_workgroups", [Plan(ANY, 3)]),
+    Entry("subgroups", "test_subgroups", [Plan("subgroup_functions_.*", 60), Plan(ANY, 2)]),
+    Entry("SVM", "test_svm", [Plan(ANY, 2)]),
+    Entry(
+        "spirv_new",
+        "test_spirv_new",
+        [Plan(ANY, 0.3)],
+        data=("--spirv-binaries-path", "spirv_bin"),
+    ),
     Entry("commonfns", "test_commonfns", [Plan(ANY, 2)]),
     Entry("geometrics", "test_geometrics", [Plan(ANY, 4)]),
     Entry("contractions", "test_contractions", [Plan(ANY, 1)]),
