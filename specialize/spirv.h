@@ -4,9 +4,10 @@
 
 #include "base/bytes.h"
 
-/* The versions that are accepted are 1.0 to this. */
+/* Every translator reads all of versions 1.0 to this. A later module is tried too: most that are
+ * marked 1.4 use little that is new. */
 enum {
-    SPIRV_LATEST_MINOR = 4
+    SPIRV_LATEST_MINOR = 3
 };
 
 enum spirv_opcode {

@@ -98,9 +98,6 @@ bool frontend_check_spirv(const struct target *target, struct unit *unit, struct
         if (is_for_graphics(&each))
             return unit_fail(unit, "the module is a shader, for Vulkan or OpenGL; OpenCL needs "
                                    "capability Kernel and the OpenCL memory model");
-    if (spirv_minor_version(module) > SPIRV_LATEST_MINOR)
-        return unit_fail(unit, "the module is SPIR-V 1.%u, and the latest supported is 1.%d",
-                         spirv_minor_version(module), SPIRV_LATEST_MINOR);
 
     for (struct spirv_instruction each = {0}; spirv_next(module, &each);) {
         if (each.opcode == SPIRV_CAPABILITY)
