@@ -138,7 +138,7 @@ class PortableTarget : public TargetInfo
         return {};
     }
 
-    const char *getClobbers() const override
+    decltype(std::declval<TargetInfo>().getClobbers()) getClobbers() const override
     {
         return spir->getClobbers();
     }

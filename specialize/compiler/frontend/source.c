@@ -166,6 +166,8 @@ static bool compile_source(const struct job *job, struct unit *unit, struct buff
         return unit_fail(unit, "opencl-c-base.h is missing from the installation");
     run_clang(job, unit, files, result);
     files_destroy(files);
+    if (unit->module)
+        shim_make_handles_pointers(unit->module);
     return unit->module;
 }
 

@@ -9,6 +9,7 @@
 #include "specialize/compiler/analysis/describe.h"
 #include "specialize/compiler/frontend/frontend.h"
 #include "specialize/compiler/ir/rewriting.h"
+#include "specialize/spirv.h"
 
 /* Clang's for spir64. The translator spells the same differently, and linking would warn. */
 static const char data_layout[] =
@@ -132,10 +133,15 @@ static void align_variables(LLVMModuleRef module)
 bool frontend_translate(const struct job *job, struct unit *unit)
 {
     static const char *const options[] = {"--spirv-gen-kernel-arg-name-md", NULL};
-    if (!frontend_check_spirv(&job->target, unit, job->source) ||
-        !(unit->module = spirv_read(unit, job->source, options)) ||
-        !unit_verify(unit, unit->module))
+    if (!frontend_check_spirv(&job->target, unit, job->source))
         return false;
+    unit->module = spirv_read(unit, job->source, options);
+    if (!unit->module && spirv_minor_version(job->source) > SPIRV_LATEST_MINOR)
+        unit_fail(unit, "the module is SPIR-V 1.%u, and only up to 1.%d is supported in full",
+                  spirv_minor_version(job->source), SPIRV_LATEST_MINOR);
+    if (!unit->module || !unit_verify(unit, unit->module))
+        return false;
+    shim_make_handles_pointers(unit->module);
     LLVMStripModuleDebugInfo(unit->module);
     LLVMSetDataLayout(unit->module, data_layout);
     align_variables(unit->module);

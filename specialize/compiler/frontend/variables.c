@@ -25,6 +25,8 @@ static LLVMBuilderRef enter_initializer(struct unit *unit)
         LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(unit->context), NULL, 0, false);
         kernel = LLVMAddFunction(unit->module, INITIALIZER_NAME, type);
         LLVMSetFunctionCallConv(kernel, LLVMSPIRKERNELCallConv);
+        /* PoCL tells a kernel by this. */
+        ir_set_metadata(kernel, "kernel_arg_access_qual", ir_node(unit->context, NULL, 0));
         LLVMPositionBuilderAtEnd(unit->builder,
                                  LLVMAppendBasicBlockInContext(unit->context, kernel, ""));
         LLVMBuildRetVoid(unit->builder);

@@ -107,9 +107,11 @@ static void expand_users(Constant *constant)
             if (auto *instruction = dyn_cast<Instruction>(reader))
                 readers.push_back(instruction);
         // At the very start, ahead of the expansions that use this one.
-        for (Instruction *reader : readers)
-            reader->replaceUsesOfWith(
-                expression, expression->getAsInstruction(&reader->getFunction()->front().front()));
+        for (Instruction *reader : readers) {
+            Instruction *expansion = expression->getAsInstruction();
+            expansion->insertBefore(&reader->getFunction()->front().front());
+            reader->replaceUsesOfWith(expression, expansion);
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
 
 #include "base/self.h"
@@ -20,7 +21,9 @@ static void log_diagnostic(LLVMDiagnosticInfoRef info, void *argument)
 void unit_init(struct unit *unit)
 {
     *unit = (struct unit){.context = LLVMContextCreate()};
+#if LLVM_VERSION_MAJOR < 17
     LLVMContextSetOpaquePointers(unit->context, true);
+#endif
     LLVMContextSetDiscardValueNames(unit->context, true);
     LLVMContextSetDiagnosticHandler(unit->context, log_diagnostic, unit);
     unit->builder = LLVMCreateBuilderInContext(unit->context);

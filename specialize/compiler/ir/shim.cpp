@@ -1,6 +1,5 @@
 #include "specialize/compiler/ir/shim.h"
 
-#include <llvm/ADT/Triple.h>
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/BasicAliasAnalysis.h>
@@ -76,6 +75,20 @@ void shim_move_body(LLVMValueRef to, LLVMValueRef from)
 namespace
 {
 
+// What LLVM had for an image, a sampler or an event before version 17. Null for any other type.
+Type *pointerForHandle([[maybe_unused]] Type *type)
+{
+#if LLVM_VERSION_MAJOR >= 17
+    if (auto *handle = dyn_cast<TargetExtType>(type)) {
+        StringRef name = handle->getName();
+        return PointerType::get(type->getContext(), name == "spirv.Event"     ? 0
+                                                    : name == "spirv.Sampler" ? 2
+                                                                              : 1);
+    }
+#endif
+    return nullptr;
+}
+
 class SpaceMapper : public ValueMapTypeRemapper
 {
   public:
@@ -99,6 +112,8 @@ class SpaceMapper : public ValueMapTypeRemapper
   private:
     Type *rebuild(Type *type)
     {
+        if (Type *pointer = pointerForHandle(type))
+            return pointer;
         if (type->isPointerTy())
             return PointerType::get(type->getContext(), space(type->getPointerAddressSpace()));
         SmallVector<Type *> parts;
@@ -124,8 +139,10 @@ Function *declareRemapped(Function &old, SpaceMapper &mapper, ValueToValueMapTy 
 {
     auto *type = cast<FunctionType>(mapper.remapType(old.getFunctionType()));
     Function *fresh = Function::Create(type, old.getLinkage(), "", old.getParent());
-    fresh->takeName(&old);
-    fresh->recalculateIntrinsicID();
+    // Unlike takeName(), this recognizes an intrinsic.
+    std::string name = old.getName().str();
+    old.setName("");
+    fresh->setName(name);
     fresh->copyAttributesFrom(&old);
     for (Argument &param : old.args())
         values[&param] = fresh->getArg(param.getArgNo());
@@ -213,6 +230,14 @@ void shim_remap_address_spaces(LLVMModuleRef module, const unsigned *spaces, siz
             function.replaceAllUsesWith(*renamed);
             function.eraseFromParent();
         }
+}
+
+void shim_make_handles_pointers(LLVMModuleRef module)
+{
+    if (any_of(*unwrap(module), [](const Function &function) {
+            return any_of(function.getFunctionType()->subtypes(), pointerForHandle);
+        }))
+        shim_remap_address_spaces(module, nullptr, 0);
 }
 
 LLVMValueRef shim_if_then(LLVMValueRef condition, LLVMValueRef before)
@@ -361,7 +386,11 @@ void shim_raise_alignments(LLVMValueRef function)
         Value *pointer = getLoadStorePointerOperand(&instruction);
         if (!pointer)
             continue;
+#if LLVM_VERSION_MAJOR >= 17
+        uint32_t zeros = std::min(evolution.getMinTrailingZeros(evolution.getSCEV(pointer)), 7U);
+#else
         uint32_t zeros = std::min(evolution.GetMinTrailingZeros(evolution.getSCEV(pointer)), 7U);
+#endif
         Align alignment = std::max(Align(1U << zeros), getLoadStoreAlignment(&instruction));
         if (auto *load = dyn_cast<LoadInst>(&instruction))
             load->setAlignment(alignment);

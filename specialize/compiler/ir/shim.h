@@ -21,6 +21,8 @@ bool shim_link_needed(LLVMModuleRef module, LLVMModuleRef library);
 void shim_move_body(LLVMValueRef to, LLVMValueRef from);
 /* Turns address space i into spaces[i] throughout. All functions and variables are replaced. */
 void shim_remap_address_spaces(LLVMModuleRef module, const unsigned *spaces, size_t count);
+/* Gives images, samplers and events the pointer types that they had before LLVM 17. */
+void shim_make_handles_pointers(LLVMModuleRef module);
 /* Splits the block, and returns the end of a new one that runs only if `condition` holds. */
 LLVMValueRef shim_if_then(LLVMValueRef condition, LLVMValueRef before);
 

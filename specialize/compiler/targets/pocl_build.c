@@ -197,19 +197,45 @@ static cl_int fetch_binary(cl_program program, struct pocl_shape shape, struct b
     return api->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof data, &data, NULL);
 }
 
-static cl_int build_module(struct variant *variant, LLVMModuleRef module, cl_program *program)
+static cl_program create_program(LLVMModuleRef module, cl_int *err)
 {
-    make_unique(variant, module);
     LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
     const unsigned char *data = (const unsigned char *)LLVMGetBufferStart(bitcode);
     size_t size = LLVMGetBufferSize(bitcode);
-    const cl_icd_dispatch *api = pocl_api(pocl.context);
+    cl_program program =
+        pocl_api(pocl.context)
+            ->clCreateProgramWithBinary(pocl.context, 1, &pocl.device, &size, &data, NULL, err);
+    LLVMDisposeMemoryBuffer(bitcode);
+    return program;
+}
+
+/* PoCL 7 still converts SPIR, but lets in only bitcode whose triple contains its own, which is part
+ * of the device's version. SPIR-V, its other way in, has no vectors as wide as ours and no masked
+ * accesses. */
+static void name_both_triples(LLVMModuleRef module)
+{
+    char version[256] = "";
+    struct buffer triple = {0};
+    pocl_api(pocl.device)
+        ->clGetDeviceInfo(pocl.device, CL_DEVICE_VERSION, sizeof version, version, NULL);
+    const char *last_word = strrchr(version, ' ');
+    buffer_printf(&triple, "%s-%s", LLVMGetTarget(module), last_word ? last_word + 1 : "");
+    LLVMSetTarget(module, buffer_text(&triple));
+    buffer_finish(&triple);
+}
+
+static cl_int build_module(struct variant *variant, LLVMModuleRef module, cl_program *program)
+{
     const char *options = variant->settings.flush_denormals ? "-cl-denorms-are-zero" : "";
     cl_int err = CL_SUCCESS;
-    *program =
-        api->clCreateProgramWithBinary(pocl.context, 1, &pocl.device, &size, &data, NULL, &err);
-    LLVMDisposeMemoryBuffer(bitcode);
-    return err ? err : api->clBuildProgram(*program, 1, &pocl.device, options, NULL, NULL);
+    make_unique(variant, module);
+    *program = create_program(module, &err);
+    if (err == CL_INVALID_BINARY) {
+        name_both_triples(module);
+        *program = create_program(module, &err);
+    }
+    return err ? err
+               : pocl_api(*program)->clBuildProgram(*program, 1, &pocl.device, options, NULL, NULL);
 }
 
 static void end_build(struct unit *unit, cl_program program, cl_int err)
