@@ -21,6 +21,10 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#if LLVM_VERSION_MAJOR < 17
+#include <llvm/ADT/Triple.h>
+#endif
+
 using namespace llvm;
 
 void shim_set_option(const char *name, const char *value)
