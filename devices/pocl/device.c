@@ -47,6 +47,7 @@ static cl_int start_pocl(cl_platform_id platform, bool ours_alone, cl_device_id 
     sigset_t before = signals_hold();
     cl_int err = pocl_api(platform)->clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, id, NULL);
     signals_resume(&before);
+    pocl_environment_started();
     return err;
 }
 

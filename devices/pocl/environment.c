@@ -11,6 +11,24 @@
 
 static const char *own_cache;
 
+/* PoCL sets this one itself, to keep hwloc from loading a plug-in that would call OpenCL. It would
+ * stay set, and take the plug-ins from the application's own hwloc and from its children. */
+static const char plugins_variable[] = "HWLOC_PLUGINS_PATH";
+static _Thread_local const char *plugins_value;
+
+static int setenv_for_pocl(const char *name, const char *value, int overwrite)
+{
+    if (strcmp(name, plugins_variable) != 0)
+        return setenv(name, value, overwrite);
+    plugins_value = "/dev/null";
+    return 0;
+}
+
+void pocl_environment_started(void)
+{
+    plugins_value = NULL;
+}
+
 static const char *getenv_for_pocl(const char *name)
 {
     static const char *const fixed[][2] = {
@@ -24,6 +42,8 @@ static const char *getenv_for_pocl(const char *name)
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         if (strcmp(name, fixed[i][0]) == 0)
             return fixed[i][1];
+    if (plugins_value && strcmp(name, plugins_variable) == 0)
+        return plugins_value;
     return own_cache && strcmp(name, "POCL_CACHE_DIR") == 0 ? own_cache : getenv(name);
 }
 
@@ -91,10 +111,11 @@ static bool write_slot(const struct patch *patch, uintptr_t slot, const void *fu
     return true;
 }
 
-static bool redirect(const struct patch *patch, const char *name, const void *function)
+static bool redirect(const struct link_map *library, const char *name, const void *function)
 {
     static const Elf64_Sxword tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-    const struct link_map *library = patch->library;
+    struct patch patch = {.library = library};
+    dl_iterate_phdr(find_locked_pages, &patch);
     const Elf64_Sym *symbols = dynamic_table(library, DT_SYMTAB);
     const char *names = dynamic_table(library, DT_STRTAB);
     bool done = false;
@@ -103,18 +124,20 @@ static bool redirect(const struct patch *patch, const char *name, const void *fu
         size_t count = relocations ? dynamic_value(library, tables[t][1]) / sizeof *relocations : 0;
         for (size_t i = 0; i < count; i++)
             if (strcmp(names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name, name) == 0)
-                done |= write_slot(patch, library->l_addr + relocations[i].r_offset, function);
+                done |= write_slot(&patch, library->l_addr + relocations[i].r_offset, function);
     }
     return done;
 }
 
 bool pocl_environment_install(void *library, const char *cache_folder)
 {
-    struct patch patch = {0};
-    if (dlinfo(library, RTLD_DI_LINKMAP, &patch.library) != 0)
+    struct link_map *pocl, *hwloc;
+    if (dlinfo(library, RTLD_DI_LINKMAP, &pocl) != 0 || !redirect(pocl, "getenv", getenv_for_pocl))
         return false;
-    dl_iterate_phdr(find_locked_pages, &patch);
-    bool installed = redirect(&patch, "getenv", getenv_for_pocl);
-    own_cache = installed ? cache_folder : NULL;
-    return installed;
+    own_cache = cache_folder;
+    const void *in_hwloc = dlsym(library, "hwloc_topology_init");
+    if (in_hwloc && dladdr1(in_hwloc, &(Dl_info){0}, (void **)&hwloc, RTLD_DL_LINKMAP) &&
+        redirect(hwloc, "getenv", getenv_for_pocl))
+        redirect(pocl, "setenv", setenv_for_pocl);
+    return true;
 }
