@@ -75,6 +75,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 
 void buffer_truncate(struct buffer *buffer, size_t size)
 {
+    buffer->failed &= size > 0;
     if (size < buffer->size) {
         buffer->size = size;
         buffer->data[size] = 0;

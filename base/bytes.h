@@ -34,6 +34,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list args)
     __attribute__((format(printf, 2, 0)));
+/* An emptied buffer lacks nothing, so it is no longer `failed`. */
 void buffer_truncate(struct buffer *buffer, size_t size);
 /* Frees the contents and leaves an empty, usable buffer. */
 void buffer_finish(struct buffer *buffer);

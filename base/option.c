@@ -18,10 +18,7 @@ static const struct unit size_units[] = {
     {{"t", "tb", "tib"}, 0x1p40},
 };
 static const struct unit duration_units[] = {
-    {{"ms"}, 1e6},
-    {{"", "s", "sec"}, 1e9},
-    {{"m", "min"}, 60e9},
-    {{"h"}, 3600e9},
+    {{"ms"}, 1e6}, {{"", "s", "sec"}, 1e9}, {{"m", "min"}, 60e9}, {{"h"}, 3600e9}, {{"d"}, 86400e9},
 };
 
 /* Lower case, without white space. The caller frees it. */
@@ -157,4 +154,22 @@ void option_append_key(const struct option *option, struct buffer *out)
 {
     for (const char *c = option->name; *c; c++)
         buffer_append(out, &(char){ascii_lower(*c)}, 1);
+}
+
+bool option_is_named(const struct option *option, const char *key)
+{
+    const char *name = option->name;
+    if (ascii_starts_with(key, OPTION_PREFIX))
+        key += strlen(OPTION_PREFIX);
+    for (; *name; name++, key++)
+        if (ascii_lower(*key) != ascii_lower(*name) &&
+            !(*name == '_' && *key && strchr("- ", *key)))
+            return false;
+    return !*key;
+}
+
+void option_append_flag(const struct option *option, struct buffer *out)
+{
+    for (const char *c = option->name; *c; c++)
+        buffer_append(out, &(char){*c == '_' ? '-' : ascii_lower(*c)}, 1);
 }

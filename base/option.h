@@ -57,5 +57,8 @@ void option_assign(const struct option *option, const struct option_value *value
                    struct options *options);
 /* Appends what a value may be, as the end of a sentence. */
 void option_describe_values(const struct option *option, struct buffer *out);
-/* Appends its name as a key of the settings file. */
+/* These append its name as a key of the settings file, and as a flag without its dashes. */
 void option_append_key(const struct option *option, struct buffer *out);
+void option_append_flag(const struct option *option, struct buffer *out);
+/* A key may be spelt in any of these ways, or with spaces between its words. */
+bool option_is_named(const struct option *option, const char *key);

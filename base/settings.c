@@ -40,19 +40,6 @@ static bool is_allowed(const struct option *option, const struct place *at)
     return option->scope != SCOPE_TOOLSET && (option->scope != SCOPE_VARIABLE || !at->file);
 }
 
-/* A key may be spelt as the variable is, and with dashes or spaces between its words. */
-static bool is_named(const struct option *option, const char *key)
-{
-    const char *name = option->name;
-    if (ascii_starts_with(key, OPTION_PREFIX))
-        key += strlen(OPTION_PREFIX);
-    for (; *name; name++, key++)
-        if (ascii_lower(*key) != ascii_lower(*name) &&
-            !(*name == '_' && *key && strchr("- ", *key)))
-            return false;
-    return !*key;
-}
-
 static void complain_of_key(const struct place *at, const char *key)
 {
     struct buffer *out = complain(at);
@@ -98,7 +85,7 @@ static void add(const struct place *at, const char *key, const char *text)
 {
     for (size_t i = 0; i < option_count; i++) {
         const struct option *option = &option_table[i];
-        if (!is_named(option, key) || !is_allowed(option, at))
+        if (!option_is_named(option, key) || !is_allowed(option, at))
             continue;
         if (*text || (at->file && option->type == OPTION_SET))
             add_value(at, option, key, text);

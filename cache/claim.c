@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "cache/entry.h"
 #include "cache/folder.h"
@@ -58,15 +59,41 @@ void claim_release(struct hash name, int claim)
     close(claim);
 }
 
-void claims_sweep(void)
+/* Returns whether any claim is held, and sums up their pulses. */
+static bool sweep(uint64_t *pulses)
 {
     struct entry_place at;
     struct hash name = {0};
+    bool any = false;
     DIR *listing = locate(name, &at) ? opendir(at.folder) : NULL;
     if (!listing)
-        return;
-    for (const struct dirent *file; (file = readdir(listing));)
-        if (hash_parse(file->d_name, &name))
-            claim_release(name, claim_take(name, &(uint64_t){0}));
+        return false;
+    for (const struct dirent *file; (file = readdir(listing));) {
+        uint64_t pulse = 0;
+        int claim = hash_parse(file->d_name, &name) ? claim_take(name, &pulse) : CLAIM_UNAVAILABLE;
+        claim_release(name, claim);
+        any |= claim == CLAIM_TAKEN;
+        *pulses += pulse;
+    }
     closedir(listing);
+    return any;
+}
+
+void claims_sweep(void)
+{
+    sweep(&(uint64_t){0});
+}
+
+void claims_await(void)
+{
+    enum {
+        NAP_NS = 50000000,
+        SILENT_NAPS = 600
+    };
+    for (uint64_t pulses = 0, before = 0, silent = 0; silent < SILENT_NAPS && sweep(&pulses);
+         pulses = 0) {
+        silent = pulses == before ? silent + 1 : 0;
+        before = pulses;
+        clock_sleep(NAP_NS);
+    }
 }

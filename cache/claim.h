@@ -20,3 +20,6 @@ void claim_release(struct hash name, int claim);
 
 /* Removes the files of claims whose holders were killed. */
 void claims_sweep(void);
+/* Returns when no entry is being made, or the claims on them have shown no sign of life for a
+ * while. */
+void claims_await(void);

@@ -14,6 +14,40 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards these three *
 static struct database own = {.layer = CACHE_OWN}, base = {.layer = CACHE_BASE};
 static bool in_batch;
 
+/* Follows a record, in the form of one more field, because SQLite does not notice changed bytes.
+ * The first releases wrote none. */
+struct seal {
+    uint32_t tag, size;
+    struct hash checksum;
+    uint64_t zeros;
+};
+
+static struct seal seal_of(const struct history_row *row)
+{
+    return (struct seal){UINT32_MAX, sizeof(struct hash), hash_chain(row->kernel, row->record), 0};
+}
+
+/* Takes the seal off the record. False if the record is damaged. */
+static bool unseal(struct history_row *row)
+{
+    struct seal found;
+    if (!row->record.data || row->record.size > MAX_HISTORY_RECORD_BYTES + sizeof found)
+        return false;
+    if (row->record.size < sizeof found)
+        return true;
+    memcpy(&found, row->record.data + row->record.size - sizeof found, sizeof found);
+    if (found.tag != UINT32_MAX)
+        return true;
+    row->record.size -= sizeof found;
+    return hash_equal(found.checksum, seal_of(row).checksum);
+}
+
+static struct bytes blob_of(sqlite3_stmt *statement, int column)
+{
+    const uint8_t *data = sqlite3_column_blob(statement, column);
+    return (struct bytes){data, (size_t)sqlite3_column_bytes(statement, column)};
+}
+
 /* Runs a statement whose parameters are the row's members, or the first two. Its result, if it has
  * one, is appended to `out`. */
 static bool run(struct database *database, const char *query, const struct history_row *row,
@@ -25,15 +59,15 @@ static bool run(struct database *database, const char *query, const struct histo
         sqlite3_bind_text(statement, 1, row->application, -1, SQLITE_STATIC);
         sqlite3_bind_blob(statement, 2, row->kernel.bytes, sizeof row->kernel.bytes, SQLITE_STATIC);
         if (!out)
-            sqlite3_bind_blob(statement, 3, row->record.size ? (const void *)row->record.data : "",
-                              (int)row->record.size, SQLITE_STATIC);
+            sqlite3_bind_blob(statement, 3, row->record.data, (int)row->record.size, SQLITE_STATIC);
         status = sqlite3_step(statement);
     }
     if (status == SQLITE_ROW && out) {
-        const void *blob = sqlite3_column_blob(statement, 0);
-        size_t size = (size_t)sqlite3_column_bytes(statement, 0);
-        if (blob && size <= MAX_HISTORY_RECORD_BYTES)
-            buffer_append(out, blob, size);
+        struct history_row found = {.kernel = row->kernel, .record = blob_of(statement, 0)};
+        if (unseal(&found))
+            buffer_append(out, found.record.data, found.record.size);
+        else
+            log_warn("launch history %s has a damaged record", database->path);
     }
     sqlite3_finalize(statement);
     return database_check(database,
@@ -103,10 +137,20 @@ static bool end_writing(void)
 
 static bool write_row(const struct history_row *row)
 {
-    if (row->record.size <= MAX_HISTORY_RECORD_BYTES)
-        return run(&own, "REPLACE INTO history VALUES (?1, ?2, ?3)", row, NULL);
-    log_warn("a record of %zu bytes is too large for the launch history", row->record.size);
-    return false;
+    if (row->record.size > MAX_HISTORY_RECORD_BYTES) {
+        log_warn("a record of %zu bytes is too large for the launch history", row->record.size);
+        return false;
+    }
+    struct buffer sealed = {0};
+    struct seal seal = seal_of(row);
+    buffer_append(&sealed, row->record.data, row->record.size);
+    buffer_append(&sealed, &seal, sizeof seal);
+    bool written =
+        !sealed.failed &&
+        run(&own, "REPLACE INTO history VALUES (?1, ?2, ?3)",
+            &(struct history_row){row->application, row->kernel, buffer_bytes(&sealed)}, NULL);
+    buffer_finish(&sealed);
+    return written;
 }
 
 void history_update(struct hash kernel, history_merge merge, void *data)
@@ -131,12 +175,13 @@ void history_begin_batch(void)
     pthread_mutex_unlock(&lock);
 }
 
-void history_end_batch(void)
+bool history_end_batch(void)
 {
     pthread_mutex_lock(&lock);
     in_batch = false;
-    end_writing();
+    bool written = end_writing();
     pthread_mutex_unlock(&lock);
+    return written;
 }
 
 /* ---- For tools ---- */
@@ -151,14 +196,14 @@ bool history_each(void (*visit)(const struct history_row *row, void *data), void
             own.handle, "SELECT application, kernel, record FROM history ORDER BY application", -1,
             &all, NULL);
         while (all && (status = sqlite3_step(all)) == SQLITE_ROW) {
-            struct history_row row = {.application = (const char *)sqlite3_column_text(all, 0)};
-            const void *kernel = sqlite3_column_blob(all, 1);
-            row.record.data = sqlite3_column_blob(all, 2);
-            row.record.size = (size_t)sqlite3_column_bytes(all, 2);
-            if (!row.application || !kernel || sqlite3_column_bytes(all, 1) != sizeof row.kernel)
+            struct history_row row = {(const char *)sqlite3_column_text(all, 0),
+                                      .record = blob_of(all, 2)};
+            struct bytes kernel = blob_of(all, 1);
+            if (!row.application || !kernel.data || kernel.size != sizeof row.kernel)
                 continue;
-            memcpy(&row.kernel, kernel, sizeof row.kernel);
-            visit(&row, data);
+            memcpy(&row.kernel, kernel.data, sizeof row.kernel);
+            if (unseal(&row))
+                visit(&row, data);
         }
         sqlite3_finalize(all);
         ok = database_check(&own, status == SQLITE_DONE ? SQLITE_OK : status);

@@ -7,7 +7,8 @@
  * any number of processes are applied one after another, in no fixed order, and none is lost to
  * another. It follows that `merge`:
  *   - must be given only what is new since this process's last update, wherever it adds things up;
- *   - must accept any bytes as `stored`: nothing, damage, or the fields of a later release;
+ *   - must accept any bytes as `stored`: nothing, or the fields of a later release. A record
+ *     whose checksum fails reads as nothing;
  *   - is called at most once, with the history locked, so it is quick and does not come back here.
  * An update is dropped whole if the database stays locked for some seconds, cannot be written, or
  * the merged record exceeds MAX_HISTORY_RECORD_BYTES.
@@ -29,7 +30,8 @@ void history_update(struct hash kernel, history_merge merge, void *data);
 /* The updates between these two share one transaction, which is much quicker on a network. Other
  * processes wait meanwhile, so nothing slow may come between them. */
 void history_begin_batch(void);
-void history_end_batch(void);
+/* False if nothing was written. */
+bool history_end_batch(void);
 
 /* ---- For tools, which see every application's records in the own cache ---- */
 

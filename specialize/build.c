@@ -16,7 +16,12 @@ char *dump_stem_create(const char *name, struct hash entry)
     const char *folder = options()->dump_dir;
     if (!folder || !folder_create(folder))
         return strdup("");
-    return string_format("%s/%.100s-%.12s", folder, name, hash_format(entry).text);
+    char *stem = string_format("%s/%.100s-%.12s", folder, name, hash_format(entry).text);
+    /* An assembler label or SPIR-V can give a kernel any name. */
+    for (char *slash = stem ? stem + strlen(folder) : NULL;
+         slash && (slash = strchr(slash + 1, '/'));)
+        *slash = '_';
+    return stem;
 }
 
 static struct hash source_identity(const struct job *job, struct bytes result)
