@@ -2,10 +2,20 @@
 add_library(tailorcl_protocol STATIC channel.c job.c key.c setback.c signature.c spirv.c tuning.c)
 target_link_libraries(tailorcl_protocol PUBLIC tailorcl_store)
 
+# A build under a sanitizer borrows the compiler process, which is not what it examines.
+set(TAILORCL_COMPILER_FROM "" CACHE PATH "Another build folder, whose tailorcl-jit the library is for")
+mark_as_advanced(TAILORCL_COMPILER_FROM)
+set(compiler $<TARGET_FILE:tailorcl-jit>)
+set(compiler_prefix ${PROJECT_BINARY_DIR})
+if(TAILORCL_COMPILER_FROM)
+  set(compiler ${TAILORCL_COMPILER_FROM}/${TAILORCL_LIBEXEC}/tailorcl-jit)
+  set(compiler_prefix ${TAILORCL_COMPILER_FROM})
+endif()
+
 set(compiler_id ${CMAKE_CURRENT_BINARY_DIR}/compiler_id.c)
 add_custom_target(tailorcl_compiler_id
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${compiler_id} -DCOMPILER=$<TARGET_FILE:tailorcl-jit>
-    -DDATA=${PROJECT_BINARY_DIR}/${TAILORCL_DATA} -DLLVM_VERSION=${LLVM_VERSION}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${compiler_id} -DCOMPILER=${compiler}
+    -DDATA=${compiler_prefix}/${TAILORCL_DATA} -DLLVM_VERSION=${LLVM_VERSION}
     -P ${PROJECT_SOURCE_DIR}/cmake/compiler_id.cmake
   BYPRODUCTS ${compiler_id} VERBATIM)
 

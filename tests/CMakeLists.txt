@@ -8,7 +8,7 @@ set(tests_folder ${TAILORCL_LIBEXEC}/tests)
 file(RELATIVE_PATH tests_to_prefix /prefix/${tests_folder} /prefix)
 
 add_library(test_support STATIC
-  support/cache.c support/host.c support/picture.c
+  support/cache.c support/compilers.c support/host.c support/picture.c
   support/report.c support/rig.c support/scenario.c support/test.c)
 target_compile_definitions(test_support PRIVATE TESTS_TO_PREFIX="${tests_to_prefix}")
 target_link_libraries(test_support
@@ -80,6 +80,8 @@ set_source_files_properties(api/sub_groups.c PROPERTIES COMPILE_DEFINITIONS BUIL
 black_box_program(api exhaustion test_support)
 black_box_test(api.exhaustion api_exhaustion * RUN_SERIAL TRUE)
 
+include(trouble/tests.cmake)
+
 # Each benchmark checks its own result, at a size that takes no time.
 get_property(benchmarks GLOBAL PROPERTY TAILORCL_BENCH_PROGRAMS)
 foreach(program ${benchmarks})
@@ -93,7 +95,7 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake "${installed_tests}
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake
   DESTINATION ${tests_folder} RENAME CTestTestfile.cmake COMPONENT tests)
 
-foreach(folder unit compiler clients conformance spirv)
+foreach(folder unit compiler clients conformance fuzz command spirv)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -2,8 +2,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/support/compilers.h"
 #include "tests/support/rig.h"
 #include "tests/support/scenario.h"
 
@@ -258,38 +257,6 @@ TEST(forked_child_gets_the_answer_or_an_error_and_the_parent_goes_on)
     expect_specialized("", fork_after_use, 2);
 }
 
-static bool has_field(const char *process, const char *file, const char *wanted)
-{
-    char path[PATH_MAX], *field = NULL;
-    size_t capacity = 0;
-    bool found = false;
-    snprintf(path, sizeof path, "%s/%s", process, file);
-    FILE *fields = fopen(path, "r");
-    while (fields && !found && getdelim(&field, &capacity, '\0', fields) > 0)
-        found = strcmp(field, wanted) == 0;
-    if (fields)
-        fclose(fields);
-    free(field);
-    return found;
-}
-
-/* Kills the compiler processes that work for this case's cache. Returns their number. */
-static int kill_own_compilers(void)
-{
-    char setting[PATH_MAX];
-    glob_t found;
-    int killed = 0;
-    snprintf(setting, sizeof setting, "TAILORCL_CACHE_DIR=%s", scenario_cache());
-    REQUIRE(glob("/proc/[0-9]*", 0, NULL, &found) == 0);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        const char *process = found.gl_pathv[i];
-        if (has_field(process, "comm", "tailorcl-jit\n") && has_field(process, "environ", setting))
-            killed += kill((pid_t)strtol(strrchr(process, '/') + 1, NULL, 10), SIGKILL) == 0;
-    }
-    globfree(&found);
-    return killed;
-}
-
 static void wait_for_all_children(u32 value)
 {
     answer(value);
@@ -304,9 +271,9 @@ TEST(application_that_waits_for_all_its_children_has_none_of_ours)
 static void kill_the_compiler(u32 value)
 {
     answer(value);
-    EXPECT(kill_own_compilers() > 0);
+    EXPECT(compilers_signal(SUPERVISOR, SIGKILL) > 0);
     cl_kernel k = compile(line_source(value), NULL);
-    EXPECT(kill_own_compilers() > 0);
+    EXPECT(compilers_signal(SUPERVISOR, SIGKILL) > 0);
     line(k, 3, value);
 }
 
@@ -323,7 +290,7 @@ static void kill_a_background_compile(u32 value)
         wiped(0);
         run(k, N, GROUP / 2);
         expect_line(slot(0), 3, value);
-        kill_own_compilers();
+        compilers_signal(SUPERVISOR, SIGKILL);
     }
 }
 

@@ -1,0 +1,173 @@
+/* Rounds of violence at random moments. After each, the next run is right. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/trouble/trouble.h"
+
+static u64 seed = 1;
+
+static void expect_right_run(u32 base)
+{
+    EXPECT_COUNTER(scenario_run(LEVEL(1), two_shapes, base), "launches", 2, 2);
+}
+
+static bool has_ended(struct scenario scenario)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)scenario.pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+           info.si_pid;
+}
+
+/* In steps of a millisecond, so that the moments fit the speed of the machine. */
+static u32 steps_of_a_run(u32 base)
+{
+    u32 steps = 1;
+    struct scenario scenario = scenario_start(LEVEL(1), two_shapes, base);
+    for (; !has_ended(scenario); steps++)
+        sleep_ms(1);
+    scenario_join(scenario);
+    cache_await_compiles(scenario_cache());
+    return steps + steps / 4;
+}
+
+enum victim {
+    APPLICATION = 1,
+    SUPERVISORS = 2,
+    WORKERS = 4,
+};
+
+static void kill_at_random(u32 base, u32 steps, unsigned victims)
+{
+    struct scenario scenario = scenario_start(LEVEL(1), two_shapes, base);
+    for (u32 left = random_below(&seed, steps); left; left--)
+        sleep_ms(1);
+    if (victims & APPLICATION)
+        kill(scenario.pid, SIGKILL);
+    if (victims & SUPERVISORS)
+        compilers_signal(SUPERVISOR, SIGKILL);
+    if (victims & WORKERS)
+        compilers_signal(WORKER, SIGKILL);
+    if (victims & APPLICATION)
+        scenario_await(scenario);
+    else
+        scenario_join(scenario);
+}
+
+/* Every other round has a warm cache, so that its moments fall on loading and on the history. */
+TEST(application_or_compiler_may_be_killed_at_any_moment)
+{
+    static const unsigned cold_victims[] = {APPLICATION, SUPERVISORS, WORKERS,
+                                            APPLICATION | SUPERVISORS};
+    u32 cold = steps_of_a_run(0), warm = steps_of_a_run(0), rounds = length_of(16, 200);
+    for (u32 round = 0; round < rounds; round++) {
+        u32 base = 1 + round / 2;
+        kill_at_random(base, round % 2 ? warm : cold,
+                       round % 2 ? APPLICATION : cold_victims[base % COUNT(cold_victims)]);
+        expect_right_run(base);
+    }
+    compilers_await_none();
+    for (u32 base = 0; base <= rounds / 2; base++)
+        EXPECT_COUNTER(scenario_run(LEVEL(1), one_shape, base), "specialized_launches", 1, 1);
+}
+
+static void damage_at_random(const char *path)
+{
+    size_t size;
+    unsigned char *contents = read_file(path, &size);
+    bool is_history = strstr(path, "history");
+    u32 choice = random_below(&seed, is_history ? 6 : 24);
+    if (choice == 0)
+        size = 0;
+    else if (choice == 1)
+        size = random_below(&seed, (u32)size + 1);
+    /* Most of a database is empty, and damage there would show nothing. */
+    for (u32 flips = choice < (is_history ? 6 : 4) && size ? 1 + random_below(&seed, 8) : 0; flips;
+         flips--) {
+        size_t at = random_below(&seed, (u32)size);
+        while (at + 1 < size && !contents[at])
+            at++;
+        contents[at] ^= 1 << random_below(&seed, 8);
+    }
+    write_file(path, contents, size);
+    free(contents);
+}
+
+TEST(any_files_may_be_flipped_cut_or_emptied)
+{
+    expect_right_run(1);
+    for (u32 round = length_of(16, 100); round; round--) {
+        folder_walk(scenario_cache(), damage_at_random);
+        expect_right_run(1);
+    }
+    expect_right_run(1);
+    EXPECT_COUNTER(scenario_run(LEVEL(1), two_shapes, 1), "compiles", 0, 0);
+}
+
+static void run_on_a_filling_disk(u32 rounds)
+{
+    mounts_isolate();
+    mount_small_disk(scenario_cache(), 2048);
+    char *ballast = strdup(text("%s/ballast", scenario_cache()));
+    for (u32 round = 0; round < rounds; round++) {
+        struct stat info;
+        disk_fill(scenario_cache());
+        REQUIRE(stat(ballast, &info) == 0);
+        off_t room = round ? 4096 * random_below(&seed, 24) : 0;
+        REQUIRE(truncate(ballast, info.st_size > room ? info.st_size - room : 0) == 0);
+        EXPECT_COUNTER(scenario_run("", one_shape, round), "specialized_launches", 1, 1);
+    }
+    unlink(ballast);
+    free(ballast);
+    scenario_finish("", one_shape, 0);
+    EXPECT_COUNTER(scenario_run("", one_shape, 0), "compiles", 0, 0);
+}
+
+TEST(disk_may_fill_up_at_any_point)
+{
+    scenario_finish(LEVEL(1), run_on_a_filling_disk, length_of(4, 20));
+}
+
+static void run_on_a_read_only_cache(u32 unused)
+{
+    (void)unused;
+    mounts_isolate();
+    mount_read_only(scenario_cache());
+    struct report *report = scenario_run("", two_shapes, 1);
+    EXPECT_COUNTER(report, "compiles", 0, 0);
+    EXPECT_CONTAINS(report_variant_text(report, "k", "reason"), "earlier run");
+    for (int run = 0; run < 2; run++)
+        EXPECT_COUNTER(scenario_run("", one_shape, 2), "compiles", 2, 2);
+}
+
+TEST(read_only_cache_gives_what_it_has)
+{
+    expect_right_run(1);
+    scenario_finish(LEVEL(1), run_on_a_read_only_cache, 0);
+}
+
+static void launch_with_no_room_to_unpack(u32 base)
+{
+    size_t size = GROUP;
+    mounts_isolate();
+    mount_small_disk("/dev/shm", 33 << 10);
+    open_device();
+    disk_fill("/dev/shm");
+    cl_kernel k = compile(line_source(base), NULL);
+    set_buffer(k, 0, wiped(0));
+    SET(k, 1, base);
+    FAILS(CL_OUT_OF_RESOURCES,
+          clEnqueueNDRangeKernel(queue, k, 1, NULL, &size, &size, 0, NULL, NULL));
+    unlink("/dev/shm/ballast");
+    one_shape(base + 1);
+}
+
+/* PoCL itself would abort. */
+TEST(full_scratch_folder_is_an_error_that_passes)
+{
+    scenario_finish(LEVEL(1), launch_with_no_room_to_unpack, 1);
+}

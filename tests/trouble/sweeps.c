@@ -1,0 +1,193 @@
+/* Fails the Nth call of a kind, for every N. No run may crash, hang, leak an object or report a
+ * success that is not real, and the process must be able to do the work once the fault has passed.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/trouble/fault_point.h"
+#include "tests/trouble/trouble.h"
+
+/* What a sweep does, and expects. */
+enum {
+    LAUNCHES = 1, /* or else it only builds */
+    COLD = 2,     /* each run starts with an empty cache */
+    HARMLESS = 4, /* no call may fail */
+    LASTING = 8,  /* every later call fails too */
+};
+
+static const char source[] = SOURCE(kernel void k(global uint *out, uint x) {
+    uint i = get_global_id(0);
+    out[i] += i * x;
+    if (!x)
+        printf("never\n");
+});
+
+struct work {
+    cl_int status; /* the first error */
+    cl_context context;
+    cl_command_queue queues[2];
+    cl_program programs[2];
+    cl_kernel kernel;
+    cl_mem whole, part;
+    cl_event events[3];
+};
+
+static atomic_int contexts_alive;
+
+static void CL_CALLBACK note_context_gone(cl_context gone, void *unused)
+{
+    (void)gone, (void)unused;
+    contexts_alive--;
+}
+
+/* Each step is taken only if all before it have succeeded. */
+#define STEP(call) (void)(w->status || (w->status = (call)))
+#define MAKE(object, function, ...) \
+    (void)(w->status || ((object) = function(__VA_ARGS__, &w->status)))
+
+static void build_twice(struct work *w)
+{
+    size_t size = 0;
+    MAKE(w->context, clCreateContext, NULL, 1, &device, NULL, NULL);
+    STEP(clSetContextDestructorCallback(w->context, note_context_gone, NULL));
+    contexts_alive += !w->status;
+    MAKE(w->programs[0], clCreateProgramWithSource, w->context, 1, &(const char *){source}, NULL);
+    STEP(clBuildProgram(w->programs[0], 0, NULL, "-w -DUNUSED", NULL, NULL));
+    STEP(clGetProgramInfo(w->programs[0], CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    unsigned char *binary = allocate(size);
+    STEP(clGetProgramInfo(w->programs[0], CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+    MAKE(w->programs[1], clCreateProgramWithBinary, w->context, 1, &device, &size,
+         (const unsigned char **)&binary, NULL);
+    free(binary);
+    STEP(clBuildProgram(w->programs[1], 0, NULL, NULL, NULL, NULL));
+    MAKE(w->kernel, clCreateKernel, w->programs[1], "k");
+}
+
+/* A fill, then a launch that is held for a user event, then a read on another queue. */
+static void launch(struct work *w)
+{
+    const u32 base = 7, x = 3;
+    u32 got[N], want[N];
+    size_t global = N, group = GROUP;
+    cl_event *events = w->events;
+    for (size_t i = 0; i < COUNT(w->queues); i++)
+        MAKE(w->queues[i], clCreateCommandQueue, w->context, device,
+             i ? 0 : CL_QUEUE_PROFILING_ENABLE);
+    MAKE(w->whole, clCreateBuffer, w->context, 0, 2 * sizeof got, NULL);
+    MAKE(w->part, clCreateSubBuffer, w->whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+         &(cl_buffer_region){0, sizeof got});
+    MAKE(events[0], clCreateUserEvent, w->context);
+    STEP(clEnqueueFillBuffer(w->queues[1], w->whole, &base, sizeof base, 0, sizeof got, 0, NULL,
+                             &events[1]));
+    STEP(clSetKernelArg(w->kernel, 0, sizeof w->part, &w->part));
+    STEP(clSetKernelArg(w->kernel, 1, sizeof x, &x));
+    STEP(clEnqueueNDRangeKernel(w->queues[0], w->kernel, 1, NULL, &global, &group, 2, events,
+                                &events[2]));
+    if (events[0])
+        CL(clSetUserEventStatus(events[0], CL_COMPLETE));
+    STEP(clWaitForEvents(2, &events[1]));
+    STEP(clEnqueueReadBuffer(w->queues[1], w->whole, CL_TRUE, 0, sizeof got, got, 1, &events[2],
+                             NULL));
+    for (u32 i = 0; i < N; i++)
+        want[i] = base + i * x;
+    if (!w->status)
+        expect_words(got, want, N);
+}
+
+#define RELEASE(function, object) CL((object) ? function(object) : CL_SUCCESS)
+
+static cl_int do_work(u32 plan)
+{
+    struct work work = {0}, *w = &work;
+    build_twice(w);
+    if (plan & LAUNCHES)
+        launch(w);
+    for (size_t i = 0; i < COUNT(w->events); i++)
+        RELEASE(clReleaseEvent, w->events[i]);
+    RELEASE(clReleaseKernel, w->kernel);
+    RELEASE(clReleaseMemObject, w->part);
+    RELEASE(clReleaseMemObject, w->whole);
+    for (size_t i = 0; i < 2; i++) {
+        RELEASE(clReleaseProgram, w->programs[i]);
+        RELEASE(clReleaseCommandQueue, w->queues[i]);
+    }
+    RELEASE(clReleaseContext, w->context);
+    return w->status;
+}
+
+static void one_run(u32 plan)
+{
+    bool has_device = find_device();
+    struct fault_point *point = fault_point_find();
+    cl_int status = has_device ? do_work(plan) : CL_DEVICE_NOT_FOUND;
+    if (status && (plan & HARMLESS || !point->fired))
+        test_fail("the work ended with %d", status);
+    if (status && status != CL_OUT_OF_HOST_MEMORY && status != CL_OUT_OF_RESOURCES &&
+        status != CL_COMPILER_NOT_AVAILABLE && status != CL_DEVICE_NOT_FOUND &&
+        status != CL_MEM_OBJECT_ALLOCATION_FAILURE &&
+        status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        test_fail("%d blames the application", status);
+    point->armed = !point->fired;
+    /* What is found out once, such as where the compiler is, may have been lost for good. */
+    if (status && has_device && (status = do_work(plan)) && status != CL_COMPILER_NOT_AVAILABLE)
+        test_fail("the work ended with %d after the fault had passed", status);
+    EVENTUALLY(contexts_alive == 0 && point->driver_objects == 0);
+}
+
+static void sweep(enum fault_kind kind, u32 plan)
+{
+    char *settings = strdup(text(LEVEL(1) "%s", with_fault_point()));
+    scenario_finish(settings, one_run, plan);
+    unsigned nth = 0;
+    do {
+        if (plan & COLD)
+            folder_delete(scenario_cache());
+        const char *armed =
+            text("%s FAULT_POINT=%d:%u%s", settings, kind, ++nth, plan & LASTING ? "+" : "");
+        const char *why = scenario_await(scenario_start(armed, one_run, plan));
+        if (why)
+            test_complain("with call %u failing: %s", nth, why);
+        cache_await_compiles(scenario_cache());
+    } while (unlink("fired") == 0);
+    printf("%u calls\n", nth - 1);
+    EXPECT(nth > 5);
+    free(settings);
+}
+
+static u32 cold_plan(void)
+{
+    return COLD | length_of(0, LAUNCHES);
+}
+
+TEST(any_allocation_may_fail)
+{
+    sweep(FAULT_ALLOCATION, LAUNCHES);
+}
+
+TEST(any_allocation_may_fail_on_a_cold_cache)
+{
+    sweep(FAULT_ALLOCATION, cold_plan());
+}
+
+TEST(failed_file_operation_costs_no_answer)
+{
+    sweep(FAULT_FILE, LAUNCHES | HARMLESS);
+    sweep(FAULT_FILE, cold_plan() | HARMLESS);
+}
+
+TEST(files_that_fail_for_good_cost_no_build)
+{
+    sweep(FAULT_FILE, COLD | HARMLESS | LASTING);
+}
+
+TEST(failure_to_start_or_reach_the_compiler_costs_no_answer)
+{
+    sweep(FAULT_SPAWN, cold_plan() | HARMLESS);
+}
+
+TEST(any_driver_call_may_fail)
+{
+    sweep(FAULT_DRIVER, LAUNCHES);
+}

@@ -1,0 +1,29 @@
+# Trouble: faults, limits, sharing and scale. FULL_LENGTH=1 in the environment runs the long forms.
+add_library(test_trouble STATIC trouble/trouble.c)
+target_link_libraries(test_trouble PUBLIC test_support)
+
+set(fault_point ${CMAKE_CURRENT_SOURCE_DIR}/trouble/fault_point.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fault_point})
+file(STRINGS ${fault_point} wrapped REGEX "^WRAP\\(")
+list(TRANSFORM wrapped REPLACE "^WRAP\\(([a-z0-9_]+),.*" "LINKER:--wrap=\\1")
+add_library(tailorcl-faults MODULE $<TARGET_OBJECTS:tailorcl> ${fault_point} trouble/fault_drivers.c)
+target_link_libraries(tailorcl-faults PRIVATE $<TARGET_PROPERTY:tailorcl,LINK_LIBRARIES>)
+target_link_options(tailorcl-faults PRIVATE
+  LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:--wrap=drivers_selected ${wrapped})
+set_target_properties(tailorcl-faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+install(TARGETS tailorcl-faults LIBRARY DESTINATION lib COMPONENT tests)
+
+foreach(name compiler guest limits scale sharing storms sweeps threads)
+  black_box_program(trouble ${name} test_trouble)
+endforeach()
+add_dependencies(black_box_tests tailorcl-faults)
+black_box_test(trouble.guest trouble_guest *)
+black_box_test(trouble.threads trouble_threads *)
+
+# What the others test is the same for every driver.
+set(all_back_ends ${back_ends})
+set(back_ends pocl)
+foreach(name compiler limits scale sharing storms sweeps)
+  black_box_test(trouble.${name} trouble_${name} *)
+endforeach()
+set(back_ends ${all_back_ends})

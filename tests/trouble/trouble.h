@@ -1,0 +1,28 @@
+/* What the tests of trouble share. */
+#pragma once
+
+#include "tests/support/cache.h"
+#include "tests/support/compilers.h"
+#include "tests/support/rig.h"
+#include "tests/support/scenario.h"
+
+/* The second if FULL_LENGTH is set in the environment. */
+u32 length_of(u32 usual, u32 full);
+
+/* Bodies for scenarios. The first needs two compiles: the program, and a variant for its shape. The
+ * second needs two more: the generic variant, and one in the background. */
+void one_shape(u32 base);
+void two_shapes(u32 base);
+
+/* Settings under which a scenario uses this library. */
+const char *with_library(const char *path);
+/* The same for the library with the fault point; and, in such a scenario, its state. */
+const char *with_fault_point(void);
+struct fault_point *fault_point_find(void);
+
+/* Gives the calling scenario mounts of its own, or skips the case. It has no threads yet. */
+void mounts_isolate(void);
+void mount_small_disk(const char *folder, unsigned kibibytes);
+void mount_read_only(const char *folder);
+/* Uses up the space of the disk that holds the folder. */
+void disk_fill(const char *folder);
