@@ -6,7 +6,9 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/checked.h"
 #include "base/self.h"
 
 static void log_diagnostic(LLVMDiagnosticInfoRef info, void *argument)
@@ -104,10 +106,31 @@ bool unit_verify(struct unit *unit, LLVMModuleRef module)
     return valid;
 }
 
+/* Pipelines are written as for LLVM 15. In 19, instcombine stops after one round, and aborts if a
+ * second would have changed anything. */
+static void respell(const char *pipeline, struct buffer *out)
+{
+    static const char *const names[][2] = {
+        {"lowerswitch", "lower-switch"},
+        {"instcombine", "instcombine<no-verify-fixpoint;max-iterations=4>"},
+    };
+    while (*pipeline) {
+        struct bytes word = {(const uint8_t *)pipeline, size_max(strcspn(pipeline, "(),"), 1)};
+        pipeline += word.size;
+        for (size_t i = 0; LLVM_VERSION_MAJOR >= 19 && i < COUNT_OF(names); i++)
+            if (bytes_equal(word, bytes_of_string(names[i][0])))
+                word = bytes_of_string(names[i][1]);
+        buffer_append(out, word.data, word.size);
+    }
+}
+
 bool unit_run_passes(struct unit *unit, const char *pipeline, LLVMTargetMachineRef machine)
 {
+    struct buffer spelt = {0};
+    respell(pipeline, &spelt);
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(unit->module, pipeline, machine, options);
+    LLVMErrorRef error = LLVMRunPasses(unit->module, buffer_text(&spelt), machine, options);
+    buffer_finish(&spelt);
     LLVMDisposePassBuilderOptions(options);
     if (error) {
         char *message = LLVMGetErrorMessage(error);

@@ -82,6 +82,9 @@ static bool open_platform(struct unit *unit, const struct target *target)
     /* No kernel runs here, so one worker thread will do; the second name is PoCL 5's. */
     setenv("POCL_MAX_PTHREAD_COUNT", "1", true);
     setenv("POCL_CPU_MAX_CU_COUNT", "1", true);
+    /* PoCL 7.1 would repeat a load after a barrier, in place of keeping its value. Tested by
+     * collective_functions_serve_groups_of_any_shape. */
+    setenv("POCL_PREGION_VALUE_REMAT", "0", true);
     unsetenv("POCL_WORK_GROUP_SPECIALIZATION");
     unsetenv("POCL_EXTRA_BUILD_FLAGS");
     pocl.platform = pocl_library_open(target->library);
