@@ -7,9 +7,11 @@
 
 #include "base/file.h"
 #include "base/self.h"
+#include "cli/compile.h"
 
 static const char usage[] =
     "usage: tailorcl run APP [ARGS...]   run an OpenCL program on TailorCL\n"
+    "       tailorcl compile --help      compile a kernel for a GPU that need not be there\n"
     "       tailorcl --help | --version\n";
 
 /* As shells report them. */
@@ -55,6 +57,8 @@ int main(int argc, char **argv)
         return fputs(usage, stdout) < 0;
     if (strcmp(verb, "--version") == 0)
         return puts("TailorCL " TAILORCL_VERSION) < 0;
+    if (strcmp(verb, "compile") == 0)
+        return compile_command(argc - 1, argv + 1);
     int first = argc > 2 && strcmp(argv[2], "--") == 0 ? 3 : 2;
     if (strcmp(verb, "run") == 0 && argc > first)
         return run(argv + first);

@@ -2,10 +2,20 @@ add_library(tailorcl_pocl_library STATIC pocl/library.c pocl/scratch.c)
 target_link_libraries(tailorcl_pocl_library PUBLIC tailorcl_store)
 
 add_library(tailorcl_devices STATIC
-  drivers.c image.c
+  drivers.c image.c named_target.c
   cuda/device.c cuda/function.c cuda/image.c cuda/libdevice.c cuda/memory.c
-  gpu/commands.c gpu/stream.c
-  hip/device_libraries.c
+  gpu/commands.c gpu/memory.c gpu/stream.c
+  hip/attributes.c hip/device.c hip/function.c hip/memory.c hip/target.c
   pocl/device.c pocl/environment.c pocl/function.c pocl/memory.c pocl/overlap.c pocl/processor.c
   pocl/stream.c pocl/unpacked.c)
 target_link_libraries(tailorcl_devices PUBLIC tailorcl_pocl_library)
+
+find_path(LEVEL_ZERO_HEADERS level_zero/ze_api.h)
+if(LEVEL_ZERO_HEADERS)
+  target_sources(tailorcl_devices PRIVATE level_zero/describe.c level_zero/device.c
+    level_zero/event.c level_zero/function.c level_zero/memory.c level_zero/stream.c)
+  target_include_directories(tailorcl_devices SYSTEM PRIVATE ${LEVEL_ZERO_HEADERS})
+  set_source_files_properties(drivers.c PROPERTIES COMPILE_DEFINITIONS HAS_LEVEL_ZERO)
+else()
+  message(STATUS "There is no level_zero/ze_api.h, so there will be no driver for Intel's GPUs")
+endif()

@@ -4,9 +4,20 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "devices/cuda/driver.h"
+#include "devices/hip/driver.h"
 #include "devices/pocl/driver.h"
+#ifdef HAS_LEVEL_ZERO
+#include "devices/level_zero/driver.h"
+#endif
 
-static const struct driver *const known[] = {&cuda_driver, &pocl_driver};
+static const struct driver *const known[] = {
+    &cuda_driver,
+    &hip_driver,
+#ifdef HAS_LEVEL_ZERO
+    &level_zero_driver,
+#endif
+    &pocl_driver,
+};
 
 static const struct driver *driver_named(const char *name, size_t length)
 {

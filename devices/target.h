@@ -9,7 +9,8 @@
  *      except for an image of a buffer; otherwise it has the address of the pixels;
  *   2. if the kernel prints, a global pointer to a struct printf_buffer;
  *   3. if it uses program-scope variables, a global pointer to their block;
- *   4. on GPU targets, a struct launch_block by value. */
+ *   4. on SPIR-V, if it has `local` arguments, a pointer to the dynamic local memory;
+ *   5. on GPU targets, a struct launch_block by value. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,11 +22,18 @@
 
 #define TARGET_ENTRY "tailored"
 
+/* SPIR-V cannot say how floats are to be computed. A string in the module that starts with this
+ * goes on with the options that the driver's compiler is to be given. With its NUL, it fits the
+ * size. */
+#define SPIRV_FLAGS_MARK "tailorcl options:"
+#define SPIRV_FLAGS_SIZE 96
+
 enum target_kind {
     TARGET_POCL,   /* code is a PoCL program binary with machine code and no IR. If it requires
                     * groups of one work-item, that one does a whole group of the launch. */
     TARGET_NVPTX,  /* code is PTX text */
     TARGET_AMDGPU, /* code is a linked code object */
+    TARGET_SPIRV,  /* code is a SPIR-V module for OpenCL */
 };
 
 /* A processor's SIMD instructions. */
@@ -38,7 +46,8 @@ struct vector_unit {
 
 struct target {
     enum target_kind kind;
-    /* The card's, even if LLVM is older: "sm_90", "gfx90a:xnack-". PoCL's device name. */
+    /* The card's, even if LLVM is older: "sm_90", "gfx90a:xnack-". PoCL's device name. For SPIR-V
+     * it only names cache entries. */
     const char *processor;
     /* The path of libdevice, or "" for none. Folders that may hold ROCm's device libraries, best
      * first, separated by colons. The name or path of PoCL's library. */
@@ -83,8 +92,12 @@ static inline unsigned pocl_first_dimension(size_t x, size_t y, size_t z)
     return x != 1 ? 0 : y > 1 ? 1 : z > 1 ? 2 : 0;
 }
 
-/* Dynamic local memory starts at a multiple of 128. Each `local` argument, in order, starts at this
- * offset, given the end of the one before and the alignment in its signature. */
+enum {
+    DYNAMIC_LOCAL_ALIGNMENT = 128 /* of the start of dynamic local memory */
+};
+
+/* Each `local` argument, in order, starts at this offset, given the end of the one before and the
+ * alignment in its signature. */
 static inline size_t local_argument_offset(size_t end_of_previous, size_t alignment)
 {
     return size_align(end_of_previous, size_max(alignment, 16));

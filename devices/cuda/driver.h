@@ -60,7 +60,9 @@ static inline cl_int cuda_leave(nv_result result, const char *action)
     return result == NV_SUCCESS ? CL_SUCCESS : cuda_check(result, action);
 }
 
-/* The path of the toolkit's libdevice, for the caller to free; NULL if there is none. */
+/* All but the processor and the largest group, for that version of the driver. What it points to
+ * lasts until the next call. */
+struct target cuda_target(int version);
 char *cuda_find_libdevice(void);
 
 cl_int cuda_mem_create(struct device *device, const struct mem_request *request,

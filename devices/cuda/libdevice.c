@@ -1,5 +1,7 @@
 /* Finding NVIDIA's maths library, which is faster than libclc's. A toolkit is optional. */
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "devices/cuda/driver.h"
@@ -32,4 +34,25 @@ char *cuda_find_libdevice(void)
     for (size_t i = 0; !path && i < COUNT_OF(usual); i++)
         path = libdevice_under(usual[i]);
     return path;
+}
+
+struct target cuda_target(int version)
+{
+    static char identity[96], *libdevice;
+    struct stat file = {0};
+    free(libdevice);
+    libdevice = cuda_find_libdevice();
+    if (libdevice)
+        stat(libdevice, &file);
+    snprintf(identity, sizeof identity, "CUDA %d, libdevice %lld %lld", version,
+             (long long)file.st_size, (long long)file.st_mtime);
+    return (struct target){
+        .kind = TARGET_NVPTX,
+        .library = libdevice ? libdevice : "",
+        .identity = identity,
+        .features = COMMON_FEATURES
+        " " IMAGE_FEATURES
+        " cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll",
+        .fused_multiply_add = true,
+    };
 }

@@ -41,6 +41,15 @@ struct pieces pieces_of(const struct launch *launch, const size_t limit[3])
     return pieces;
 }
 
+struct pieces pieces_of_32_bits(const struct launch *launch)
+{
+    const size_t *max_grid = launch->function->device->info.max_grid;
+    size_t limit[3];
+    for (unsigned d = 0; d < 3; d++)
+        limit[d] = size_min(max_grid[d], UINT32_MAX / launch->range.group[d]);
+    return pieces_of(launch, limit);
+}
+
 /* Counts like an odometer. */
 static bool advance(struct pieces *pieces)
 {

@@ -16,6 +16,9 @@ struct pieces {
 };
 
 struct pieces pieces_of(const struct launch *launch, const size_t limit[3]);
+/* For hardware that also counts a grid's work-items, in 32 bits. A range with 32-bit ids still fits
+ * one grid. */
+struct pieces pieces_of_32_bits(const struct launch *launch);
 /* False after the last one. */
 bool pieces_next(struct pieces *pieces);
 

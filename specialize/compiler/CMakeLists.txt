@@ -91,7 +91,9 @@ add_library(tailorcl_compiler STATIC
   vectorize/values.c vectorize/vectorize.c vectorize/widen.c)
 target_sources(tailorcl_compiler PRIVATE
   ir/machine.cpp passes/group_copies.c targets/gpu_module.c targets/library.c targets/opaque.c
-  targets/amdgpu.c targets/amdgpu_library.c targets/amdgpu_memory.c targets/amdgpu_toolchain.c)
+  targets/amdgpu.c targets/amdgpu_generate.c targets/amdgpu_library.c targets/amdgpu_memory.c
+  targets/amdgpu_toolchain.c
+  targets/spirv.c targets/spirv_calls.c targets/spirv_integers.c targets/spirv_intrinsics.c)
 target_sources(tailorcl_compiler PRIVATE
   analysis/spaces.c frontend/executable.c frontend/libraries.c frontend/spirv.c
   frontend/spirv_needs.c frontend/variables.c ir/rewriting.cpp passes/arguments.c

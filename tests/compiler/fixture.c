@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "devices/hip/device_libraries.h"
+#include "devices/named_target.h"
 
 static const char features[] =
     "cl_khr_fp64 __opencl_c_fp64 __opencl_c_int64 cl_khr_int64_base_atomics "
@@ -72,16 +72,18 @@ struct target cpu(void)
     return target;
 }
 
-struct target amd(const char *processor)
+struct target target_named(const char *name)
 {
-    struct target target = gpu();
-    target.kind = TARGET_AMDGPU;
-    target.processor = processor;
-    target.library = own(hip_find_device_libraries());
-    target.code_version = 5;
+    struct target target;
+    assert_true(target_by_name(name, &target));
     if (!run_job(source_job(target, "", NULL)).ok)
         skip();
     return target;
+}
+
+struct target amd(const char *processor)
+{
+    return target_named(own(string_format("amdgcn:%s", processor)));
 }
 
 const char *test_folder(void)

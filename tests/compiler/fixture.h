@@ -23,7 +23,8 @@ int fixture_finish(void **state);
 /* The GPU target has libdevice if this machine does. */
 struct target gpu(void);
 struct target cpu(void);
-/* Skips the test where code for that processor cannot be made. */
+/* These skip the test where code for that target cannot be made. */
+struct target target_named(const char *name);
 struct target amd(const char *processor);
 
 /* An empty folder, and a file in it. */

@@ -1,7 +1,9 @@
 #include "specialize/compiler/ir/machine.h"
 
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/OptBisect.h>
 #include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/Pass.h>
 #include <llvm/Target/TargetMachine.h>
 
 using namespace llvm;
@@ -34,3 +36,33 @@ void machine_relax(LLVMValueRef instruction)
         exchange->setFailureOrdering(AtomicOrdering::Monotonic);
     }
 }
+
+#if LLVM_VERSION_MAJOR <= 16
+
+void machine_skip_pass(LLVMContextRef context, const char *name)
+{
+    static struct : OptPassGate {
+        StringRef skipped;
+
+#if LLVM_VERSION_MAJOR == 15
+        bool shouldRunPass(const Pass *pass, StringRef /*code*/) override
+        {
+            return pass->getPassName() != skipped;
+        }
+#else
+        bool shouldRunPass(const StringRef pass, StringRef /*code*/) override
+        {
+            return pass != skipped;
+        }
+#endif
+
+        bool isEnabled() const override
+        {
+            return true;
+        }
+    } gate;
+    gate.skipped = name;
+    unwrap(context)->setOptPassGate(gate);
+}
+
+#endif

@@ -89,15 +89,12 @@ static LLVMValueRef answer(const struct grid_target *target, enum query query, u
 /* The size decides how many registers each wave may have, and whether barriers are needed. */
 static void state_group_size(const struct variant *variant)
 {
-    LLVMContextRef context = variant->unit->context;
     uint32_t group[3], least = 1, most = variant->job->target.max_group_items;
     /* What is left describes the arguments as they were, and would be passed on to the runtime. */
     LLVMGlobalClearMetadata(variant->kernel);
     if (grid_known_group(&variant->grid, group)) {
         least = most = group[0] * group[1] * group[2];
-        LLVMValueRef sizes[] = {ir_int32(context, group[0]), ir_int32(context, group[1]),
-                                ir_int32(context, group[2])};
-        ir_set_metadata(variant->kernel, "reqd_work_group_size", ir_node(context, sizes, 3));
+        gpu_require_group(variant->kernel, group);
     } else if (!(variant->key->flags & KEY_FITS_ANY_GROUP)) {
         most = size_min(most, USUAL_GROUP_LIMIT);
     }
@@ -118,6 +115,11 @@ static void state_processor(const struct variant *variant)
         LLVMAddTargetDependentFunctionAttr(function, "target-cpu", toolchain->processor);
         LLVMAddTargetDependentFunctionAttr(function, "target-features", toolchain->features);
         LLVMAddTargetDependentFunctionAttr(function, "uniform-work-group-size", "true");
+    }
+    if (variant->tuning.registers) {
+        char limit[8];
+        snprintf(limit, sizeof limit, "%u", variant->tuning.registers);
+        LLVMAddTargetDependentFunctionAttr(variant->kernel, "amdgpu-num-vgpr", limit);
     }
     LLVMSetFunctionCallConv(variant->kernel, LLVMAMDGPUKERNELCallConv);
     LLVMSetVisibility(variant->kernel, LLVMProtectedVisibility);
@@ -169,6 +171,16 @@ static LLVMValueRef pass_through_register(struct unit *unit, LLVMValueRef value)
     return call;
 }
 
+/* The code generator splits a load into words and keeps the range of the whole, which crashes LLVM
+ * 15. Tested by the hazard range_wide_ids. */
+static void forget_ranges_of_loads(LLVMValueRef kernel)
+{
+    FOR_EACH_INSTRUCTION (instruction, kernel) {
+        if (ir_is(instruction, LLVMLoad))
+            ir_set_metadata(instruction, "range", NULL);
+    }
+}
+
 /* As with Clang's -fembed-bitcode, the object keeps the IR that it was made from, in a section
  * that is not loaded. */
 static void embed_ir(struct unit *unit)
@@ -209,6 +221,7 @@ static bool emit(struct variant *variant, struct buffer *code)
     struct unit *unit = variant->unit;
     opaque_lower(unit, pass_through_register);
     amdgpu_relax_atomics(variant);
+    forget_ranges_of_loads(variant->kernel);
     if (!unit_run_passes(unit, last_passes, variant->machine))
         return false;
     variant_dump_ir(variant, ".ll");

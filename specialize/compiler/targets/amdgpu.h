@@ -30,6 +30,8 @@ void amdgpu_toolchain_finish(struct amdgpu_toolchain *toolchain);
 /* Also gives the module the machine's triple and data layout. */
 LLVMTargetMachineRef amdgpu_machine_create(const struct amdgpu_toolchain *toolchain,
                                            const struct target *target, LLVMModuleRef module);
+
+/* amdgpu_generate.c */
 /* Appends an object file or assembly text. The module is of no use afterwards. */
 bool amdgpu_generate(struct unit *unit, LLVMTargetMachineRef machine, LLVMModuleRef module,
                      LLVMCodeGenFileType type, struct buffer *out);

@@ -166,18 +166,3 @@ LLVMTargetMachineRef amdgpu_machine_create(const struct amdgpu_toolchain *toolch
     LLVMSetTarget(module, AMDGPU_TRIPLE);
     return machine;
 }
-
-bool amdgpu_generate(struct unit *unit, LLVMTargetMachineRef machine, LLVMModuleRef module,
-                     LLVMCodeGenFileType type, struct buffer *out)
-{
-    char *message = NULL;
-    LLVMMemoryBufferRef made = NULL;
-    if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &made)) {
-        unit_fail(unit, "%s", message);
-        LLVMDisposeMessage(message);
-        return false;
-    }
-    buffer_append(out, LLVMGetBufferStart(made), LLVMGetBufferSize(made));
-    LLVMDisposeMemoryBuffer(made);
-    return !unit->failed;
-}

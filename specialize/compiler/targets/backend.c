@@ -11,6 +11,7 @@ const struct backend *backend_of(enum target_kind kind)
         [TARGET_POCL] = &pocl_backend,
         [TARGET_NVPTX] = &nvptx_backend,
         [TARGET_AMDGPU] = &amdgpu_backend,
+        [TARGET_SPIRV] = &spirv_backend,
     };
     return (size_t)kind < COUNT_OF(backends) ? backends[kind] : NULL;
 }

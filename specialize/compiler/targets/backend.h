@@ -25,7 +25,7 @@ struct backend {
     void (*finish)(struct variant *variant);
 };
 
-extern const struct backend amdgpu_backend, nvptx_backend, pocl_backend;
+extern const struct backend amdgpu_backend, nvptx_backend, pocl_backend, spirv_backend;
 
 /* NULL for an unknown kind. */
 const struct backend *backend_of(enum target_kind kind);

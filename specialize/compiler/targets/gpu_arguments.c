@@ -10,7 +10,7 @@ static LLVMValueRef add_dynamic_memory(struct unit *unit)
     LLVMTypeRef type = LLVMArrayType(LLVMInt8TypeInContext(unit->context), 0);
     LLVMValueRef memory =
         LLVMAddGlobalInAddressSpace(unit->module, type, "dynamic_local_memory", SPACE_LOCAL);
-    LLVMSetAlignment(memory, 128);
+    LLVMSetAlignment(memory, DYNAMIC_LOCAL_ALIGNMENT);
     return memory;
 }
 

@@ -59,3 +59,11 @@ void gpu_set_float_attributes(const struct variant *variant)
                                                "preserve-sign,preserve-sign");
     }
 }
+
+void gpu_require_group(LLVMValueRef kernel, const uint32_t group[3])
+{
+    LLVMValueRef sizes[3];
+    for (unsigned d = 0; d < 3; d++)
+        sizes[d] = ir_int32(ir_context(kernel), group[d]);
+    ir_set_metadata(kernel, "reqd_work_group_size", ir_node(ir_context(kernel), sizes, 3));
+}

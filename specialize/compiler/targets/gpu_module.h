@@ -12,3 +12,6 @@ void gpu_normalize_symbols(const struct variant *variant);
 
 /* For the functions of the program and of its libraries alike. */
 void gpu_set_float_attributes(const struct variant *variant);
+
+/* Says so as Clang does for the attribute reqd_work_group_size. */
+void gpu_require_group(LLVMValueRef kernel, const uint32_t group[3]);

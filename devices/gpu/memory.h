@@ -1,0 +1,27 @@
+/* Buffers of a GPU that has no images: the driver only allocates and frees. */
+#pragma once
+
+#include "devices/device.h"
+
+/* `allocate` sets the address, and for pinned memory the host's. */
+cl_int gpu_mem_create(struct device *device, const struct mem_request *request,
+                      cl_int (*allocate)(struct device_mem *mem, bool pinned),
+                      void (*release)(struct device_mem *mem), struct device_mem **out);
+cl_int gpu_mem_view(struct device_mem *parent, size_t origin, const struct mem_request *request,
+                    struct device_mem **out);
+void gpu_mem_destroy(struct device_mem *mem);
+
+/* Host and device share one address space. */
+static inline char *copy_end_address(const struct copy_end *end)
+{
+    return (end->mem ? (char *)end->mem->address : end->host) + end->offset;
+}
+
+/* Whether the bytes of a copy follow each other at both ends. */
+static inline bool copy_is_linear(const struct copy *copy)
+{
+    size_t row = copy->region[0], slice = row * copy->region[1];
+    return (copy->region[1] == 1 || (copy->from.row_pitch == row && copy->to.row_pitch == row)) &&
+           (copy->region[2] == 1 ||
+            (copy->from.slice_pitch == slice && copy->to.slice_pitch == slice));
+}
