@@ -13,6 +13,7 @@
 
 const char *const log_level_names[] = {"off", "error", "warn", "info", "debug", NULL};
 static const char *const jit_names[] = {"background", "eager", NULL};
+static const char *const search_names[] = {"pruned", "exhaustive", NULL};
 static const char *const vectorize_names[] = {"auto", "always", NULL};
 static const char *const vector_bits_names[] = {"128", "256", "512", NULL};
 static const char *const level_names[] = {"0", "1", "2", "3", NULL};
@@ -44,6 +45,12 @@ const struct option option_table[] = {
      "is meant for tests. The [limits on variants](architecture.md#policy) hold in both."},
     {"DISABLE", AT(disabled), OPTION_SET, SCOPE_KERNEL, NULL, specialization_names,
      "Specializations to leave out, comma-separated. The names are under [Levels](#levels)."},
+    {"SEARCH", AT(search), OPTION_CHOICE, SCOPE_PROCESS, "pruned", search_names,
+     "`exhaustive` [times](tuning.md#the-search) every version that the model knows, whatever that "
+     "costs, and not only the few that promise most."},
+    {"TUNING", AT(tuning), OPTION_TEXT, SCOPE_KERNEL, NULL, NULL,
+     "A [tuning](tuning.md#tunings), such as `items=4x4,narrow`, for every launch in place of a "
+     "search. Launches wait for its code."},
     {"VECTORIZE", AT(vectorize), OPTION_CHOICE, SCOPE_PROCESS, "auto", vectorize_names,
      "`always` [vectorizes](vectorizer.md) a kernel on a CPU even where that is expected to be "
      "slower. It is meant for tests."},

@@ -16,13 +16,20 @@ enum vectorize_mode {
     VECTORIZE_ALWAYS,
 };
 
+enum search_mode {
+    SEARCH_PRUNED,
+    SEARCH_EXHAUSTIVE,
+};
+
 /* Paths are absolute. Text and paths that are not set are NULL. */
 struct options {
-    unsigned log;          /* enum log_level */
-    unsigned level;        /* 0 to HIGHEST_LEVEL */
-    unsigned jit;          /* enum jit_mode */
-    unsigned disabled;     /* SPEC_BITs */
-    unsigned vectorize;    /* enum vectorize_mode */
+    unsigned log;       /* enum log_level */
+    unsigned level;     /* 0 to HIGHEST_LEVEL */
+    unsigned jit;       /* enum jit_mode */
+    unsigned disabled;  /* SPEC_BITs */
+    unsigned vectorize; /* enum vectorize_mode */
+    unsigned search;    /* enum search_mode */
+    const char *tuning;
     unsigned vector_bits;  /* 128 times 2 to this power, at most */
     const char *devices;   /* driver names, comma-separated, in lower case and without spaces */
     const char *cache_dir; /* NULL when there is nowhere to keep a cache */

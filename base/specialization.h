@@ -1,4 +1,4 @@
-/* The specializations, each one IR pass and one name in TAILORCL_DISABLE. Stored keys hold these
+/* The specializations, each one name in TAILORCL_DISABLE. Stored keys hold these
  * bits, so new ones go at the end. */
 #pragma once
 
@@ -14,7 +14,9 @@
     X(SPEC_ACCUMULATE, "accumulate", 1)   \
     X(SPEC_VALUES, "values", 2)           \
     X(SPEC_GLOBAL_SIZE, "global_size", 2) \
-    X(SPEC_VECTORIZE, "vectorize", 1)
+    X(SPEC_VECTORIZE, "vectorize", 1)     \
+    X(SPEC_PATTERNS, "patterns", 3)       \
+    X(SPEC_TUNING, "tuning", 3)
 
 enum specialization {
 #define CONSTANT(constant, name, level) constant,
@@ -26,7 +28,7 @@ enum specialization {
 #define SPEC_BIT(specialization) (1u << (specialization))
 
 enum {
-    HIGHEST_LEVEL = 2
+    HIGHEST_LEVEL = 3
 };
 
 /* Ends with NULL. */

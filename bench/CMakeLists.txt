@@ -8,7 +8,7 @@ target_link_libraries(bench_harness PUBLIC OpenCL::OpenCL m)
 add_custom_target(benchmarks)
 
 foreach(name 3mm commutator convolution docking dslash fft gemm hydro ising jacobi mandelbrot nbody
-    overhead reduction sph syrk triad xslookup)
+    reduction sph syrk triad xslookup changing many overhead peak phases shrinking)
   set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/programs/${name}.cl)
   set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.c)
   add_custom_command(OUTPUT ${embedded}
@@ -23,3 +23,11 @@ foreach(name 3mm commutator convolution docking dslash fft gemm hydro ising jaco
   install(TARGETS bench_${name} DESTINATION ${TAILORCL_LIBEXEC}/bench COMPONENT bench)
   set_property(GLOBAL APPEND PROPERTY TAILORCL_BENCH_PROGRAMS bench_${name})
 endforeach()
+
+# Runs the same programs on kernels that nvcc has built.
+add_library(bench_cuda MODULE cuda/host.c)
+target_include_directories(bench_cuda SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(bench_cuda PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(bench_cuda PROPERTIES OUTPUT_NAME cuda-host PREFIX "")
+add_dependencies(benchmarks bench_cuda)
+install(TARGETS bench_cuda DESTINATION ${TAILORCL_LIBEXEC}/bench COMPONENT bench)

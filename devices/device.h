@@ -26,10 +26,11 @@ struct device_info {
     cl_device_type type;
     char name[256], vendor[256];
     cl_uint vendor_id, compute_units, clock_mhz;
-    size_t max_group[3];   /* the limit on their product is in the target */
-    size_t max_grid[3];    /* groups in one hardware launch */
-    size_t group_multiple; /* group sizes that waste no lanes */
-    size_t sub_group_size; /* 0 if there are no sub-groups */
+    size_t max_group[3];                  /* the limit on their product is in the target */
+    size_t max_grid[3];                   /* groups in one hardware launch */
+    cl_uint unit_threads, unit_registers; /* that a GPU's compute unit holds; 0 if unknown */
+    size_t group_multiple;                /* group sizes that waste no lanes */
+    size_t sub_group_size;                /* 0 if there are no sub-groups */
     cl_ulong memory, max_allocation, cache_size, local_memory, max_constant_buffer;
     cl_uint cache_line, base_alignment; /* in bytes */
     cl_uint vector_bytes;               /* native vector size; 0 for scalar hardware */
@@ -119,6 +120,7 @@ struct launch_arg {
 struct range {
     cl_uint dims;
     size_t global[3], group[3], offset[3];
+    bool group_is_ours; /* the application left it open */
 };
 
 static inline size_t range_group_items(const struct range *range)
@@ -130,6 +132,7 @@ static inline size_t range_group_items(const struct range *range)
 struct function {
     struct device *device;
     size_t max_group_items;
+    unsigned registers; /* of a thread; 0 if unknown */
 };
 
 struct launch {
@@ -137,6 +140,10 @@ struct launch {
     struct range range;
     struct launch_arg *args; /* the kernel's own, then those that devices/target.h adds */
     size_t arg_count;
+
+    /* For the choice of a function; drivers ignore them. */
+    cl_uint compute_units;
+    uint32_t padded_group[3]; /* a better group size, if any will do and the range may be padded */
 };
 
 /* Runs its commands in order, and starts them without being asked again. */

@@ -79,7 +79,7 @@ static cl_int launch(const struct enqueue *enqueue, cl_kernel kernel, cl_uint di
     TRY(check_arguments(queue, kernel, part));
 
     const uint32_t *required = part->signature->required_group;
-    struct range range = {dims, {1, 1, 1}, {1, 1, 1}, {0}};
+    struct range range = {dims, {1, 1, 1}, {1, 1, 1}, {0}, false};
     for (unsigned d = 0; d < dims; d++) {
         range.global[d] = global ? global[d] : 0;
         range.offset[d] = offset ? offset[d] : 0;

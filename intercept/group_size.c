@@ -61,4 +61,30 @@ void range_choose_group(struct range *range, const struct device *device, cl_uin
         choose(&last.range, device, compute_units);
     }
     memcpy(range->group, last.range.group, sizeof range->group);
+    range->group_is_ours = true;
+}
+
+void range_choose_padded_group(const struct range *range, const struct device *device,
+                               cl_uint compute_units, uint32_t group[3])
+{
+    size_t aim = items_to_aim_for(range, device, compute_units), left = aim;
+    double occupied = 1;
+    for (unsigned d = 0; d < 3; d++) {
+        size_t most =
+            d || range->global[1] < 4 ? left : size_max(aim / 4, device->info.group_multiple);
+        size_t size = 1;
+        while (size < range->global[d] &&
+               2 * size <= size_min(size_min(most, left), device->info.max_group[d]))
+            size *= 2;
+        /* A short side is rather cut up than mostly idle. */
+        for (size_t less = size / 2; less >= (d ? 1 : device->info.group_multiple); less /= 2)
+            if (4 * size_align(range->global[d], size) > 5 * size_align(range->global[d], less))
+                size = less;
+        occupied *= (double)range->global[d] / (double)size_align(range->global[d], size);
+        group[d] = (uint32_t)size;
+        left /= size;
+    }
+    /* A range that such groups divide has got a group as good. */
+    if (occupied == 1 || occupied < 0.5)
+        group[0] = 0;
 }

@@ -10,6 +10,7 @@ struct launch_epilogue {
     struct epilogue base;
     cl_command_queue queue;
     struct tailor *timed_for;
+    struct sample sample;
     struct device_mem *printed;
     struct build *build; /* retained: has the format strings */
 };
@@ -25,8 +26,9 @@ static void finish_launch(struct epilogue *base, cl_int status, const uint64_t *
     struct launch_epilogue *epilogue = (struct launch_epilogue *)base;
     cl_command_queue queue = epilogue->queue;
     (void)status;
-    if (epilogue->timed_for && times)
-        tailor_timed(epilogue->timed_for, times[1] - times[0]);
+    if (epilogue->timed_for)
+        tailor_timed(epilogue->timed_for, &epilogue->sample,
+                     times ? size_max(times[1] - times[0], 1) : 0);
     if (epilogue->printed) {
         printf_rewind(epilogue->printed->host);
         if (queue->spare_printf_buffer)
@@ -54,7 +56,7 @@ static cl_int take_printf_buffer(cl_command_queue queue, struct device_mem **out
 }
 
 static cl_int add_epilogue(cl_command_queue queue, const struct kernel_part *part,
-                           struct command *command)
+                           const struct sample *sample, struct command *command)
 {
     struct launch_epilogue *epilogue = calloc(1, sizeof *epilogue);
     if (!epilogue)
@@ -71,7 +73,9 @@ static cl_int add_epilogue(cl_command_queue queue, const struct kernel_part *par
     }
     epilogue->base.run = finish_launch;
     epilogue->queue = queue;
-    epilogue->timed_for = command->timed ? part->tailor : NULL;
+    epilogue->timed_for = sample->wanted ? part->tailor : NULL;
+    epilogue->sample = *sample;
+    command->timed = sample->wanted;
     epilogue->build = build_retain(part->build);
     command->epilogue = &epilogue->base;
     return CL_SUCCESS;
@@ -118,9 +122,18 @@ cl_int launch_enqueue_part(const struct enqueue *enqueue, cl_kernel kernel,
     if (whole)
         args[command.launch.arg_count++] =
             (struct launch_arg){.kind = ARG_VALUE, .size = sizeof *whole, .value = whole};
-    TRY(tailor_select(part->tailor, &command.launch, &command.timed));
-    if (command.timed || part->signature->prints)
-        TRY(add_epilogue(queue, part, &command));
+    command.launch.compute_units = queue->device->compute_units;
+    if (range->group_is_ours && part->signature->blind_to_groups)
+        range_choose_padded_group(range, queue->device->backend, queue->device->compute_units,
+                                  command.launch.padded_group);
+    struct sample sample;
+    TRY(tailor_select(part->tailor, &command.launch, &sample));
+    cl_int err = sample.wanted || part->signature->prints
+                     ? add_epilogue(queue, part, &sample, &command)
+                     : CL_SUCCESS;
+    if (err && sample.wanted)
+        tailor_timed(part->tailor, &sample, 0);
+    TRY(err);
     if (part->signature->uses_variables)
         args[command.launch.arg_count++] =
             (struct launch_arg){.kind = ARG_BUFFER, .mem = part->variables};

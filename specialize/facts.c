@@ -125,6 +125,10 @@ void facts_derive(const struct kernel_signature *kernel, const struct device_inf
         key->assumed |= SPEC_BIT(SPEC_VECTORIZE);
         key->buffer_bits = buffer_bits(launch, kernel->arg_count);
     }
+    if (launch->padded_group[0] && (key->assumed & REGROUPING_SPECS) == REGROUPING_SPECS) {
+        key->flags |= KEY_PADDED;
+        memcpy(key->group, launch->padded_group, sizeof key->group);
+    }
 }
 
 static bool value_matches(const struct variant_key *key, unsigned arg, const uint8_t *actual)
@@ -136,6 +140,13 @@ static bool value_matches(const struct variant_key *key, unsigned arg, const uin
     return difference == 0;
 }
 
+static bool hint_holds(const struct variant_key *key, const struct range *range)
+{
+    const uint32_t *hint = key->group;
+    return !hint[0] || (hint[0] != 1 && range->group[0] != 1) ||
+           (hint[0] == range->group[0] && hint[1] == range->group[1] && hint[2] == range->group[2]);
+}
+
 bool key_holds(const struct variant_key *key, const struct variant_key *facts,
                const struct launch *launch)
 {
@@ -144,8 +155,8 @@ bool key_holds(const struct variant_key *key, const struct variant_key *facts,
     if (key_assumes(key, SPEC_GROUP_SIZE) &&
         (key->dims != facts->dims || memcmp(key->group, facts->group, sizeof key->group) != 0))
         return false;
-    if (key->group[0] && (key->group[0] == 1 || facts->group[0] == 1) &&
-        memcmp(key->group, facts->group, sizeof key->group) != 0)
+    if (key_assumes(key, SPEC_GROUP_SIZE) ? (key->flags ^ facts->flags) & KEY_PADDED
+                                          : !hint_holds(key, &launch->range))
         return false;
     if (key_assumes(key, SPEC_VECTORIZE) && key->buffer_bits != facts->buffer_bits)
         return false;
@@ -165,10 +176,44 @@ bool key_holds(const struct variant_key *key, const struct variant_key *facts,
     return true;
 }
 
+bool launch_has_near_buffers(const struct launch *launch)
+{
+    return buffer_bits(launch, launch->arg_count) == 31;
+}
+
+bool key_serves_too(const struct variant_key *rival, const struct variant_key *subject,
+                    const struct launch *launch)
+{
+    if (rival == subject)
+        return true;
+    if (key_tuning(rival).flags & TUNE_NARROW && !launch_has_near_buffers(launch))
+        return false;
+    return key_assumes(rival, SPEC_GROUP_SIZE) || hint_holds(rival, &launch->range);
+}
+
+bool geometry_apply(const struct variant_key *key, const struct tuning *tuning,
+                    const struct device_info *device, struct range *range)
+{
+    if (!tuning_regroups(tuning) && !(key->flags & KEY_PADDED))
+        return true;
+    struct geometry geometry = tuning_geometry(tuning, key->group);
+    for (unsigned d = 0; d < 3; d++) {
+        size_t covered = (size_t)geometry.block[d] * (d == 0 ? geometry.merge : 1);
+        size_t blocks = (range->global[d] + covered - 1) / covered;
+        if (blocks * covered > INT32_MAX || blocks > device->max_grid[d] ||
+            geometry.threads[d] > device->max_group[d])
+            return false;
+        range->offset[d] = d < range->dims ? range->global[d] : 0;
+        range->group[d] = geometry.threads[d];
+        range->global[d] = blocks * geometry.threads[d];
+    }
+    return true;
+}
+
 bool key_suits(const struct variant_key *key, const struct kernel_signature *kernel,
                unsigned allowed)
 {
-    if (key->assumed & ~allowed || key->arg_count != kernel->arg_count)
+    if (key->assumed & ~allowed || key->flags & KEY_TUNED || key->arg_count != kernel->arg_count)
         return false;
     for (unsigned i = 0; i < key->arg_count; i++) {
         uint32_t size = key->args[i].value_size;
@@ -198,15 +243,38 @@ unsigned key_rank(const struct variant_key *key)
 
 unsigned key_level(const struct variant_key *key)
 {
+    if (key->flags & KEY_TUNED || key_assumes(key, SPEC_PATTERNS))
+        return 3;
     return key->assumed & VALUE_SPECS ? 2 : key->assumed != 0;
 }
 
-void key_wire_global_size(struct buffer *key, const struct range *range)
+void key_wire_global_size(struct buffer *key, const size_t global[3])
 {
     struct variant_key *fields = key_in(key);
     if (!fields)
         return;
     fields->assumed |= SPEC_BIT(SPEC_GLOBAL_SIZE);
     for (unsigned d = 0; d < 3; d++)
-        fields->global[d] = range->global[d];
+        fields->global[d] = global[d];
+}
+
+void key_without_values(const struct variant_key *key, struct buffer *out)
+{
+    buffer_append(out, key, sizeof *key + key->arg_count * sizeof key->args[0]);
+    struct variant_key *shape = key_in(out);
+    if (!shape)
+        return;
+    shape->size = (uint32_t)out->size;
+    shape->assumed &= ~VALUE_SPECS;
+    memset(shape->global, 0, sizeof shape->global);
+    for (unsigned i = 0; i < shape->arg_count; i++)
+        shape->args[i].value_size = shape->args[i].value_offset = 0;
+}
+
+void key_generic(unsigned arg_count, const struct device_info *device, const uint32_t group[3],
+                 struct buffer *out)
+{
+    key_start(out, arg_count);
+    if (key_in(out) && device->wants_group_hint)
+        memcpy(key_in(out)->group, group, sizeof key_in(out)->group);
 }

@@ -5,8 +5,8 @@
 #include "specialize/key.h"
 #include "specialize/signature.h"
 
-/* The specializations of level 2, which depend on values rather than on the shape of a launch. */
-#define VALUE_SPECS (SPEC_BIT(SPEC_VALUES) | SPEC_BIT(SPEC_GLOBAL_SIZE))
+/* The specializations that depend on values rather than on the shape of a launch. */
+#define VALUE_SPECS (SPEC_BIT(SPEC_VALUES) | SPEC_BIT(SPEC_GLOBAL_SIZE) | SPEC_BIT(SPEC_PATTERNS))
 
 /* Builds in `out` the key of all that this launch shows by itself, as far as `allowed` permits.
  * Sets `why_not[s]` for each allowed specialization that the launch defeats. */
@@ -18,6 +18,19 @@ void facts_derive(const struct kernel_signature *kernel, const struct device_inf
 bool key_holds(const struct variant_key *key, const struct variant_key *facts,
                const struct launch *launch);
 
+/* The guard of a rival: whether it holds too for a launch that `subject` holds for. It has the same
+ * key with a tuning, or without its values, or is generic. */
+bool key_serves_too(const struct variant_key *rival, const struct variant_key *subject,
+                    const struct launch *launch);
+/* What TUNE_NARROW assumes. */
+bool launch_has_near_buffers(const struct launch *launch);
+
+/* Turns a launch's range into the hardware's, for code of this key that has this tuning carried
+ * out. The offset is 0 then, and its place is taken by the launch's size. False if the hardware
+ * cannot have such a range. */
+bool geometry_apply(const struct variant_key *key, const struct tuning *tuning,
+                    const struct device_info *device, struct range *range);
+
 /* Whether a key from outside this process can be used with the kernel and these settings. */
 bool key_suits(const struct variant_key *key, const struct kernel_signature *kernel,
                unsigned allowed);
@@ -28,4 +41,8 @@ unsigned key_rank(const struct variant_key *key);
 unsigned key_shape_rank(const struct variant_key *key);
 unsigned key_level(const struct variant_key *key);
 
-void key_wire_global_size(struct buffer *key, const struct range *range);
+void key_wire_global_size(struct buffer *key, const size_t global[3]);
+/* These build in `out`. */
+void key_without_values(const struct variant_key *key, struct buffer *out);
+void key_generic(unsigned arg_count, const struct device_info *device, const uint32_t group[3],
+                 struct buffer *out);

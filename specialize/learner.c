@@ -23,7 +23,60 @@ bool learner_init(struct learner *learner, const struct kernel_signature *kernel
         if (values)
             learner->states[i].earlier = *values;
     }
-    return learner->states != NULL;
+    bool made = patterns_init(&learner->patterns,
+                              allowed & SPEC_BIT(SPEC_PATTERNS) ? learner->slots.count : 0);
+    for (unsigned i = 0; made && i < learner->patterns.slot_count; i++)
+        learner->patterns.slots[i].ones =
+            recall_ones(earlier, learner->slots.at[i].arg, learner->slots.at[i].offset);
+    if (made && learner->states)
+        return true;
+    learner_finish(learner);
+    return false;
+}
+
+void learner_finish(struct learner *learner)
+{
+    patterns_finish(&learner->patterns);
+    free(learner->states);
+}
+
+/* False if there are none. */
+static bool find_zeros(const struct learner *learner, uint64_t zeros[MAX_SLOTS])
+{
+    bool any = false;
+    for (unsigned i = 0; i < learner->slots.count; i++) {
+        zeros[i] = i < learner->patterns.slot_count
+                       ? patterns_zeros(&learner->patterns, &learner->slots, i)
+                       : 0;
+        any |= zeros[i] != 0;
+    }
+    return any;
+}
+
+void learner_wire(const struct learner *learner, uint64_t slots, const uint64_t *values,
+                  struct buffer *key)
+{
+    uint64_t zeros[MAX_SLOTS];
+    find_zeros(learner, zeros);
+    slots_wire(&learner->slots, slots, values, zeros, key);
+}
+
+static struct decision decide(const struct learner *learner, uint64_t launches)
+{
+    return policy_decide(&(struct evidence){launches, learner->launch_ns, learner->compile_ns,
+                                            learner->earlier_runs});
+}
+
+/* The slots of a launch's case, if it is one of several that take turns and has earned a variant.
+ */
+static uint64_t choose_case(struct learner *learner, const uint64_t *values)
+{
+    struct patterns *patterns = &learner->patterns;
+    unsigned index = patterns_observe(patterns, values);
+    return patterns->case_count > 1 && learner->reviews && patterns_case_recurs(patterns, index) &&
+                   decide(learner, patterns->case_launches[index]).compile
+               ? patterns->few
+               : 0;
 }
 
 /* Closes the window. Returns the steady slots, and in `changed` those with a new steady value. */
@@ -61,10 +114,13 @@ static void review(struct learner *learner)
 
     struct decision decision = {false, "no value is the same in four launches out of five"};
     if (steady)
-        decision = policy_decide(&(struct evidence){learner->steady_launches, learner->launch_ns,
-                                                    learner->compile_ns, learner->earlier_runs});
+        decision = decide(learner, learner->steady_launches);
     learner->chosen = decision.compile ? steady : 0;
     learner->verdict = decision.reason;
+
+    uint64_t zeros[MAX_SLOTS];
+    learner->wants_zeros =
+        !steady && find_zeros(learner, zeros) && decide(learner, learner->launches).compile;
 }
 
 uint64_t learner_observe(struct learner *learner, const struct launch *launch, const char **reason)
@@ -83,6 +139,10 @@ uint64_t learner_observe(struct learner *learner, const struct launch *launch, c
      * neither is a reason for a variant with the values that happen to remain. */
     uint64_t chosen = learner->chosen & ~current ? 0 : learner->chosen;
     *reason = chosen & ~recurring ? learner->verdict : "an earlier run had these values too";
+    uint64_t of_case = learner->patterns.slot_count ? choose_case(learner, values) : 0;
+    if (of_case & ~(recurring | chosen))
+        *reason = "these values come in turn with a few others";
+    chosen |= of_case;
 
     learner->launches++;
     if (policy_review_due(++learner->window_launches, learner->reviews, learner->launch_ns))
@@ -90,14 +150,61 @@ uint64_t learner_observe(struct learner *learner, const struct launch *launch, c
     return slots_useful(&learner->slots, recurring | chosen);
 }
 
+/* Adds the values of the cases that recur, if they are not one. */
+static void add_few_values(const struct patterns *patterns, unsigned slot,
+                           struct recalled_values *usual)
+{
+    for (unsigned i = 0; patterns->few >> slot & 1 && i < patterns->case_count; i++) {
+        uint64_t value = patterns->slots[slot].in_case[i];
+        if (patterns_case_recurs(patterns, i) && !recalled_among(usual, value) &&
+            usual->count < RECALLED_VALUES)
+            usual->values[usual->count++] = value;
+    }
+}
+
+static struct recalled_values usual_values(const struct learner *learner, unsigned slot)
+{
+    struct recalled_values usual = {
+        learner->slots.at[slot].arg, learner->slots.at[slot].offset, 0, {0}};
+    struct tally whole = learner->states[slot].run;
+    uint64_t value;
+    tally_merge(&whole, &learner->states[slot].window);
+    if (policy_is_steady(tally_top(&whole, &value), learner->launches))
+        usual.values[usual.count++] = value;
+    add_few_values(&learner->patterns, slot, &usual);
+    return usual;
+}
+
 void learner_summarize(const struct learner *learner, struct recall *run)
 {
     for (unsigned i = 0; i < learner->slots.count; i++) {
-        struct tally whole = learner->states[i].run;
-        uint64_t value;
-        tally_merge(&whole, &learner->states[i].window);
-        if (policy_is_steady(tally_top(&whole, &value), learner->launches))
-            run->slots[run->slot_count++] = (struct recalled_values){
-                learner->slots.at[i].arg, learner->slots.at[i].offset, 1, {value}};
+        const struct slot *slot = &learner->slots.at[i];
+        run->slots[run->slot_count] = usual_values(learner, i);
+        run->slot_count += run->slots[run->slot_count].count > 0;
+        if (i < learner->patterns.slot_count && slot->is_integer)
+            run->ones[run->ones_count++] =
+                (struct recalled_ones){slot->arg, slot->offset, learner->patterns.slots[i].ones};
     }
+}
+
+unsigned learner_foresee(const struct learner *learner, struct outlook outlooks[FEW])
+{
+    const struct patterns *patterns = &learner->patterns;
+    unsigned count = 0;
+    for (unsigned index = 0; index < size_max(patterns->case_count, 1); index++) {
+        struct outlook *outlook = &outlooks[count];
+        bool several = patterns->case_count > 1;
+        *outlook = (struct outlook){.share = several ? (double)patterns->case_launches[index] /
+                                                           (double)patterns->launches
+                                                     : 1};
+        for (unsigned i = 0; i < learner->slots.count; i++) {
+            struct recalled_values usual = usual_values(learner, i);
+            outlook->values[i] =
+                patterns->few >> i & 1 ? patterns->slots[i].in_case[index] : usual.values[0];
+            outlook->slots |= (uint64_t)recalled_among(&usual, outlook->values[i]) << i;
+        }
+        outlook->slots = slots_useful(&learner->slots, outlook->slots);
+        count += outlook->slots && (!several || patterns_case_recurs(patterns, index));
+    }
+    return count;
 }

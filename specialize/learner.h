@@ -3,6 +3,7 @@
 #pragma once
 
 #include "specialize/recall.h"
+#include "specialize/search/patterns.h"
 
 struct slot_state {
     struct recalled_values earlier;
@@ -15,6 +16,9 @@ struct learner {
     struct slots slots;
     struct slot_state *states;
     uint64_t earlier_runs, launches;
+
+    struct patterns patterns; /* without slots unless SPEC_PATTERNS is allowed */
+    bool wants_zeros;         /* no value deserves a variant, but what stays true of them does */
 
     uint64_t window_launches;
     unsigned reviews;
@@ -29,8 +33,23 @@ struct learner {
 bool learner_init(struct learner *learner, const struct kernel_signature *kernel, unsigned allowed,
                   const struct recall *earlier);
 
+void learner_finish(struct learner *learner);
+
 /* Returns the slots to wire for launches like this one, and the reason if there are any. */
 uint64_t learner_observe(struct learner *learner, const struct launch *launch, const char **reason);
 
 /* Fills in the slots of `run` with the values that have been the usual ones so far. */
 void learner_summarize(const struct learner *learner, struct recall *run);
+
+/* Adds those slots' values to a key, and what has stayed true of the others. */
+void learner_wire(const struct learner *learner, uint64_t slots, const uint64_t *values,
+                  struct buffer *key);
+
+/* What the next run will wire for a share of its launches, if it is like this one. */
+struct outlook {
+    uint64_t slots, values[MAX_SLOTS];
+    double share;
+};
+
+/* Returns how many there are. */
+unsigned learner_foresee(const struct learner *learner, struct outlook outlooks[FEW]);

@@ -7,6 +7,7 @@
 enum {
     RECALLED_VALUES = 4, /* for each slot */
     RECALLED_KEYS = 32,
+    RECALLED_CONTESTS = 16,
 };
 
 /* Values that were a slot's usual one in some run, latest first. */
@@ -16,12 +17,20 @@ struct recalled_values {
     uint64_t values[RECALLED_VALUES];
 };
 
+/* The bits that any value of a slot has had. */
+struct recalled_ones {
+    uint32_t arg, offset;
+    uint64_t ones;
+};
+
 struct recall {
     uint64_t runs;
-    size_t slot_count, key_count;
+    size_t slot_count, ones_count, key_count, contest_count;
     size_t latest_keys; /* how many of the keys the latest run launched or asked for */
     struct recalled_values slots[MAX_SLOTS];
     const struct variant_key *keys[RECALLED_KEYS]; /* latest first; borrowed */
+    struct recalled_ones ones[MAX_SLOTS];
+    struct bytes contests[RECALLED_CONTESTS]; /* records of contest.h; likewise */
 };
 
 /* A damaged record reads as far as it makes sense; an empty one as no history. */
@@ -32,6 +41,8 @@ void recall_encode(const struct recall *recall, struct buffer *record);
 void recall_absorb(struct recall *recall, const struct recall *earlier);
 const struct recalled_values *recall_slot(const struct recall *recall, unsigned arg,
                                           unsigned offset);
+
+uint64_t recall_ones(const struct recall *recall, unsigned arg, unsigned offset);
 
 static inline bool recalled_among(const struct recalled_values *slot, uint64_t value)
 {

@@ -1,5 +1,7 @@
 /* The JSON report of TAILORCL_REPORT. docs/configuration.md describes its fields. */
+
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -28,12 +30,24 @@ static void write_value(struct json *json, const char *name, const struct varian
                         unsigned arg)
 {
     struct buffer hex = {0};
+    if (!memchr(key_value_mask(key, arg), 0xff, key->args[arg].value_size))
+        return;
     for (size_t i = 0; i < key->args[arg].value_size; i++) {
-        if (key_value_mask(key, arg)[i])
+        if (key_value_mask(key, arg)[i] == 0xff)
             buffer_printf(&hex, "%02x", key_value(key, arg)[i]);
         else
             buffer_printf(&hex, "..");
     }
+    json_string(json, name, buffer_text(&hex));
+    buffer_finish(&hex);
+}
+
+static void write_mask(struct json *json, const char *name, const struct variant_key *key,
+                       unsigned arg)
+{
+    struct buffer hex = {0};
+    for (size_t i = 0; i < key->args[arg].value_size; i++)
+        buffer_printf(&hex, "%02x", key_value_mask(key, arg)[i]);
     json_string(json, name, buffer_text(&hex));
     buffer_finish(&hex);
 }
@@ -54,6 +68,8 @@ static void write_argument_facts(struct json *json, const struct variant_key *ke
             json_integer(json, index, facts->alignment);
         else if (what == SPEC_VALUES && facts->value_size)
             write_value(json, index, key, i);
+        else if (what == SPEC_PATTERNS && facts->value_size)
+            write_mask(json, index, key, i);
     }
     json_close(json, what == SPEC_NO_ALIAS ? ']' : '}');
 }
@@ -73,11 +89,22 @@ static void write_assumption(struct json *json, const struct variant_key *key,
     case SPEC_ALIGNMENT:
     case SPEC_NO_ALIAS:
     case SPEC_VALUES:
+    case SPEC_PATTERNS:
         write_argument_facts(json, key, what);
         break;
     default:
         json_true(json, name);
     }
+}
+
+/* Whether it has lost to the variant before it. */
+static bool variant_is_retired(const struct variant *variant)
+{
+    for (const struct search *search = variant->tailor->searches; search; search = search->next)
+        if (search->subject == variant &&
+            search->contest.entrants[search->contest.standing.champion].kind != ENTRANT_TUNED)
+            return true;
+    return false;
 }
 
 static const char *origin_name(const struct variant *variant)
@@ -91,15 +118,21 @@ static const char *origin_name(const struct variant *variant)
 
 static void write_variant(struct json *json, const struct variant *variant)
 {
-    char id[13];
-    snprintf(id, sizeof id, "%.12s", hash_format(variant->id).text);
     json_open(json, NULL, '{');
-    json_string(json, "id", id);
+    report_id(json, "id", variant);
     json_integer(json, "level", key_level(variant->key));
     json_string(json, "origin", origin_name(variant));
     json_string(json, "reason", variant->reason);
     json_integer(json, "launches", variant->launches);
     json_thousandths(json, "compile_ms", variant->compile_ns / 1000);
+    if (variant->timed_launches)
+        json_thousandths(json, "launch_us", variant->timed_ns / variant->timed_launches);
+    if (variant->key->flags & KEY_PADDED)
+        json_true(json, "padded");
+    if (variant->key->flags & KEY_TUNED)
+        report_tuning(json, &variant->tuning);
+    if (variant_is_retired(variant))
+        json_true(json, "retired");
     json_open(json, "assumed", '{');
     for (enum specialization what = 0; what < SPEC_COUNT; what++)
         if (key_assumes(variant->key, what))
@@ -154,6 +187,10 @@ static const char *why_not(const struct tailor *tailor, enum specialization what
         return tailor->device->target.vectors.bytes
                    ? "it needs group_size"
                    : "the device runs work-items in lanes by itself";
+    case SPEC_PATTERNS:
+        return "no integer that steers the kernel changes within bounds, or it has run too little";
+    case SPEC_TUNING:
+        return "no rival has run: see the searches";
     case SPEC_VALUES:
     case SPEC_GLOBAL_SIZE:
         return why_no_values(&tailor->learner, what);
@@ -172,12 +209,15 @@ static void write_kernel(struct json *json, const struct tailor *tailor)
     json_integer(json, "launches", tailor->launches);
     json_open(json, "variants", '[');
     for (const struct variant *variant = tailor->variants; variant; variant = variant->next) {
-        if (!origin_name(variant) || !(variant->wanted || variant->launches))
+        if (!origin_name(variant) || !(variant->wanted || variant->launches || variant->requested))
             continue;
         write_variant(json, variant);
         assumed |= variant->state == VARIANT_FAILED ? 0 : variant->key->assumed;
+        assumed |= variant->key->flags & KEY_TUNED ? SPEC_BIT(SPEC_TUNING) : 0;
     }
     json_close(json, ']');
+    report_patterns(json, &tailor->learner);
+    report_searches(json, tailor);
     json_open(json, "not_assumed", '[');
     for (enum specialization what = 0; what < SPEC_COUNT; what++) {
         const char *why = why_not(tailor, what, assumed);
@@ -194,7 +234,7 @@ static void write_kernel(struct json *json, const struct tailor *tailor)
 
 static void write_report(struct json *json, struct tailor *const *tailors, size_t count)
 {
-    uint64_t launches = 0, specialized = 0;
+    uint64_t launches = 0, specialized = 0, races = 0;
     json_open(json, NULL, '{');
     json_integer(json, "format", REPORT_FORMAT);
     json_string(json, "version", TAILORCL_VERSION);
@@ -205,6 +245,9 @@ static void write_report(struct json *json, struct tailor *const *tailors, size_
         launches += tailors[i]->launches;
         for (const struct variant *variant = tailors[i]->variants; variant; variant = variant->next)
             specialized += variant->key->assumed ? variant->launches : 0;
+        for (const struct search *search = tailors[i]->searches; search; search = search->next)
+            races += search->has_raced || ((search->launches || search->is_foreseen) &&
+                                           search->contest.standing.phase == CONTEST_RACING);
         if (tailors[i]->launches)
             write_kernel(json, tailors[i]);
         pthread_mutex_unlock(&tailors[i]->lock);
@@ -212,6 +255,7 @@ static void write_report(struct json *json, struct tailor *const *tailors, size_
     json_close(json, ']');
     json_integer(json, "launches", launches);
     json_integer(json, "specialized_launches", specialized);
+    json_integer(json, "races", races);
     json_integer(json, "compiles", counters.compiles);
     json_integer(json, "cache_hits", counters.cache_hits);
     json_close(json, '}');

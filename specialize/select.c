@@ -19,19 +19,13 @@ static const struct variant_key *derive_facts(struct tailor *tailor, const struc
     return key_in(&tailor->facts);
 }
 
-static bool can_run(const struct variant *variant, const struct launch *launch)
-{
-    return variant->state == VARIANT_READY &&
-           range_group_items(&launch->range) <= variant->function->max_group_items;
-}
-
 /* The best variant that holds, among those that are ready or stored. */
 static struct variant *best_at_hand(const struct tailor *tailor, const struct variant_key *facts,
                                     const struct launch *launch)
 {
     for (struct variant *variant = tailor->variants; variant; variant = variant->next)
-        if ((variant->state == VARIANT_STORED || can_run(variant, launch)) &&
-            key_holds(variant->key, facts, launch))
+        if (!(variant->key->flags & KEY_TUNED) && key_holds(variant->key, facts, launch) &&
+            (variant->state == VARIANT_STORED || variant_can_run(variant, launch)))
             return variant;
     return NULL;
 }
@@ -43,7 +37,7 @@ static struct variant *want(struct tailor *tailor, const struct variant_key *key
     struct variant *variant = key ? variant_find(tailor, key) : NULL;
     if (!key || (variant && variant->wanted))
         return variant;
-    unsigned level = key_level(key);
+    unsigned level = size_min(key_level(key), 2);
     unsigned *count = level == 2 ? &tailor->value_variants : &tailor->shape_variants;
     if (level && *count >= (level == 2 ? MAX_VALUE_VARIANTS : MAX_SHAPE_VARIANTS)) {
         tailor->why_not[level == 2 ? SPEC_VALUES : SPEC_GROUP_SIZE] = capped;
@@ -81,7 +75,7 @@ static struct variant *want_all_values(struct tailor *tailor, const struct varia
 {
     struct buffer *key = draft_from(tailor, facts);
     if (tailor->allowed & SPEC_BIT(SPEC_GLOBAL_SIZE))
-        key_wire_global_size(key, &launch->range);
+        key_wire_global_size(key, launch->range.global);
     for (unsigned i = 0; i < facts->arg_count && tailor->allowed & SPEC_BIT(SPEC_VALUES); i++) {
         const struct arg_signature *arg = &tailor->kernel->args[i];
         if (arg->kind == ARG_VALUE && arg->size)
@@ -97,20 +91,21 @@ static struct variant *require(struct variant *variant, const struct launch *lau
 {
     if (variant)
         variant_require(variant);
-    return variant && can_run(variant, launch) ? variant : NULL;
+    return variant && variant_can_run(variant, launch) ? variant : NULL;
 }
 
 static struct variant *require_generic(struct tailor *tailor, const struct launch *launch)
 {
     struct variant *generic = NULL;
     for (uint32_t flags = 0; !generic && flags <= KEY_FITS_ANY_GROUP; flags++) {
-        key_start(&tailor->draft, tailor->kernel->arg_count);
+        const size_t *group = launch->range.group;
+        key_generic(tailor->kernel->arg_count, &tailor->device->info,
+                    (uint32_t[]){group[0], group[1], group[2]}, &tailor->draft);
         struct variant_key *key = key_in(&tailor->draft);
         if (!key)
             break;
         key->flags = flags;
-        for (unsigned d = 0; d < 3 && tailor->device->info.wants_group_hint; d++)
-            key->group[d] = (uint32_t)launch->range.group[d];
+
         generic = require(want(tailor, key, "no other variant could run a launch"), launch);
     }
     return generic;
@@ -130,12 +125,34 @@ static struct variant *best_ready(struct tailor *tailor, const struct variant_ke
     return NULL;
 }
 
+/* The subject with the tuning of the options; NULL if there is none, or it cannot run the launch.
+ */
+static struct variant *force_tuning(struct variant *subject, const struct launch *launch)
+{
+    if (!subject || tuning_is_empty(&subject->tailor->forced))
+        return NULL;
+    struct tailor *tailor = subject->tailor;
+    struct buffer *key = draft_from(tailor, subject->key);
+    key_tune(key, &tailor->forced);
+    struct variant *tuned = key_in(key) ? variant_find(tailor, key_in(key)) : NULL;
+    if (!tuned && key_in(key))
+        tuned = variant_add(tailor, key_in(key), VARIANT_ABSENT, "TAILORCL_TUNING asks for it");
+    return require(tuned, launch) && key_serves_too(tuned->key, subject->key, launch) ? tuned
+                                                                                      : NULL;
+}
+
+static struct variant *require_as_forced(struct variant *variant, const struct launch *launch)
+{
+    struct variant *tuned = force_tuning(variant, launch);
+    return tuned ? tuned : require(variant, launch);
+}
+
 static struct variant *select_eagerly(struct tailor *tailor, const struct variant_key *facts,
                                       const struct launch *launch)
 {
-    struct variant *best = require(want_all_values(tailor, facts, launch), launch);
+    struct variant *best = require_as_forced(want_all_values(tailor, facts, launch), launch);
     if (!best && (facts = derive_facts(tailor, launch)))
-        best = require(want_shape(tailor, facts), launch);
+        best = require_as_forced(want_shape(tailor, facts), launch);
     if (!best && (facts = derive_facts(tailor, launch)))
         best = best_ready(tailor, &facts, launch);
     return best ? best : require_generic(tailor, launch);
@@ -156,13 +173,14 @@ static struct variant *select_after_miss(struct tailor *tailor, struct variant *
         variant_load(shape); /* another application may have left it */
     bool first = tailor->shape_variants == 1;
     struct variant *best =
-        shape && (first || can_run(shape, launch)) ? require(shape, launch) : NULL;
+        shape && (first || variant_can_run(shape, launch)) ? require(shape, launch) : NULL;
     request_if_absent(shape);
     return best ? best : require_generic(tailor, launch);
 }
 
+/* Sets `is_final` unless a variant that assumes more is on its way. */
 static struct variant *select_and_learn(struct tailor *tailor, const struct variant_key *facts,
-                                        const struct launch *launch)
+                                        const struct launch *launch, bool *is_final)
 {
     const char *reason = NULL;
     uint64_t slots = learner_observe(&tailor->learner, launch, &reason);
@@ -180,30 +198,50 @@ static struct variant *select_and_learn(struct tailor *tailor, const struct vari
     bool has_shape = !shape || best->shape_rank == shape->shape_rank;
     if (!has_shape)
         request_if_absent(shape);
-    if (slots && (!has_shape || slots & ~best->wired)) {
+    struct variant *better = has_shape ? NULL : shape;
+    bool lacks_zeros = !slots && tailor->learner.wants_zeros && key_level(best->key) < 2;
+    if (lacks_zeros || (slots && (!has_shape || slots & ~best->wired))) {
+        uint64_t values[MAX_SLOTS];
         struct buffer *key = draft_from(tailor, facts);
-        slots_wire(&tailor->learner.slots, slots, launch, key);
-        request_if_absent(want(tailor, key_in(key), reason));
+        slots_read(&tailor->learner.slots, launch, values);
+        learner_wire(&tailor->learner, slots, values, key);
+        better = want(tailor, key_in(key),
+                      lacks_zeros ? "these facts stay true as the values change" : reason);
+        request_if_absent(better);
     }
+    *is_final = !better || better->state != VARIANT_PENDING;
     return best;
 }
 
-cl_int tailor_select(struct tailor *tailor, struct launch *launch, bool *timed)
+static struct variant *select_version(struct tailor *tailor, const struct variant_key *facts,
+                                      const struct launch *launch, struct sample *sample)
 {
+    bool is_final = true;
+    struct variant *best = options()->jit == JIT_EAGER
+                               ? select_eagerly(tailor, facts, launch)
+                               : select_and_learn(tailor, facts, launch, &is_final);
+    if (!best || !best->key->assumed || best->key->flags & KEY_TUNED)
+        return best;
+    if (tuning_is_empty(&tailor->forced))
+        return is_final ? search_choose(best, launch, sample) : best;
+    struct variant *tuned = force_tuning(best, launch);
+    return tuned ? tuned : best;
+}
+
+cl_int tailor_select(struct tailor *tailor, struct launch *launch, struct sample *sample)
+{
+    *sample = (struct sample){0};
     pthread_mutex_lock(&tailor->lock);
     const struct variant_key *facts = derive_facts(tailor, launch);
-    struct variant *best = NULL;
-    if (facts && options()->jit == JIT_EAGER) {
-        best = select_eagerly(tailor, facts, launch);
-    } else if (facts) {
-        best = select_and_learn(tailor, facts, launch);
-        *timed = tailor->learner.wants_timing;
-        tailor->learner.wants_timing = false;
-    }
+    struct variant *best = facts ? select_version(tailor, facts, launch, sample) : NULL;
     if (best) {
         launch->function = best->function;
+        geometry_apply(best->key, &best->tuning, &tailor->device->info, &launch->range);
         best->launches++;
         tailor->launches++;
+        sample->wanted |= tailor->learner.wants_timing && options()->jit != JIT_EAGER;
+        sample->variant = best;
+        tailor->learner.wants_timing = false;
     }
     pthread_mutex_unlock(&tailor->lock);
     if (!facts)
@@ -213,9 +251,14 @@ cl_int tailor_select(struct tailor *tailor, struct launch *launch, bool *timed)
     return CL_SUCCESS;
 }
 
-void tailor_timed(struct tailor *tailor, uint64_t duration_ns)
+void tailor_timed(struct tailor *tailor, const struct sample *sample, uint64_t duration_ns)
 {
     pthread_mutex_lock(&tailor->lock);
-    tailor->learner.launch_ns = duration_ns ? duration_ns : 1;
+    if (sample->search)
+        search_record(sample, duration_ns);
+    if (duration_ns && (!sample->is_trial || !tailor->learner.launch_ns))
+        tailor->learner.launch_ns = duration_ns;
+    sample->variant->timed_launches += duration_ns > 0;
+    sample->variant->timed_ns += duration_ns;
     pthread_mutex_unlock(&tailor->lock);
 }

@@ -31,6 +31,7 @@ enum param_tag {
     PARAM_ADDRESS_QUALIFIER,
     PARAM_ACCESS_QUALIFIER,
     PARAM_TYPE_QUALIFIER,
+    PARAM_INTEGERS,
 };
 
 static void encode_arg(const struct arg_signature *arg, struct buffer *out)
@@ -43,6 +44,8 @@ static void encode_arg(const struct arg_signature *arg, struct buffer *out)
     if (arg->kind == ARG_VALUE) {
         record_put(out, PARAM_DEFINED, (struct bytes){arg->defined, arg->size});
         record_put(out, PARAM_STEERING, (struct bytes){arg->steering, arg->size});
+        if (arg->integers)
+            record_put(out, PARAM_INTEGERS, (struct bytes){arg->integers, arg->size});
     }
     record_put_string(out, PARAM_NAME, arg->name);
     record_put_string(out, PARAM_TYPE_NAME, arg->type_name);
@@ -75,6 +78,7 @@ static bool decode_arg(struct bytes record, struct arg_signature *arg)
 {
     struct bytes defined = record_get(record, PARAM_DEFINED);
     struct bytes steering = record_get(record, PARAM_STEERING);
+    struct bytes integers = record_get(record, PARAM_INTEGERS);
     uint64_t kind = record_get_number(record, PARAM_KIND);
     *arg = (struct arg_signature){
         .kind = (enum arg_kind)kind,
@@ -89,6 +93,7 @@ static bool decode_arg(struct bytes record, struct arg_signature *arg)
         .access_qualifier = record_get_number(record, PARAM_ACCESS_QUALIFIER),
         .type_qualifier = record_get_number(record, PARAM_TYPE_QUALIFIER),
     };
+    arg->integers = integers.size == arg->size ? integers.data : NULL;
     return kind <= ARG_SAMPLER &&
            (kind != ARG_VALUE || (defined.size == arg->size && steering.size == arg->size));
 }

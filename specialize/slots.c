@@ -25,8 +25,11 @@ static void find_in_argument(const struct arg_signature *arg, unsigned index, st
     for (size_t offset = 0; offset < arg->size && slots->count < MAX_SLOTS; offset += step) {
         size_t size = size_min(step, arg->size - offset);
         uint64_t mask = load_bits(arg->steering + offset, size);
+        bool is_integer = (size == 4 || size == 8) && mask == UINT64_MAX >> (64 - 8 * size) &&
+                          arg->integers && load_bits(arg->integers + offset, size) == mask;
         if (mask)
-            slots->at[slots->count++] = (struct slot){index, offset, size, mask};
+            slots->at[slots->count++] =
+                (struct slot){index, offset, size, arg->size, is_integer, mask};
     }
 }
 
@@ -40,8 +43,7 @@ void slots_find(const struct kernel_signature *kernel, unsigned allowed, struct 
     for (unsigned i = 0; i < kernel->arg_count && allowed & SPEC_BIT(SPEC_VALUES); i++)
         if (kernel->args[i].kind == ARG_VALUE && kernel->args[i].size <= LARGEST_WATCHED_ARGUMENT)
             find_in_argument(&kernel->args[i], i, slots);
-    if (!slots_useful(slots,
-                      slots->count == MAX_SLOTS ? UINT64_MAX : (UINT64_C(1) << slots->count) - 1))
+    if (!slots_useful(slots, slots_all(slots->count)))
         *slots = (struct slots){0};
 }
 
@@ -67,20 +69,27 @@ uint64_t slots_useful(const struct slots *slots, uint64_t set)
     return whole && (arguments || slots->global_size_is_read) ? set : arguments;
 }
 
-void slots_wire(const struct slots *slots, uint64_t set, const struct launch *launch,
-                struct buffer *key)
+void slots_wire(const struct slots *slots, uint64_t set, const uint64_t *values,
+                const uint64_t *zeros, struct buffer *key)
 {
     if (set & slots->global_size)
-        key_wire_global_size(key, &launch->range);
-    set &= ~slots->global_size;
-    while (set) {
-        uint8_t mask[LARGEST_WATCHED_ARGUMENT] = {0};
-        unsigned arg = slots->at[__builtin_ctzll(set)].arg;
-        for (; set && slots->at[__builtin_ctzll(set)].arg == arg; set &= set - 1) {
-            const struct slot *slot = &slots->at[__builtin_ctzll(set)];
-            memcpy(mask + slot->offset, &slot->mask, slot->size);
+        key_wire_global_size(key, (size_t[]){values[0], values[1], values[2]});
+    for (unsigned i = __builtin_popcountll(slots->global_size); i < slots->count;) {
+        uint8_t value[LARGEST_WATCHED_ARGUMENT] = {0}, mask[LARGEST_WATCHED_ARGUMENT] = {0};
+        const struct slot *first = &slots->at[i];
+        bool any = false, in_part = false;
+        for (; i < slots->count && slots->at[i].arg == first->arg; i++) {
+            const struct slot *slot = &slots->at[i];
+            bool whole = set >> i & 1;
+            memcpy(mask + slot->offset, whole ? &slot->mask : &zeros[i], slot->size);
+            memcpy(value + slot->offset, &values[i], whole ? slot->size : 0);
+            any |= whole || zeros[i];
+            in_part |= !whole && zeros[i];
         }
-        key_wire(key, arg, launch->args[arg].value, mask, launch->args[arg].size);
+        if (any)
+            key_wire(key, first->arg, value, mask, first->arg_size);
+        if (in_part && key_in(key))
+            key_in(key)->assumed |= SPEC_BIT(SPEC_PATTERNS);
     }
 }
 

@@ -14,6 +14,8 @@ enum {
 
 struct slot {
     uint16_t arg, offset, size;
+    uint16_t arg_size;
+    bool is_integer; /* one of 4 or 8 bytes */
     uint64_t mask;
 };
 
@@ -24,14 +26,24 @@ struct slots {
     struct slot at[MAX_SLOTS];
 };
 
+#define FOR_EACH_SLOT(index, set)                                         \
+    for (uint64_t index##_rest = (set), index;                            \
+         index##_rest && ((index) = __builtin_ctzll(index##_rest), true); \
+         index##_rest &= index##_rest - 1)
+
+static inline uint64_t slots_all(unsigned count)
+{
+    return count == MAX_SLOTS ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
 void slots_find(const struct kernel_signature *kernel, unsigned allowed, struct slots *slots);
 void slots_read(const struct slots *slots, const struct launch *launch, uint64_t *values);
 
 /* What is left of a set once the parts that would buy nothing are dropped. */
 uint64_t slots_useful(const struct slots *slots, uint64_t set);
-/* Adds the set's values in this launch to a key. */
-void slots_wire(const struct slots *slots, uint64_t set, const struct launch *launch,
-                struct buffer *key);
+/* Adds the set's values to a key, and of each other slot, that the bits of `zeros` are 0. */
+void slots_wire(const struct slots *slots, uint64_t set, const uint64_t *values,
+                const uint64_t *zeros, struct buffer *key);
 uint64_t slots_wired_by(const struct slots *slots, const struct variant_key *key);
 
 /* Counts the commonest values of a slot, in fixed space. A count is never too high. */

@@ -3,8 +3,10 @@
 
 #include <pthread.h>
 
+#include "base/json.h"
 #include "specialize/learner.h"
 #include "specialize/obtain.h"
+#include "specialize/search/search.h"
 #include "specialize/tailor.h"
 
 enum variant_state {
@@ -27,6 +29,15 @@ struct variant {
     bool wanted;               /* by a launch of this run; counts towards the caps */
     bool requested;            /* in the background, in this run */
     bool expected;             /* the last run launched or requested it */
+    bool is_on_trial;          /* as of the first user's arrival */
+
+    /* Known once it has been ready. */
+    struct tuning tuning; /* as much of the key's as was carried out */
+    struct traits traits;
+    unsigned registers;
+
+    struct search *latest_search;        /* of those that it is the subject of */
+    const struct variant *foreseen_from; /* its shape, if it was added for the next run */
 
     /* For the report. */
     const char *reason;
@@ -34,7 +45,7 @@ struct variant {
     struct hash id;
     unsigned applied, lanes, rows;
     char not_vectorized[80];
-    uint64_t compile_ns, launches;
+    uint64_t compile_ns, launches, timed_launches, timed_ns;
 };
 
 struct tailor {
@@ -49,14 +60,18 @@ struct tailor {
     pthread_mutex_t lock; /* guards the rest, and the variants; never held during I/O */
     pthread_cond_t changed;
     unsigned users;
-    struct build *build; /* with `kernel`: constant while there are users, else NULL */
+    struct build *build; /* with `kernel`: constant while there are users or prospects, else NULL */
     const struct kernel_signature *kernel;
+    bool keeps_build; /* the exit has begun, and jobs may refer to it */
 
     struct variant *variants;
     struct variant *last_shape;              /* the one whose key was the last launch's facts */
     unsigned shape_variants, value_variants; /* wanted ones */
     struct learner learner;
-    struct buffer facts, draft; /* keys under construction */
+    struct search *searches;
+    unsigned search_count, rivals; /* the second: entered in this run */
+    struct tuning forced;          /* by the options */
+    struct buffer facts, draft;    /* keys under construction */
 
     uint64_t launches;
     uint64_t saved_launches; /* when the history was last brought up to date */
@@ -75,13 +90,30 @@ void variant_load(struct variant *variant);
 void variant_require(struct variant *variant);
 /* Starts making an absent or stored variant ready. */
 void variant_request(struct variant *variant);
+/* Starts making a stored variant ready or absent. */
+void variant_request_stored(struct variant *variant);
+/* At exit: hands the job to the compiler, for the next run to find in the cache. */
+void variant_order(struct variant *variant);
 void variant_unload(struct variant *variant);
+/* Whether it is ready, and the hardware can give it the launch's groups. */
+bool variant_can_run(const struct variant *variant, const struct launch *launch);
+bool variants_are_compiling(void);
+/* Runs `work` on a thread that the exit waits for. */
+void variants_run_behind(struct tailor *tailor, void (*work)(struct tailor *));
 /* At exit: hands requested jobs to the compiler, and lets no more code be loaded behind the
  * application's back while the drivers shut down. */
 void variants_stop(void);
 
 /* tailor.c */
 void tailor_save_keys(struct tailor *tailor);
+/* The same in the background, with the lock held. */
+void tailor_save_soon(struct tailor *tailor);
+
+/* search/report.c */
+void report_id(struct json *json, const char *name, const struct variant *variant);
+void report_tuning(struct json *json, const struct tuning *tuning);
+void report_patterns(struct json *json, const struct learner *learner);
+void report_searches(struct json *json, const struct tailor *tailor);
 
 /* report.c */
 void report_write(const char *path_pattern, struct tailor *const *tailors, size_t count);

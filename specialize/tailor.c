@@ -1,8 +1,11 @@
 /* The life of a tailor: found or created from the history, used, and saved to the history. */
 #include <search.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/log.h"
 #include "base/options.h"
 #include "base/status.h"
 #include "base/thread.h"
@@ -26,14 +29,50 @@ static void merge_into_record(struct bytes stored, void *run, struct buffer *mer
     recall_encode(run, merged);
 }
 
+/* A subject is in use even if only its rivals run. */
+static bool has_searched(const struct tailor *tailor, const struct variant *variant)
+{
+    for (const struct search *search = tailor->searches; search; search = search->next)
+        if (search->subject == variant && search->launches)
+            return true;
+    return false;
+}
+
+/* Those with the most time come first. They are encoded in `space`. */
+static void collect_contests(struct tailor *tailor, struct recall *run, struct buffer *space)
+{
+    struct search *chosen[RECALLED_CONTESTS + 1];
+    size_t count = 0, ends[RECALLED_CONTESTS];
+    for (struct search *search = tailor->searches; search; search = search->next) {
+        search_account(search);
+        if (search->launches)
+            search->contest.standing.run_launches = size_min(search->launches, UINT32_MAX);
+        if ((!search->launches && !search->is_foreseen) || search->contest.standing.launch_ns <= 0)
+            continue;
+        size_t place = count;
+        for (; place &&
+               chosen[place - 1]->contest.standing.total_ns < search->contest.standing.total_ns;
+             place--)
+            chosen[place] = chosen[place - 1];
+        chosen[place] = search;
+        count = size_min(count + 1, RECALLED_CONTESTS);
+    }
+    for (size_t i = 0; i < count; i++) {
+        contest_encode(&chosen[i]->contest, space);
+        ends[i] = space->size;
+    }
+    for (size_t i = 0, start = 0; i < count && !space->failed; start = ends[i++])
+        run->contests[run->contest_count++] = (struct bytes){space->data + start, ends[i] - start};
+}
+
 /* Variants that ran come first. Keys never change or go, so they can be used without the lock. */
 static void collect_keys(const struct tailor *tailor, struct recall *run)
 {
     for (int pass = 0; pass < 2; pass++) {
         for (const struct variant *v = tailor->variants; v; v = v->next) {
-            bool in_use = v->launches || v->requested;
+            bool in_use = v->launches || v->requested || has_searched(tailor, v);
             if ((pass == 0 ? in_use : v->wanted && !in_use) && v->state != VARIANT_FAILED &&
-                run->key_count < RECALLED_KEYS)
+                !(v->key->flags & KEY_TUNED) && run->key_count < RECALLED_KEYS)
                 run->keys[run->key_count++] = v->key;
         }
         if (pass == 0)
@@ -44,9 +83,11 @@ static void collect_keys(const struct tailor *tailor, struct recall *run)
 static void save(struct tailor *tailor, bool with_values)
 {
     struct recall run = {0};
+    struct buffer contests = {0};
     pthread_mutex_lock(&tailor->lock);
     bool news = tailor->launches > tailor->saved_launches;
     collect_keys(tailor, &run);
+    collect_contests(tailor, &run, &contests);
     if (with_values) {
         learner_summarize(&tailor->learner, &run);
         run.runs = tailor->saved_launches == 0;
@@ -55,6 +96,7 @@ static void save(struct tailor *tailor, bool with_values)
     pthread_mutex_unlock(&tailor->lock);
     if (news)
         history_update(tailor->history_name, merge_into_record, &run);
+    buffer_finish(&contests);
 }
 
 /* Values are left out, because the part of a run that has passed at some chance moment says little
@@ -64,12 +106,31 @@ void tailor_save_keys(struct tailor *tailor)
     save(tailor, false);
 }
 
+void tailor_save_soon(struct tailor *tailor)
+{
+    variants_run_behind(tailor, tailor_save_keys);
+}
+
 /* ---- Exit ---- */
 
 static void stop_background_work(void)
 {
-    if (!process_is_fork)
-        variants_stop();
+    static atomic_flag prepared = ATOMIC_FLAG_INIT;
+    if (process_is_fork)
+        return;
+    if (!atomic_flag_test_and_set(&prepared)) {
+        pthread_mutex_lock(&registry.lock);
+        struct tailor **tailors = (struct tailor **)registry.all.data;
+        for (size_t i = 0; i < registry.all.size / sizeof *tailors; i++) {
+            pthread_mutex_lock(&tailors[i]->lock);
+            tailors[i]->keeps_build = true;
+            if (tailors[i]->build)
+                searches_prepare_next_run(tailors[i]);
+            pthread_mutex_unlock(&tailors[i]->lock);
+        }
+        pthread_mutex_unlock(&registry.lock);
+    }
+    variants_stop();
 }
 
 /* A destructor runs after the application's own exit handlers, which may still launch kernels. */
@@ -129,6 +190,8 @@ static bool recall_history(struct tailor *tailor, const struct kernel_signature 
         if (variant)
             variant->expected = i < earlier.latest_keys;
     }
+    for (size_t i = 0; ok && i < earlier.contest_count; i++)
+        search_recall(tailor, earlier.contests[i]);
     buffer_finish(&record);
     return ok;
 }
@@ -137,7 +200,8 @@ static bool recall_history(struct tailor *tailor, const struct kernel_signature 
 static struct tailor *tailor_create(const struct tailor *probe, const struct build *build,
                                     const struct kernel_signature *kernel)
 {
-    unsigned allowed = specializations_of_level(options()->level) & ~options()->disabled;
+    struct options set = options_for_kernel(kernel->name);
+    unsigned allowed = specializations_of_level(set.level) & ~set.disabled;
     struct tailor *tailor = malloc(sizeof *tailor);
     if (!tailor)
         return NULL;
@@ -156,18 +220,38 @@ static struct tailor *tailor_create(const struct tailor *probe, const struct bui
         free(tailor);
         return NULL;
     }
+    if (set.tuning && allowed & SPEC_BIT(SPEC_TUNING) &&
+        !tuning_parse(set.tuning, &tailor->forced)) {
+        log_warn("TAILORCL_TUNING=%s is not understood", set.tuning);
+        tailor->forced = (struct tuning){0};
+    }
     /* One that cannot be registered still works; it is not shared, saved or reported. */
     tsearch(tailor, &registry.by_name, compare_tailors);
     buffer_append(&registry.all, &tailor, sizeof tailor);
     return tailor;
 }
 
-/* Loading now keeps it out of the first launch, which applications often time. */
+/* Loading now keeps it out of the first launch, which applications often time. Rivals that are on
+ * trial may have yet to be assembled, and a short run would be over before they were. They load
+ * side by side, and are waited for until that has cost the process this much. */
 static void load_expected(struct tailor *tailor)
 {
+    static _Atomic int64_t patience_ns = 1000000000;
+    searches_expect(tailor);
     for (struct variant *variant = tailor->variants; variant; variant = variant->next)
-        if (variant->state == VARIANT_STORED && (variant->expected || variant->launches))
+        if (variant->state == VARIANT_STORED && variant->is_on_trial)
+            variant_request_stored(variant);
+    for (struct variant *variant = tailor->variants; variant; variant = variant->next)
+        if (variant->state == VARIANT_STORED &&
+            (variant->expected || (variant->launches && variant->wanted)))
             variant_load(variant);
+
+    uint64_t start = clock_now(), deadline = start + (patience_ns > 0 ? patience_ns : 0);
+    for (struct variant *variant = tailor->variants; variant; variant = variant->next)
+        while (variant->is_on_trial && variant->state == VARIANT_PENDING && !variant->requested &&
+               condition_wait_until(&tailor->changed, &tailor->lock, deadline))
+            continue;
+    patience_ns -= (int64_t)(clock_now() - start);
 }
 
 cl_int tailor_acquire(struct device *device, struct build *build, size_t kernel,
@@ -189,11 +273,12 @@ cl_int tailor_acquire(struct device *device, struct build *build, size_t kernel,
 
     pthread_mutex_lock(&tailor->lock);
     bool first = tailor->users++ == 0;
-    if (first) {
+    if (!tailor->build) {
         tailor->build = build_retain(build);
         tailor->kernel = signature;
-        load_expected(tailor);
     }
+    if (first)
+        load_expected(tailor);
     pthread_mutex_unlock(&tailor->lock);
     if (!first) /* the users together keep it open once */
         device->driver->close(device);
@@ -215,9 +300,9 @@ void tailor_release(struct tailor *tailor)
 {
     pthread_mutex_lock(&tailor->lock);
     bool last = --tailor->users == 0;
-    if (last) {
-        for (struct variant *variant = tailor->variants; variant; variant = variant->next)
-            variant_unload(variant);
+    for (struct variant *variant = tailor->variants; last && variant; variant = variant->next)
+        variant_unload(variant);
+    if (last && !tailor->keeps_build && !searches_have_prospects(tailor)) {
         keep_reason(tailor);
         build_release(tailor->build);
         tailor->build = NULL;

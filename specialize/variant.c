@@ -29,7 +29,7 @@ struct variant *variant_add(struct tailor *tailor, const struct variant_key *key
     *variant = (struct variant){
         .tailor = tailor,
         .key = memcpy(variant + 1, key, key->size),
-        .rank = key_rank(key),
+        .rank = key->flags & KEY_TUNED ? 0 : key_rank(key),
         .shape_rank = key_shape_rank(key),
         .wired = slots_wired_by(&tailor->learner.slots, key),
         .state = state,
@@ -63,6 +63,14 @@ static bool gate_enter(void)
     gate.busy += open;
     pthread_mutex_unlock(&gate.lock);
     return open;
+}
+
+static bool gate_is_closed(void)
+{
+    pthread_mutex_lock(&gate.lock);
+    bool closed = gate.closed;
+    pthread_mutex_unlock(&gate.lock);
+    return closed;
 }
 
 static void gate_leave(void)
@@ -160,6 +168,10 @@ static void fetch_publish(struct fetch *fetch, enum variant_state otherwise)
     pthread_mutex_lock(&tailor->lock);
     variant->function = fetch->function;
     variant->state = fetch->function ? VARIANT_READY : otherwise;
+    if (fetch->function) {
+        variant->registers = fetch->function->registers;
+        record_get_exact(result, RESULT_TUNING, &variant->tuning, sizeof variant->tuning);
+    }
     if (fetch->function && variant->origin == ORIGIN_NONE) {
         variant->origin = fetch->origin;
         variant->applied = (unsigned)record_get_number(result, RESULT_APPLIED);
@@ -168,6 +180,7 @@ static void fetch_publish(struct fetch *fetch, enum variant_state otherwise)
         snprintf(variant->not_vectorized, sizeof variant->not_vectorized, "%s",
                  record_get_string(result, RESULT_NOT_VECTORIZED));
         variant->compile_ns = record_get_number(result, RESULT_TIME);
+        record_get_exact(result, RESULT_TRAITS, &variant->traits, sizeof variant->traits);
         if (!tailor->learner.compile_ns || variant->compile_ns < tailor->learner.compile_ns)
             tailor->learner.compile_ns = variant->compile_ns;
     }
@@ -176,7 +189,7 @@ static void fetch_publish(struct fetch *fetch, enum variant_state otherwise)
     free(fetch->dump_stem);
 }
 
-/* ---- The three ways to a function ---- */
+/* ---- The ways to a function ---- */
 
 static void fetch_begin(struct fetch *fetch, struct variant *variant)
 {
@@ -209,13 +222,33 @@ void variant_require(struct variant *variant)
     fetch_publish(&fetch, VARIANT_FAILED);
 }
 
-/* Starts inside the gate, and as one of the tailor's users. */
+/* ---- In the background. Each thread starts inside the gate. ---- */
+
+static _Atomic unsigned compiles_under_way;
+
+bool variants_are_compiling(void)
+{
+    return compiles_under_way > 0;
+}
+
+static bool start_thread(void *(*body)(void *), void *argument)
+{
+    if (!gate_enter())
+        return false;
+    if (thread_start("tailorcl-fetch", body, argument))
+        return true;
+    gate_leave();
+    return false;
+}
+
 static void *fetch_in_background(void *variant)
 {
     struct fetch fetch;
     fetch_init(&fetch, variant);
     struct tailor *tailor = fetch.variant->tailor;
+    compiles_under_way++;
     fetch.origin = obtain(&fetch.job, IN_BACKGROUND, gate_leave, &fetch.result);
+    compiles_under_way--;
 
     bool running = gate_enter();
     if (running)
@@ -232,16 +265,82 @@ static void *fetch_in_background(void *variant)
 
 void variant_request(struct variant *variant)
 {
-    if (!gate_enter())
-        return;
-    if (thread_start("tailorcl-fetch", fetch_in_background, variant)) {
+    if (start_thread(fetch_in_background, variant)) {
         variant->state = VARIANT_PENDING;
         variant->requested = true;
         variant->tailor->users++;
-    } else {
+    } else if (!gate_is_closed()) {
         variant->state = VARIANT_FAILED;
-        gate_leave();
     }
+}
+
+static void *load_in_background(void *argument)
+{
+    struct variant *variant = argument;
+    struct tailor *tailor = variant->tailor;
+    pthread_mutex_lock(&tailor->lock);
+    variant_load(variant);
+    pthread_mutex_unlock(&tailor->lock);
+    tailor_release(tailor);
+    gate_leave();
+    return NULL;
+}
+
+void variant_request_stored(struct variant *variant)
+{
+    if (start_thread(load_in_background, variant)) {
+        variant->state = VARIANT_PENDING;
+        variant->tailor->users++;
+    }
+}
+
+static void *order_in_background(void *variant)
+{
+    struct fetch fetch;
+    fetch_init(&fetch, variant);
+    obtain(&fetch.job, IN_BACKGROUND, gate_leave, &fetch.result);
+    buffer_finish(&fetch.result);
+    free(fetch.dump_stem);
+    return NULL;
+}
+
+/* Nothing unloads or releases a tailor's build from now on: see stop_background_work(). */
+void variant_order(struct variant *variant)
+{
+    if (variant->state != VARIANT_PENDING && variant->state != VARIANT_FAILED &&
+        !variant->requested)
+        variant->requested = start_thread(order_in_background, variant);
+}
+
+struct errand {
+    struct tailor *tailor;
+    void (*work)(struct tailor *);
+};
+
+static void *run_errand(void *argument)
+{
+    struct errand errand = *(struct errand *)argument;
+    free(argument);
+    errand.work(errand.tailor);
+    gate_leave();
+    return NULL;
+}
+
+void variants_run_behind(struct tailor *tailor, void (*work)(struct tailor *))
+{
+    struct errand *errand = malloc(sizeof *errand);
+    if (errand)
+        *errand = (struct errand){tailor, work};
+    if (errand && !start_thread(run_errand, errand))
+        free(errand);
+}
+
+bool variant_can_run(const struct variant *variant, const struct launch *launch)
+{
+    struct range range = launch->range;
+    return variant->state == VARIANT_READY &&
+           geometry_apply(variant->key, &variant->tuning, &variant->tailor->device->info, &range) &&
+           range_group_items(&range) <= variant->function->max_group_items;
 }
 
 void variant_unload(struct variant *variant)

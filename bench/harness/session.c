@@ -9,7 +9,7 @@
 
 enum {
     MAX_PLATFORMS = 16,
-    MAX_KERNELS = 16,
+    MAX_KERNELS = 64,
     MAX_BUFFERS = 32,
     MAX_REPETITIONS = 1000000
 };

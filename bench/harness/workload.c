@@ -20,6 +20,7 @@ struct launch {
     struct arg args[]; /* ends with a size of 0 */
 };
 
+static int passes_run;
 static struct writable *writables;
 static struct launch *launches, **launches_end = &launches;
 
@@ -122,7 +123,7 @@ static void enqueue_launch(const struct launch *launch)
     for (cl_uint i = 0; launch->args[i].size; i++)
         CHECK(clSetKernelArg(launch->kernel, i, launch->args[i].size, launch->args[i].value));
     CHECK(clEnqueueNDRangeKernel(session.queue, launch->kernel, grid->dimensions, NULL,
-                                 grid->global, grid->local, 0, NULL, NULL));
+                                 grid->global, grid->local[0] ? grid->local : NULL, 0, NULL, NULL));
 }
 
 /* Returns the milliseconds that the launches took. */
@@ -189,6 +190,7 @@ static void time_repetitions(int passes)
 
 void workload_run(int passes)
 {
+    passes_run = passes;
     compute_outputs(passes);
     report_number("first_result_ms", elapsed_ms());
     uint64_t first_hash = hash_outputs();
@@ -202,4 +204,10 @@ void workload_run(int passes)
     char text[17];
     snprintf(text, sizeof text, "%016" PRIx64, hash);
     report_text("hash", text);
+}
+
+void workload_needs(double operations, enum precision precision, double bytes)
+{
+    report_number(precision == DOUBLE ? "double" : "single", operations * passes_run);
+    report_number("memory", bytes * passes_run);
 }

@@ -19,7 +19,7 @@ const void *output_of(cl_mem buffer);
 
 struct grid {
     cl_uint dimensions;
-    size_t global[2], local[2];
+    size_t global[2], local[2]; /* a local size of 0 leaves it to the platform */
 };
 
 /* The number of work-items is rounded up to whole groups. */
@@ -42,3 +42,12 @@ void add_launch(const char *kernel, struct grid grid, const struct arg *args);
  * the timed ones, and one for the outputs. So the checked result comes from the code that was
  * timed, even if the platform changed that on the way; it must equal the first bit for bit. */
 void workload_run(int passes);
+
+enum precision {
+    SINGLE,
+    DOUBLE,
+};
+
+/* After the run: the floating-point operations and the bytes of memory traffic that one pass cannot
+ * do without. 0 for what is far from being the limit. */
+void workload_needs(double operations, enum precision precision, double bytes);

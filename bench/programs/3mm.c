@@ -23,6 +23,7 @@ int main(int argc, char **argv)
     ADD_LAUNCH("multiply_ef", grid_2d(nl, ni, 32, 8), ARG(d_e), ARG(d_f), ARG(d_g), ARG(ni),
                ARG(nl), ARG(nj));
     workload_run(1);
+    workload_needs(2.0 * ni * nj * nk + 2.0 * nj * nl * nm + 2.0 * ni * nl * nj, SINGLE, 0);
 
     double typical = sqrt((double)nj * nk * nm) / 9;
     for (struct sample row = sample_of(ni, 8); sample_next(&row);) {

@@ -23,6 +23,7 @@ int main(int argc, char **argv)
     ADD_LAUNCH("commutator", grid_1d(count, 64), ARG(d_sigma), ARG(d_out), ARG(d_h), ARG(count),
                ARG(dim), ARG(dt));
     workload_run(passes);
+    workload_needs(16.0 * count * area * dim, SINGLE, 3.0 * (double)bytes);
 
     for (struct sample s = sample_of(count * area, 16384); sample_next(&s);) {
         const float complex *m = sigma + s.index / area % DISTINCT * area;

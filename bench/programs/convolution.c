@@ -22,6 +22,7 @@ int main(int argc, char **argv)
     ADD_LAUNCH("convolve", grid_2d(width, height, 16, 16), ARG(d_image), ARG(d_out), ARG(d_filter),
                ARG(width), ARG(height), ARG(radius));
     workload_run(sized(1, 1, 16));
+    workload_needs(2.0 * side * side * pixels, SINGLE, 2.0 * sizeof *image * pixels);
 
     for (struct sample s = sample_of(pixels, 16384); sample_next(&s);) {
         double sum = 0;

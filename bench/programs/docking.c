@@ -89,6 +89,7 @@ int main(int argc, char **argv)
                LOCAL_ARG(sizeof *types * type_count), ARG(d_poses), ARG(d_energies),
                ARG(protein_atoms), ARG(ligand_atoms), ARG(type_count), ARG(pose_count));
     workload_run(1);
+    workload_needs(11.0 * pose_count * ligand_atoms * protein_atoms, SINGLE, 0);
 
     for (struct sample s = sample_of(pose_count, 64); sample_next(&s);) {
         double energy = 0, magnitude = 0;

@@ -58,6 +58,7 @@ int main(int argc, char **argv)
     ADD_LAUNCH("dslash", grid_1d(sites, 128), ARG(d_links), ARG(d_in), ARG(d_out), ARG(nx), ARG(ny),
                ARG(nz), ARG(nt));
     workload_run(sized(2, 3, 5));
+    workload_needs(570.0 * sites, SINGLE, (sizeof *l.links + 2.0 * sizeof *l.field) * sites);
 
     for (struct sample s = sample_of(3 * sites, 8192); sample_next(&s);) {
         double complex expected = hopping_term(&l, s.index / 3, s.index % 3);

@@ -26,6 +26,7 @@ int main(int argc, char **argv)
     ADD_LAUNCH("fft", grid_1d(signals * GROUP, GROUP), ARG(d_in), ARG(d_out), ARG(d_twiddles),
                LOCAL_ARG(signal_bytes), LOCAL_ARG(signal_bytes), ARG(n));
     workload_run(sized(2, 4, 32));
+    workload_needs(5 * log2(n) * n * signals, SINGLE, 2.0 * (double)signal_bytes * signals);
 
     for (struct sample s = sample_of(signals * n, 2048); sample_next(&s);) {
         const float complex *signal = in + s.index / n % DISTINCT * n;

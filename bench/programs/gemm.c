@@ -17,6 +17,7 @@ int main(int argc, char **argv)
     ADD_LAUNCH("gemm", grid_2d(nj, ni, 32, 8), ARG(d_a), ARG(d_b), ARG(d_c), ARG(alpha), ARG(beta),
                ARG(ni), ARG(nj), ARG(nk));
     workload_run(1);
+    workload_needs(2.0 * ni * nj * nk, SINGLE, 0);
 
     for (struct sample row = sample_of(ni, 8); sample_next(&row);) {
         const double *ab = row_times_matrix(widen(a + row.index * nk, nk), b, nk, nj);

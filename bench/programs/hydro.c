@@ -163,6 +163,7 @@ int main(int argc, char **argv)
     const double *density = output_of(m.density), *energy = output_of(m.energy);
     add_step(&m);
     workload_run(steps);
+    workload_needs(0, DOUBLE, 47.0 * (double)field_bytes(&m));
 
     for (int step = 0; step < steps; step++)
         tile_step(&tile);

@@ -69,6 +69,7 @@ int main(int argc, char **argv)
             ADD_LAUNCH("metropolis", grid_2d(l.nx / 2, l.ny, 32, 8), ARG(d_spins), ARG(l.nx),
                        ARG(l.ny), ARG(beta), ARG(colour), ARG(sweep));
     workload_run(1);
+    workload_needs(0, SINGLE, 4.0 * l.sweeps * l.nx * l.ny);
 
     for (struct sample s = sample_of(l.nx * l.ny, 8); sample_next(&s);)
         check_patch(&l, spins, s.index % l.nx, s.index / l.nx);

@@ -60,6 +60,7 @@ int main(int argc, char **argv)
     ADD_LAUNCH("jacobi", grid, ARG(d_odd), ARG(d_even), ARG(d_source), ARG(p.nx), ARG(p.ny),
                ARG(p.h2));
     workload_run(p.sweeps / 2);
+    workload_needs(0, SINGLE, 6.0 * (double)bytes);
 
     int across = p.nx - PATCH + 1, down = p.ny - PATCH + 1;
     for (struct sample s = sample_of(across * down, 8); sample_next(&s);)

@@ -38,6 +38,10 @@ int main(int argc, char **argv)
     ADD_LAUNCH("mandelbrot", grid_2d(width, height, 16, 16), ARG(d_counts), ARG(width), ARG(height),
                ARG(left), ARG(bottom), ARG(step), ARG(max_iterations));
     workload_run(sized(1, 1, 2));
+    double iterations = 0;
+    for (int i = 0; i < width * height; i++)
+        iterations += counts[i];
+    workload_needs(8 * iterations, SINGLE, 0);
 
     for (struct sample s = sample_of(width * height, 4096); sample_next(&s);) {
         double x = s.index % width, y = floor((double)s.index / width);

@@ -34,6 +34,7 @@ int main(int argc, char **argv)
     ADD_LAUNCH("nbody", grid_1d(n, GROUP), ARG(d_position), ARG(d_new_position), ARG(d_velocity),
                LOCAL_ARG(sizeof(cl_float4) * GROUP), ARG(n), ARG(dt), ARG(softening2));
     workload_run(1);
+    workload_needs(19.0 * n * n, SINGLE, 0);
 
     for (struct sample s = sample_of(n, 48); sample_next(&s);) {
         double acceleration[3] = {0};

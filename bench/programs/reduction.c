@@ -19,6 +19,7 @@ int main(int argc, char **argv)
     ADD_LAUNCH("sum_chunks", grid_1d(groups * GROUP, GROUP), ARG(d_values), ARG(d_sums),
                LOCAL_ARG(sizeof(double) * GROUP), ARG(n), ARG(chunk));
     workload_run(sized(2, 5, 24));
+    workload_needs(n, DOUBLE, 1.0 * sizeof *values * n);
 
     double total = 0, expected = 0;
     for (int group = 0; group < groups; group++)

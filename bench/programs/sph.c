@@ -96,6 +96,7 @@ int main(int argc, char **argv)
     ADD_LAUNCH("compute_forces", grid, ARG(d_position), ARG(d_velocity), ARG(d_cell_start),
                ARG(d_density), ARG(d_acceleration), ARG(p.count), ARG(f));
     workload_run(sized(1, 1, 4));
+    workload_needs(2 * 9.0 * 27 * p.count * p.count / (f.nx * f.ny * f.nz), SINGLE, 0);
 
     for (struct sample s = sample_of(p.count, 256); sample_next(&s);)
         check_particle(&f, &p, s.index, density, acceleration);

@@ -13,6 +13,7 @@ int main(int argc, char **argv)
     ADD_LAUNCH("syrk", grid_2d(n, n, 32, 8), ARG(d_a), ARG(d_c), ARG(alpha), ARG(beta), ARG(n),
                ARG(m));
     workload_run(1);
+    workload_needs(2.0 * n * n * m, SINGLE, 0);
 
     for (struct sample s = sample_of(n * n, 4096); sample_next(&s);) {
         const float *left = a + s.index / n * m, *right = a + s.index % n * m;

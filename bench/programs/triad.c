@@ -19,6 +19,7 @@ int main(int argc, char **argv)
     const double *a = output_of(d_a);
     ADD_LAUNCH("triad", grid_1d(n, 256), ARG(d_a), ARG(d_b), ARG(d_c), ARG(scalar), ARG(n));
     workload_run(sized(2, 3, 32));
+    workload_needs(2.0 * n, DOUBLE, 3.0 * (double)bytes);
 
     for (struct sample s = sample_of(n, 1 << 16); sample_next(&s);) {
         int i = s.index % PERIOD;

@@ -108,6 +108,10 @@ int main(int argc, char **argv)
                ARG(r.nuclides), ARG(r.grid_points), ARG(r.bins), ARG(materials), ARG(max_nuclides),
                ARG(seed));
     workload_run(1);
+    double nuclides = 0;
+    for (int i = 0; i < MATERIALS; i++)
+        nuclides += material_share[i] * nuclide_count[i];
+    workload_needs(0, DOUBLE, 2.0 * sizeof *r.grid * nuclides * lookups);
 
     int stride = lookups / CHECKED + 1;
     for (int i = 0; i < lookups; i++) {

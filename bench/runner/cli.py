@@ -2,6 +2,7 @@
 
 modes:
   levels    speed-up at each adaptivity level, once settled (the default)
+  choice    level 3's choice against the best of all versions
   ablation  what each specialization is worth at the top level
   cold      the first three runs from a cold cache
   overhead  the cost of a launch and of a warm start; memory over many launches
@@ -21,10 +22,12 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from .modes import MODES, Experiments
-from .rig import DEVICES, Rig, Side
+from .nvcc import find_nvcc
+from .rig import DEVICES, NVCC, Rig, Side
 from .suite import (
     BENCHMARKS,
     ROOT,
+    SCENARIOS,
     SPECIALIZATIONS,
     TOP_LEVEL,
     SetupError,
@@ -67,7 +70,7 @@ def parse_arguments() -> argparse.Namespace:
     add("modes", nargs="*", type=names_from(MODES), metavar="MODE")
     levels = [str(level) for level in range(TOP_LEVEL + 1)]
     for flags, known, default, text in (
-        (("-b", "--benchmarks"), BENCHMARKS, [], "default: all"),
+        (("-b", "--benchmarks"), [*BENCHMARKS, *SCENARIOS], [], "default: all but the scenarios"),
         (("-l", "--levels"), levels, [], "default: all for levels, else the top one"),
         (("-s", "--specializations"), SPECIALIZATIONS, SPECIALIZATIONS, "for ablation"),
     ):
@@ -132,12 +135,13 @@ def measure(args: argparse.Namespace, scratch: Path) -> list[str]:
         options,
         scratch,
     )
+    as_cuda = device.kind == "gpu" and find_nvcc() and not set(args.benchmarks) & set(SCENARIOS)
     experiments = Experiments(
         rig,
         benchmarks=args.benchmarks,
         levels=[int(level) for level in args.levels],
         specializations=args.specializations,
-        rivals=args.rival,
+        rivals=[*args.rival, NVCC] if as_cuda else args.rival,
         rounds=args.rounds,
         jobs=args.jobs,
         launches=args.launches,

@@ -1,5 +1,6 @@
 """The experiments. Each prints a table or more."""
 
+import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 
 from .figures import Figure, Table, figure_of, mean_of, most_compiles
 from .rig import STOCK, Rig, Run, Side, Subject
+from .settling import settle
 from .suite import BENCHMARKS, DEMO, TOP_LEVEL, SetupError
 
 TOP = Side(TOP_LEVEL)
@@ -24,6 +26,7 @@ START_COSTS = {
     "first_result_ms": "warm start to first result, ms",
     "process_ms": "  whole process",
 }
+CEILINGS = {"single": "GFLOP/s in single", "double": "GFLOP/s in double", "memory": "GB/s"}
 MEMORY_MEASURES = {"memory": "no events", "memory-events": "with events"}
 
 Runs = dict[Side, list[Run]]
@@ -53,7 +56,7 @@ class Experiments:
     launches: int
     tables: list[Table] = field(default_factory=list)
     settled: dict[tuple[str, Side], Subject] = field(default_factory=dict)
-    failed_settling: dict[Subject, Run] = field(default_factory=dict)
+    settling: dict[Subject, list[Run]] = field(default_factory=dict)
 
     def table(self, title: str, headings: Sequence[str], label_width: int = 14) -> Table:
         self.tables.append(Table(title, headings, label_width))
@@ -63,7 +66,7 @@ class Experiments:
         return [Side(level) for level in self.levels or default]
 
     def identify_platforms(self) -> None:
-        sides = (STOCK, *self.rivals, Side(0))
+        sides = (STOCK, *(side for side in self.rivals if side.library), Side(0))
         subjects = [self.rig.cold_subject("overhead", side) for side in sides]
         with ThreadPoolExecutor(self.jobs) as pool:
             runs = list(pool.map(lambda s: self.rig.run(s, "identify", "start"), subjects))
@@ -73,37 +76,44 @@ class Experiments:
             label = "ours" if side.ours else side
             print(f"{label}:", run.values["platform"], "on", run.values["device"], flush=True)
 
-    def settle_subject(self, subject: Subject) -> None:
-        """Level 2 learns its values in one run, and may compile for them in the next."""
-        for _ in range(2 if (subject.side.level or 0) >= 2 else 1):
-            run = self.rig.run(subject, "settle")
-            if run.failure:
-                self.failed_settling[subject] = run
-                return
-
     def settle(self, programs: Iterable[str], sides: Sequence[Side]) -> None:
-        fresh = {
-            (program, side): self.rig.cold_subject(program, side)
-            for program in programs
-            for side in sides
-            if (program, side) not in self.settled
-        }
-        if fresh:
-            print(f"\nWarming {len(fresh)} caches...", file=sys.stderr, flush=True)
+        pairs = [(p, side) for p in programs for side in sides if (p, side) not in self.settled]
+        if pairs:
+            print(f"\nWarming {len(pairs)} caches...", file=sys.stderr, flush=True)
         with ThreadPoolExecutor(self.jobs) as pool:
-            list(pool.map(self.settle_subject, fresh.values()))
-        self.settled |= fresh
+            subjects = list(pool.map(lambda pair: self.rig.cold_subject(*pair), pairs))
+        self.settled |= dict(zip(pairs, subjects, strict=True))
+        self.settling |= settle(self.rig, subjects, self.jobs)
 
     def settled_run(self, subject: Subject, mode: str) -> Run:
-        """A run that still compiles counts as more settling, up to a limit."""
-        if subject in self.failed_settling:
-            return self.failed_settling[subject]
+        """A run that still compiles or races counts as more settling, up to a limit."""
+        history = self.settling[subject]
+        if history[-1].failure:
+            return history[-1]
         for _ in range(1 + EXTRA_SETTLING_RUNS):
             run = self.rig.run(subject, mode)
-            if run.failure or not most_compiles([run]):
+            if run.failure or run.settled:
                 return run
-        self.rig.complain(subject.program, f"{subject.side}: keeps compiling")
+            history.append(run)
+        self.rig.complain(subject.program, f"{subject.side}: does not settle")
         return run
+
+    def effort(self, program: str, side: Side) -> list[str]:
+        """The runs and the compiles that it took to settle."""
+        history = self.settling[self.settled[program, side]]
+        compiles = sum(run.values.get("compiles", 0) for run in history)
+        return [str(sum(not run.settled for run in history)), str(compiles)]
+
+    def ceilings(self) -> dict[str, float]:
+        """Operations and bytes in a millisecond: the best that the stock platform or we reach."""
+        subjects = [self.rig.cold_subject("peak", side) for side in (STOCK, Side(1))]
+        best = dict.fromkeys(CEILINGS, math.nan)
+        for name in CEILINGS:
+            runs = [self.rig.run(subject, "peak", name) for subject in subjects]
+            rates = [run.values[name] / run.values["min_ms"] for run in runs if not run.failure]
+            best[name] = max(rates, default=math.nan)
+        print("\nCeilings:", ", ".join(f"{best[n] / 1e6:,.0f} {u}" for n, u in CEILINGS.items()))
+        return best
 
     def alternate(self, program: str, sides: Sequence[Side], mode: str) -> Runs:
         runs: Runs = {side: [] for side in sides}
@@ -127,17 +137,36 @@ class Experiments:
         programs = self.benchmarks or BENCHMARKS
         sides = [*self.rivals, *self.chosen_sides(range(TOP_LEVEL + 1))]
         self.settle(programs, [STOCK, *sides])
+        ceilings = self.ceilings()
         table = self.table(
-            "Speed-up over the stock platform, once settled",
-            ["benchmark", "stock ms", *map(str, sides), "bits"],
+            f"Speed-up over the stock platform, once settled; the last columns are of {sides[-1]}",
+            ["benchmark", "stock ms", *map(str, sides), "bits", "of ceiling", "runs", "compiles"],
         )
         rows = []
         for program in programs:
             runs = self.alternate(program, [STOCK, *sides], "levels")
             rows.append([speed_up(runs[STOCK], runs[side]) for side in sides])
             cells = (f"{figure:.2f}" for figure in (figure_of(runs[STOCK]), *rows[-1]))
-            table.add(program, *cells, self.compare_bits(program))
+            share = share_of_ceiling(runs[sides[-1]], ceilings)
+            effort = self.effort(program, sides[-1])
+            table.add(program, *cells, self.compare_bits(program), share, *effort)
         add_means(table, rows, blanks=1)
+
+    def run_choice(self) -> None:
+        programs = self.benchmarks or BENCHMARKS
+        sides = [TOP, Side(TOP_LEVEL, exhaustive=True)]
+        self.settle(programs, sides)
+        table = self.table(
+            "Time with the search's choice, over that with the best of all versions",
+            ["benchmark", "ratio", "runs", "compiles", "of all", "bits"],
+        )
+        rows = []
+        for program in programs:
+            runs = self.alternate(program, sides, "choice")
+            rows.append([speed_up(runs[TOP], runs[sides[1]])])
+            efforts = [*self.effort(program, TOP), self.effort(program, sides[1])[1]]
+            table.add(program, f"{rows[-1][0]:.2f}", *efforts, self.compare_bits(program))
+        add_means(table, rows)
 
     def run_ablation(self) -> None:
         programs = self.benchmarks or BENCHMARKS
@@ -268,6 +297,14 @@ class Experiments:
         add_means(table, rows, blanks=2)
 
 
+def share_of_ceiling(runs: Sequence[Run], ceilings: dict[str, float]) -> str:
+    """Of the ceiling that the work comes closest to."""
+    milliseconds = figure_of(runs).value
+    shares = {name: runs[0].values.get(name, 0) / milliseconds / ceilings[name] for name in CEILINGS}
+    name = max(shares, key=lambda name: shares[name])
+    return f"{shares[name]:.0%} {name}" if shares[name] > 0 else "-"
+
+
 def add_means(
     table: Table,
     rows: Sequence[Sequence[Figure]],
@@ -288,6 +325,7 @@ def add_costs(table: Table, labels: dict[str, str], runs: Runs) -> None:
 
 MODES = {
     "levels": Experiments.run_levels,
+    "choice": Experiments.run_choice,
     "ablation": Experiments.run_ablation,
     "cold": Experiments.run_cold,
     "overhead": Experiments.run_overhead,

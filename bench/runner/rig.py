@@ -13,16 +13,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .nvcc import build_cubin
 from .suite import SetupError
 
 RUN_TIMEOUT_S = 300
 COMPILE_TIMEOUT_S = 120
-COUNTERS = ("launches", "specialized_launches", "compiles", "cache_hits")
+COUNTERS = ("launches", "specialized_launches", "compiles", "cache_hits", "races")
 
 # Inherited, these would change the platform or what a cache holds.
 UNSET = (
     "OCL_ICD_FILENAMES",
     "TAILORCL_DISABLE",
+    "TAILORCL_SEARCH",
     "POCL_KERNEL_CACHE",
     "CUDA_CACHE_DISABLE",
 )
@@ -51,6 +53,7 @@ class Side:
     disabled: str = ""
     rival: str = ""
     library: str = ""
+    exhaustive: bool = False
 
     @property
     def ours(self) -> bool:
@@ -59,10 +62,13 @@ class Side:
     def __str__(self) -> str:
         if not self.ours:
             return self.rival or "stock"
+        if self.exhaustive:
+            return "exhaustive"
         return f"level {self.level}" + (f" -{self.disabled}" if self.disabled else "")
 
 
 STOCK = Side(None)
+NVCC = Side(None, rival="nvcc")
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,10 @@ class Run:
 
     values: dict[str, Any] = field(default_factory=dict)
     failure: str = ""
+
+    @property
+    def settled(self) -> bool:
+        return not self.values.get("compiles") and not self.values.get("races")
 
 
 def is_locked(claim: Path) -> bool:
@@ -174,6 +184,8 @@ class Rig:
             (folder / part).mkdir()
         icd = self.library if side.ours else side.library or self.device.stock_library
         (folder / "vendors/only.icd").write_text(f"{icd}\n")
+        if side == NVCC:
+            build_cubin(program, folder)
         return Subject(program, side, folder)
 
     def environment(self, subject: Subject) -> dict[str, str]:
@@ -190,17 +202,23 @@ class Rig:
             env["TAILORCL_ADAPTIVITY_LEVEL"] = str(side.level)
         if side.disabled:
             env["TAILORCL_DISABLE"] = side.disabled
+        if side.exhaustive:
+            env["TAILORCL_SEARCH"] = "exhaustive"
+        if side == NVCC:
+            env["LD_PRELOAD"] = str(self.programs / "cuda-host.so")
+            env["BENCH_CUBIN"] = str(folder / f"{subject.program}.cubin")
         return env
 
-    def run(self, subject: Subject, purpose: str, *operands: str) -> Run:
-        """Returns once the run's background compiles have ended too."""
+    def run(self, subject: Subject, purpose: str, *operands: str, waits: bool = True) -> Run:
+        """Returns once the run's background compiles have ended too, if it `waits`."""
+        wait_for_compiles(subject.folder / "tailorcl")
         report = subject.folder / "report.json"
         report.write_text("")
         command = [str(self.programs / subject.program), *self.options, *operands]
         run, messages = execute(command, self.environment(subject))
         counters = parse_object(report.read_text(errors="replace"))
-        run.values |= {name: counters[name] for name in COUNTERS if name in counters}
-        idle = wait_for_compiles(subject.folder / "tailorcl")
+        run.values |= {name: counters[name] for name in (*COUNTERS, "kernels") if name in counters}
+        idle = not waits or wait_for_compiles(subject.folder / "tailorcl")
 
         if not run.failure and (flaw := self.find_flaw(subject.side, run, idle)):
             run.failure, messages = "ERROR", flaw
@@ -221,7 +239,8 @@ class Rig:
     def find_flaw(self, side: Side, run: Run, idle: bool) -> str:
         """Why a run with a right result still cannot be used, or nothing."""
         platform = self.device.stock_platform if side == STOCK else "TailorCL"
-        if not side.rival and run.values["platform"] != platform:
+        platform = "CUDA" if side == NVCC else platform
+        if not side.library and run.values["platform"] != platform:
             return f"ran on {run.values['platform']}, not on {platform}"
         if side.ours and not all(name in run.values for name in COUNTERS):
             return "TAILORCL_REPORT is missing or incomplete"

@@ -5,8 +5,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
+# These test how a platform adapts, and count in no mean unless they are named.
+SCENARIOS = ["changing", "many", "phases", "shrinking"]
 BENCHMARKS = sorted(
-    source.stem for source in (ROOT / "bench/programs").glob("*.c") if source.stem != "overhead"
+    source.stem
+    for source in (ROOT / "bench/programs").glob("*.c")
+    if source.stem not in (*SCENARIOS, "overhead", "peak")
 )
 DEMO = {
     "gemm": "matrix product",
@@ -16,7 +20,7 @@ DEMO = {
     "ising": "Monte Carlo on a lattice",
 }
 
-TOP_LEVEL = 2
+TOP_LEVEL = 3
 SPECIALIZATIONS = [
     "group_size",
     "ids32",
@@ -29,6 +33,8 @@ SPECIALIZATIONS = [
     "values",
     "global_size",
     "vectorize",
+    "patterns",
+    "tuning",
 ]
 
 

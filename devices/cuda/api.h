@@ -26,12 +26,15 @@
     X(CU_, DEVICE_ATTRIBUTE_PCI_BUS_ID, 33)                       \
     X(CU_, DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 34)                    \
     X(CU_, DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                    \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)   \
     X(CU_, DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 40)               \
     X(CU_, DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 50)                    \
     X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)         \
     X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)         \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 82) \
     X(CU_, FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)               \
     X(CU_, FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                   \
+    X(CU_, FUNC_ATTRIBUTE_NUM_REGS, 4)                            \
     X(CU_, FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)       \
     X(CU_, STREAM_NON_BLOCKING, 1)                                \
     X(CU_, EVENT_DISABLE_TIMING, 2)                               \

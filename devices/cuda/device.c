@@ -113,6 +113,8 @@ static void describe_device(const struct cuda_device *device, struct device_info
         .vendor_id = NVIDIA_VENDOR_ID,
         .compute_units = attribute(device, NV_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
         .clock_mhz = attribute(device, NV_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
+        .unit_threads = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+        .unit_registers = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
         .group_multiple = attribute(device, NV_DEVICE_ATTRIBUTE_WARP_SIZE),
         .memory = memory,
         /* What NVIDIA's OpenCL advertises. Applications size their buffers from it. */

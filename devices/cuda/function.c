@@ -44,7 +44,7 @@ cl_int cuda_code_finalize(struct device *device, struct bytes code, struct buffe
 
 static nv_result load(struct cuda_function *function, struct bytes code)
 {
-    int items = 0, fixed_local = 0;
+    int items = 0, fixed_local = 0, registers = 0;
     nv_result result = cuda.module_load(&function->module, code.data);
     if (!result)
         result = cuda.module_function(&function->kernel, function->module, TARGET_ENTRY);
@@ -54,11 +54,14 @@ static nv_result load(struct cuda_function *function, struct bytes code)
     if (!result)
         result = cuda.function_attribute(&fixed_local, NV_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
                                          function->kernel);
+    if (!result)
+        result = cuda.function_attribute(&registers, NV_FUNC_ATTRIBUTE_NUM_REGS, function->kernel);
     if (!result) /* cards before Volta refuse this, and keep the usual limit */
         cuda.function_set_attribute(
             function->kernel, NV_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
             (int)function->base.device->info.local_memory + LOCAL_PADDING - fixed_local);
     function->base.max_group_items = (size_t)items;
+    function->base.registers = (unsigned)registers;
     return result;
 }
 

@@ -1,11 +1,19 @@
 /* The pipelines are shorter than LLVM's -O3, and leave out what is wrong for kernels: passes that
  * take a `local` variable for one thread's own, or that infer attributes from one work-item's view.
- * `reassociate` is left to relaxed maths: it drops the no-wrap flags that addresses depend on. */
+ * `reassociate` is left to relaxed maths: it drops the no-wrap flags that addresses depend on.
+ * GVN's partial redundancy elimination is left out: it turns a value that all work-items share into
+ * a choice between two copies of it, which seems to depend on the way that each has taken. */
 #include "specialize/compiler/optimize.h"
 
 #include <stdio.h>
 
 #include "specialize/compiler/analysis/scopes.h"
+#include "specialize/compiler/targets/backend.h"
+
+enum {
+    MOST_BUDGETS = 4, /* that a loop gets for being shared among work-items */
+    MOST_BOUNDED_TRIPS = 16,
+};
 
 static const struct {
     const char *name, *for_pocl;
@@ -14,6 +22,7 @@ static const struct {
     {"jump-threading-threshold", "0"}, {"jump-threading-implication-search-threshold", "0"},
     {"unroll-threshold", "1"},         {"unroll-partial-threshold", NULL},
     {"unroll-max-count", NULL},        {"nvptx-short-ptr", NULL},
+    {"unroll-max-upperbound", NULL},
 };
 
 void tuning_reset(void)
@@ -59,7 +68,7 @@ bool optimize_scalars(struct variant *variant)
                         "correlated-propagation,simplifycfg,"
                         "loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm,"
                         "simple-loop-unswitch),"
-                        "simplifycfg,gvn,instcombine,loop-mssa(licm))");
+                        "simplifycfg,gvn<no-pre>,instcombine,loop-mssa(licm))");
 }
 
 static bool has_loop(LLVMModuleRef module)
@@ -75,15 +84,35 @@ static bool has_loop(LLVMModuleRef module)
     return found;
 }
 
-bool optimize_known_loops(struct variant *variant, unsigned budget)
+/* A loop such as `for (i = local id; i < 512; i += group size)` has only a bound on its trips. Its
+ * tests fold once it is unrolled that often. */
+static bool unroll_bounded_loops(struct variant *variant)
+{
+    set_number("unroll-max-upperbound", MOST_BOUNDED_TRIPS);
+    return !variant->backend->barrier ||
+           run(variant, "function(loop-unroll<O2;upperbound;no-partial;no-runtime;no-peeling>,"
+                        "correlated-propagation,instsimplify,simplifycfg)");
+}
+
+bool optimize_by_unrolling_alone(struct variant *variant, unsigned budget)
 {
     set_number("unroll-threshold", budget);
+    return run(variant, "function(loop(indvars,loop-deletion,loop-unroll-full),sroa,early-cse<"
+                        "memssa>,simplifycfg)") &&
+           unroll_bounded_loops(variant);
+}
+
+bool optimize_known_loops(struct variant *variant, unsigned budget)
+{
+    struct geometry geometry = tuning_geometry(&variant->tuning, variant->key->group);
+    set_number("unroll-threshold", budget * size_min(product_of(geometry.items), MOST_BUDGETS));
     if (budget && has_loop(variant->unit->module) &&
-        !run(variant, "function(sroa,loop(indvars,loop-deletion,loop-unroll-full),"
-                      "sroa,early-cse<memssa>,instcombine,simplifycfg,"
-                      "loop(indvars,loop-unroll-full))"))
+        !(run(variant, "function(sroa,loop(indvars,loop-deletion,loop-unroll-full),"
+                       "sroa,early-cse<memssa>,instcombine,simplifycfg,"
+                       "loop(indvars,loop-unroll-full))") &&
+          unroll_bounded_loops(variant)))
         return false;
-    return run(variant, "function(sroa,memcpyopt,gvn,sccp,bdce,correlated-propagation,dse,"
+    return run(variant, "function(sroa,memcpyopt,gvn<no-pre>,sccp,bdce,correlated-propagation,dse,"
                         "loop-mssa(licm),adce,simplifycfg,instcombine),globaldce");
 }
 
@@ -172,7 +201,8 @@ bool optimize_remaining_loops(struct variant *variant, bool steps_addresses)
         variant->tuning.unroll = 0;
     if (!has_loop(variant->unit->module))
         return true;
-    set_number("unroll-partial-threshold", 200);
+    struct geometry geometry = tuning_geometry(&variant->tuning, variant->key->group);
+    set_number("unroll-partial-threshold", product_of(geometry.items) > 1 ? 600 : 200);
     set_number("unroll-max-count", 16);
     /* Addresses first: in an unrolled loop, LLVM no longer sees that an index does not wrap. */
     return (!steps_addresses || run(variant, "function(loop(loop-reduce))")) &&

@@ -14,9 +14,12 @@ void tuning_allow_promotion(bool allowed);
 bool optimize_little(struct variant *variant);
 /* Folds, simplifies and hoists. Leaves loops rotated and with preheaders. */
 bool optimize_scalars(struct variant *variant);
-/* Unrolls the loops of known length that stay within `budget` instructions, then cleans up. */
+/* Unrolls the loops of known length that stay within `budget` instructions for each of a
+ * thread's work-items, then cleans up. */
 bool optimize_known_loops(struct variant *variant, unsigned budget);
-/* Likewise, for loops that index private arrays, which stay in registers only if unrolled. */
+/* The same with next to no cleaning up. */
+bool optimize_by_unrolling_alone(struct variant *variant, unsigned budget);
+/* Like the first, for loops that index private arrays, which stay in registers only if unrolled. */
 bool optimize_array_loops(struct variant *variant, unsigned budget);
 /* Unrolls innermost loops as often as the variant's tuning says, if it does. */
 bool optimize_as_tuned(struct variant *variant);

@@ -174,7 +174,7 @@ static bool optimize(struct variant *variant, unsigned *applied)
     if (accumulate && keep_accumulators(variant))
         *applied |= SPEC_BIT(SPEC_ACCUMULATE);
     tuning_allow_promotion(accumulate || !key_assumes(variant->key, SPEC_NO_ALIAS));
-    return variant->backend->optimize(variant);
+    return tune_work_items(variant) && variant->backend->optimize(variant);
 }
 
 static bool run_stages(struct variant *variant, struct tuning wanted, struct buffer *result)

@@ -3,9 +3,9 @@
  *   GENERATED_FIRST, GENERATED_COUNT   the seeds; by default 0 and a quick number
  *   GENERATED_PROCESSES                how many work at once
  *
- * A seed also decides the level and the width of vectors, and the cost model is overridden, unless
- * TAILORCL_ADAPTIVITY_LEVEL, TAILORCL_VECTOR_BITS or TAILORCL_VECTORIZE is set. Other settings
- * apply as they are. */
+ * A seed also decides the level, the width of vectors and at level 3 the tuning, and the cost model
+ * is overridden, unless TAILORCL_ADAPTIVITY_LEVEL, TAILORCL_VECTOR_BITS, TAILORCL_TUNING or
+ * TAILORCL_VECTORIZE is set. Other settings apply as they are. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,7 +48,7 @@ static const u32 NO_SEED = UINT32_MAX;
 
 /* One for each worker, shared with the test's own process. */
 static struct totals {
-    u32 passed, failed, vectorized;
+    u32 passed, failed, vectorized, regrouped, coarsened, merged;
     struct reason {
         char text[96];
         u32 count;
@@ -57,7 +57,7 @@ static struct totals {
 
 static struct {
     u32 first, count, processes;
-    u32 level; /* 0 for both */
+    u32 level; /* 0 for all */
     bool has_width, expects_vectors;
 } plan;
 
@@ -70,7 +70,7 @@ static void *shared_memory(size_t bytes)
 
 static u32 level_of(u32 seed)
 {
-    return plan.level ? plan.level : 1 + seed % 2;
+    return plan.level ? plan.level : 1 + seed % 3;
 }
 
 /* `recipes` has room for `count`. The caller frees the source. */
@@ -85,6 +85,37 @@ static char *source_of(u32 first, u32 count, struct recipe *recipes)
         recipes[i] = generate_kernel(first + i, stream);
     REQUIRE(fclose(stream) == 0);
     return source;
+}
+
+/* It has parts for both kinds of device. The compiler leaves out those that do not apply. */
+static void write_tuning(u32 seed, FILE *out)
+{
+    static const char *const choices[][8] = {
+        {"", "block=32,", "block=64x4,", "block=16x8x2,", "block=48x3,", "block=256,",
+         "block=8x16,", ""},
+        {"", "items=2,", "items=4,adjacent,", "items=1x4,", "items=2x2x2,", "items=4x2,adjacent,",
+         "items=3x2,", "items=8,"},
+        {"", "", "", "", "merge=2,", "merge=3,", "merge=4,", ""},
+        {"", "", "lanes=8,", "lanes=32,", "lanes=8,rows=2,", "lanes=16,rows=4,", "columns,",
+         "scalar,"},
+        {"", "", "", "unroll=1,", "unroll=2,", "unroll=3,", "unroll=4,", "registers=32,"},
+        {"warp", "narrow,warp", "narrow", "warp", "narrow,warp", "narrow", "narrow", "narrow"},
+    };
+    u64 state = ~(u64)seed;
+    for (size_t i = 0; i < COUNT(choices); i++)
+        fputs(choices[i][random_below(&state, COUNT(choices[i]))], out);
+}
+
+static void force_tunings(const char *path)
+{
+    FILE *file = fopen(path, "w");
+    REQUIRE(file);
+    for (u32 seed = batch->first; seed < batch->first + batch->count; seed++) {
+        fprintf(file, "\n[kernel k%u]\ntuning = ", seed);
+        write_tuning(seed, file);
+    }
+    REQUIRE(fclose(file) == 0);
+    setenv("TAILORCL_SETTINGS", path, 1);
 }
 
 static void fail_seed(u32 seed, u32 level, const char *why)
@@ -231,8 +262,14 @@ static void check_report(const struct report *report, u32 seed, u32 level)
     char name[16];
     snprintf(name, sizeof name, "k%u", seed);
     const char *declined = report_variant_text(report, name, "not_vectorized");
+    const char *tuning = report_variant_text(report, name, "tuning");
+    totals->regrouped += tuning && strstr(tuning, "block");
+    totals->coarsened += tuning && strstr(tuning, "items");
+    totals->merged += tuning && strstr(tuning, "merge");
     if (report_launches(report, name, "!@level=0") != DATA_SETS)
         fail_seed(seed, level, "the generic kernel ran in place of a variant");
+    else if (level == 3 && report_launches(report, name, "@tuning") != DATA_SETS)
+        fail_seed(seed, level, "its tuning has given no code");
     else if (report_launches(report, name, "@lanes") == DATA_SETS)
         totals->vectorized++;
     else if (declined && strstr(declined, "failed"))
@@ -278,8 +315,9 @@ static void run_batch(u32 first, u32 count)
         setenv("TAILORCL_VECTOR_BITS", text("%u", 512 >> first / BATCH % 3), 1);
     batch->first = first;
     batch->count = count;
+    force_tunings(text("%s/settings", cache));
     memset(batch->failed, 0, sizeof batch->failed);
-    for (u32 level = 0; level <= 2; level++)
+    for (u32 level = 0; level <= 3; level++)
         if (is_due(first, level) || count > 1)
             run_level(level);
     for (u32 i = 0; i < count; i++)
@@ -322,11 +360,16 @@ static struct totals summarize(void)
         sum.passed += part->passed;
         sum.failed += part->failed;
         sum.vectorized += part->vectorized;
+        sum.regrouped += part->regrouped;
+        sum.coarsened += part->coarsened;
+        sum.merged += part->merged;
         for (unsigned i = 0; i < MOST_REASONS && part->reasons[i].count; i++)
             count_reason(&sum, part->reasons[i].text, part->reasons[i].count);
     }
-    printf("%u kernels from seed %u: %u passed, %u failed, %u vectorized", plan.count, plan.first,
-           sum.passed, sum.failed, sum.vectorized);
+    printf("%u kernels from seed %u: %u passed, %u failed; %u regrouped, %u coarsened, %u merged, "
+           "%u vectorized",
+           plan.count, plan.first, sum.passed, sum.failed, sum.regrouped, sum.coarsened, sum.merged,
+           sum.vectorized);
     for (unsigned i = 0; i < MOST_REASONS && sum.reasons[i].count; i++)
         printf("; %u not, as %s", sum.reasons[i].count, sum.reasons[i].text);
     printf("\n");
@@ -349,7 +392,7 @@ TEST(generated_kernels_give_the_bits_of_level_0)
     plan.level = setting("TAILORCL_ADAPTIVITY_LEVEL", 0);
     plan.has_width = getenv("TAILORCL_VECTOR_BITS");
     plan.expects_vectors = !disabled;
-    REQUIRE(plan.processes >= 1 && plan.processes <= MOST_PROCESSES && plan.level <= 2);
+    REQUIRE(plan.processes >= 1 && plan.processes <= MOST_PROCESSES && plan.level <= 3);
     bool insists = !getenv("TAILORCL_VECTORIZE");
     scenario_finish("", look_at_device, 0);
 
@@ -368,6 +411,8 @@ TEST(generated_kernels_give_the_bits_of_level_0)
     }
     struct totals sum = summarize();
     EXPECT_EQUAL(sum.passed, plan.count);
+    if (plan.count >= QUICK_COUNT && (!plan.level || plan.level == 3) && !getenv("TAILORCL_TUNING"))
+        EXPECT(sum.regrouped > 0);
     bool tried = sum.vectorized || sum.reasons[0].count;
     if (tried && insists && plan.count >= BATCH)
         EXPECT(sum.vectorized >= sum.passed * 2 / 3);

@@ -80,9 +80,9 @@ static bool is_named(json_object *kernel, const char *name)
     return !name || strcmp(string(kernel, "name"), name) == 0;
 }
 
-/* Adds up a field of the matching variants, or counts them if `summed` is NULL. */
-static u64 total(const struct report *report, const char *name, const char *pattern,
-                 const char *summed)
+/* Adds up a field of the matching entries, or counts them if `summed` is NULL. */
+static u64 total(const struct report *report, const char *name, const char *list,
+                 const char *pattern, const char *summed)
 {
     json_object *kernel, *variant;
     u64 sum = 0;
@@ -90,7 +90,7 @@ static u64 total(const struct report *report, const char *name, const char *patt
         return 0;
     FOR_EACH(kernel, field(report->root, "kernels", json_type_array))
     {
-        FOR_EACH(variant, field(kernel, "variants", json_type_array))
+        FOR_EACH(variant, field(kernel, list, json_type_array))
         {
             if (is_named(kernel, name) && matches(variant, pattern))
                 sum += summed ? number(variant, summed) : 1;
@@ -106,12 +106,18 @@ u64 report_counter(const struct report *report, const char *name)
 
 u64 report_launches(const struct report *report, const char *kernel, const char *pattern)
 {
-    return total(report, kernel, pattern, "launches");
+    return total(report, kernel, "variants", pattern, "launches");
 }
 
 u64 report_variants(const struct report *report, const char *kernel, const char *pattern)
 {
-    return total(report, kernel, pattern, NULL);
+    return report_entries(report, kernel, "variants", pattern);
+}
+
+u64 report_entries(const struct report *report, const char *kernel, const char *list,
+                   const char *pattern)
+{
+    return total(report, kernel, list, pattern, NULL);
 }
 
 const char *report_variant_text(const struct report *report, const char *kernel, const char *name)
@@ -153,7 +159,8 @@ static void check_variant(json_object *variant)
     field(variant, "applied", json_type_array);
     bool assumes = json_object_object_length(field(variant, "assumed", json_type_object)) > 0;
     bool has_values = matches(variant, "values") || matches(variant, "global_size");
-    EXPECT_EQUAL(number(variant, "level"), has_values ? 2 : assumes);
+    bool is_adaptive = matches(variant, "@tuning") || matches(variant, "patterns");
+    EXPECT_EQUAL(number(variant, "level"), is_adaptive ? 3 : has_values ? 2 : assumes);
 }
 
 static void check_kernel(json_object *kernel)

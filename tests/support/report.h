@@ -22,6 +22,9 @@ struct report *report_read(const char *path);
 u64 report_counter(const struct report *report, const char *name);
 u64 report_launches(const struct report *report, const char *kernel, const char *pattern);
 u64 report_variants(const struct report *report, const char *kernel, const char *pattern);
+/* Of another of a kernel's lists, such as "searches". All the pattern's terms start with @. */
+u64 report_entries(const struct report *report, const char *kernel, const char *list,
+                   const char *pattern);
 /* A field of the first of the kernel's variants that has it, or NULL. */
 const char *report_variant_text(const struct report *report, const char *kernel, const char *name);
 /* The reason, or NULL if the report gives none. */
@@ -37,6 +40,12 @@ void report_expect(const struct report *report, u64 got, u64 least, u64 most, co
     })
 #define EXPECT_LAUNCHES(...) EXPECT_TOTAL(report_launches, __VA_ARGS__)
 #define EXPECT_VARIANTS(...) EXPECT_TOTAL(report_variants, __VA_ARGS__)
+#define EXPECT_ENTRIES(report, kernel, list, pattern, least, most)                          \
+    ({                                                                                      \
+        __auto_type listed_ = report;                                                       \
+        report_expect(listed_, report_entries(listed_, kernel, list, pattern), least, most, \
+                      pattern, __LINE__);                                                   \
+    })
 #define EXPECT_TOTAL(total, report, kernel, pattern, least, most)                         \
     ({                                                                                    \
         __auto_type counted_ = report;                                                    \

@@ -1,4 +1,4 @@
-foreach(name applications cache cuda_declarations formats guards learning settings)
+foreach(name applications candidates contests cache cuda_declarations formats guards learning settings)
   add_executable(unit_${name} ${name}.c)
   target_link_libraries(unit_${name} PRIVATE tailorcl_specialize PkgConfig::CMOCKA)
   add_test(NAME unit.${name} COMMAND unit_${name})

@@ -46,7 +46,8 @@ static void draw(uint64_t *seed, struct sample *sample)
     sample->launch.range = (struct range){2 + rarely(seed, 2),
                                           {64u << rarely(seed, 2), rows[rarely(seed, 3)], 1},
                                           {32u >> rarely(seed, 2), 1, 1},
-                                          {offsets[rarely(seed, 4)]}};
+                                          {offsets[rarely(seed, 4)]},
+                                          false};
     for (unsigned i = 0; i < BUFFERS; i++) {
         sample->buffers[i] =
             (struct device_mem){.address = 4096 + 1024 * i + shifts[rarely(seed, 5)], .size = 1024};
@@ -108,7 +109,7 @@ TEST(key_holds_exactly_when_its_assumptions_are_true)
         unsigned allowed = all & ~rarely(&seed, all + 1);
         facts_derive(&kernel, &device, &trained.launch, allowed, &key, why_not);
         if (allowed & SPEC_BIT(SPEC_GLOBAL_SIZE))
-            key_wire_global_size(&key, &trained.launch.range);
+            key_wire_global_size(&key, trained.launch.range.global);
         if (allowed & SPEC_BIT(SPEC_VALUES))
             key_wire(&key, VALUE, &trained.value, mask, 4);
         assert_non_null(key_from_bytes(buffer_bytes(&key)));

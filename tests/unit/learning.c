@@ -9,8 +9,8 @@
 static const uint8_t all[8] = {255, 255, 255, 255, 255, 255, 255, 255}, none[8];
 static const uint8_t wide[12] = {255, 255, 255, 255, 255, 255, 255, 255};
 static struct arg_signature arguments[] = {
-    {.kind = ARG_VALUE, .size = 4, .defined = all, .steering = all},
-    {.kind = ARG_VALUE, .size = 4, .defined = all, .steering = all},
+    {.kind = ARG_VALUE, .size = 4, .defined = all, .steering = all, .integers = all},
+    {.kind = ARG_VALUE, .size = 4, .defined = all, .steering = all, .integers = all},
     {.kind = ARG_VALUE, .size = 4, .defined = all, .steering = none},
     {.kind = ARG_VALUE, .size = 12, .defined = wide, .steering = wide},
 };
@@ -26,12 +26,13 @@ enum {
     MILLISECOND = 1000000,
 };
 
+static unsigned level;
 static struct learner learner;
 static struct recall history;
 
 static void start_run(uint64_t launch_ns)
 {
-    assert_true(learner_init(&learner, &kernel, specializations_of_level(2), &history));
+    assert_true(learner_init(&learner, &kernel, specializations_of_level(level), &history));
     learner.launch_ns = launch_ns;
     learner.compile_ns = 100 * MILLISECOND;
 }
@@ -42,12 +43,13 @@ static void end_run(void)
     learner_summarize(&learner, &run);
     recall_absorb(&run, &history);
     history = run;
-    free(learner.states);
+    learner_finish(&learner);
 }
 
 static int forget(void **state)
 {
     (void)state;
+    level = 2;
     history = (struct recall){0};
     return 0;
 }
@@ -131,6 +133,57 @@ TEST(new_phase_is_learned_but_an_endless_series_of_them_is_not)
     end_run();
 }
 
+enum {
+    SIZE_SLOT = 3,
+    STEP_SLOT,
+    TIME_SLOT = 6,
+};
+
+TEST(few_values_are_wired_together_and_remembered)
+{
+    level = 3;
+    start_run(50 * MILLISECOND);
+    for (int i = 0; i < 60; i++)
+        launch(10 + i % 3, 20 + i % 3, i * i);
+    assert_int_equal(launch(11, 21, 7), EVERY & ~TIME);
+    assert_int_equal(patterns_classify(&learner.patterns, STEP_SLOT), PATTERN_FEW);
+    assert_int_equal(patterns_classify(&learner.patterns, TIME_SLOT), PATTERN_IRREGULAR);
+    struct outlook outlooks[FEW];
+    assert_int_equal(learner_foresee(&learner, outlooks), 3);
+    end_run();
+    start_run(2000);
+    assert_int_equal(launch(12, 22, 1), EVERY & ~TIME);
+    end_run();
+}
+
+TEST(too_many_combinations_lose_the_slot_with_the_most_values)
+{
+    level = 3;
+    start_run(50 * MILLISECOND);
+    for (int i = 0; i < 90; i++)
+        launch(i % 2, i % 3, 0);
+    assert_int_equal(launch(1, 1, 0), EVERY & ~STEP);
+    end_run();
+}
+
+TEST(sweep_keeps_what_stays_true_in_every_run)
+{
+    level = 3;
+    start_run(2000);
+    for (int i = 0; i < 50; i++)
+        launch(4000 - 16 * i, 100 - 4 * i, 0);
+    assert_int_equal(patterns_classify(&learner.patterns, SIZE_SLOT), PATTERN_LINEAR);
+    assert_int_equal(patterns_zeros(&learner.patterns, &learner.slots, SIZE_SLOT), 0x8000000f);
+    assert_int_equal(patterns_zeros(&learner.patterns, &learner.slots, STEP_SLOT), 3);
+    end_run();
+    start_run(2000);
+    for (int i = 0; i < 10; i++)
+        launch(i, 32 * i, 0);
+    assert_int_equal(patterns_zeros(&learner.patterns, &learner.slots, SIZE_SLOT), 0x80000000);
+    assert_int_equal(patterns_zeros(&learner.patterns, &learner.slots, STEP_SLOT), 3);
+    end_run();
+}
+
 TEST(every_decision_has_a_reason)
 {
     for (uint64_t launches = 0; launches < 1000; launches += 100)
@@ -148,5 +201,7 @@ int main(void)
                FRESH(values_of_an_earlier_run_are_wired_from_the_first_launch),
                FRESH(a_share_must_pass_four_fifths),
                FRESH(new_phase_is_learned_but_an_endless_series_of_them_is_not),
-               FRESH(every_decision_has_a_reason));
+               FRESH(few_values_are_wired_together_and_remembered),
+               FRESH(too_many_combinations_lose_the_slot_with_the_most_values),
+               FRESH(sweep_keeps_what_stays_true_in_every_run), FRESH(every_decision_has_a_reason));
 }

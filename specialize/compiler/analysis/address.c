@@ -157,20 +157,21 @@ static void add_multiple(struct summation *sum, LLVMValueRef value, uint64_t fac
 
 /* Tries again without looking into the indices, and at last takes the pointer as it is. */
 static struct address sum_up(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned reach,
-                             int64_t unit)
+                             unsigned unit, uint64_t *rest)
 {
     const struct address whole = {
         .root = pointer, .reach = reach, .bits = reach <= NEAR_REACH ? 32 : 64};
     for (unsigned steps = 0; steps <= MAX_STEPS; steps += MAX_STEPS) {
         struct address address = whole;
         struct summation sum = {&address, steps, false};
+        *rest = 0;
         for (; ir_is(address.root, LLVMGetElementPtr);
              address.root = LLVMGetOperand(address.root, 0)) {
             struct index_walk walk = index_walk_start(data, address.root);
             for (struct term term; index_walk_next(&walk, &term);)
                 add_multiple(&sum, term.value, term.factor / unit);
-            address.constant = (int64_t)reduced(&address, (uint64_t)address.constant +
-                                                              (int64_t)walk.constant / unit);
+            *rest += walk.constant % unit;
+            address.constant = (int64_t)reduced(&address, address.constant + walk.constant / unit);
         }
         if (!sum.overflowed)
             return address;
@@ -180,12 +181,13 @@ static struct address sum_up(LLVMTargetDataRef data, LLVMValueRef pointer, unsig
 
 struct address address_of(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned reach)
 {
-    return sum_up(data, pointer, reach, 1);
+    return sum_up(data, pointer, reach, 1, &(uint64_t){0});
 }
 
-struct address address_in_units(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned unit)
+struct address address_in_units(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned unit,
+                                uint64_t *rest)
 {
-    return sum_up(data, pointer, NEAR_REACH, unit);
+    return sum_up(data, pointer, NEAR_REACH, unit, rest);
 }
 
 bool addresses_match(const struct address *a, const struct address *b)

@@ -39,7 +39,9 @@ struct address {
 /* `buffer_reach` is that of the kernel's buffers. */
 unsigned reach_of(LLVMValueRef pointer, unsigned buffer_reach);
 struct address address_of(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned reach);
-/* Of a near pointer, in units of a size that divides each of its steps. */
-struct address address_in_units(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned unit);
+/* Of a near pointer, in units of a size that divides each of its variable steps: a power of two.
+ * `rest` gets the few bytes that are left over. */
+struct address address_in_units(LLVMTargetDataRef data, LLVMValueRef pointer, unsigned unit,
+                                uint64_t *rest);
 /* Whether two addresses differ by nothing but their constants. */
 bool addresses_match(const struct address *a, const struct address *b);

@@ -71,30 +71,32 @@ static bool is_union(LLVMTypeRef type)
 /* Marks the bytes of each scalar in `type` as defined, and as steering if one of them is. A union
  * counts as one scalar: the padding of one member may be the data of another. */
 static void mark_fields(LLVMTargetDataRef layout, LLVMTypeRef type, uint8_t *defined,
-                        uint8_t *steering)
+                        uint8_t *steering, uint8_t *integers)
 {
     LLVMTypeKind kind = LLVMGetTypeKind(type);
     if (kind == LLVMStructTypeKind && !is_union(type)) {
         for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++) {
             size_t offset = LLVMOffsetOfElement(layout, type, i);
             mark_fields(layout, LLVMStructGetTypeAtIndex(type, i), defined + offset,
-                        steering + offset);
+                        steering + offset, integers + offset);
         }
     } else if (kind == LLVMArrayTypeKind || kind == LLVMVectorTypeKind) {
         LLVMTypeRef element = LLVMGetElementType(type);
         size_t count = kind == LLVMArrayTypeKind ? LLVMGetArrayLength(type) : ir_lanes(type);
         size_t stride = LLVMABISizeOfType(layout, element);
         for (size_t i = 0; i < count; i++)
-            mark_fields(layout, element, defined + i * stride, steering + i * stride);
+            mark_fields(layout, element, defined + i * stride, steering + i * stride,
+                        integers + i * stride);
     } else {
         size_t size = LLVMStoreSizeOfType(layout, type);
         memset(defined, 0xff, size);
+        memset(integers, kind == LLVMIntegerTypeKind ? 0xff : 0, size);
         if (memchr(steering, 0xff, size))
             memset(steering, 0xff, size);
     }
 }
 
-/* Both masks are in one allocation, which starts at `defined`. */
+/* The masks are in one allocation, which starts at `defined`. */
 static void describe_value(LLVMValueRef kernel, unsigned param, struct arg_signature *arg)
 {
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(kernel));
@@ -103,13 +105,15 @@ static void describe_value(LLVMValueRef kernel, unsigned param, struct arg_signa
         type = LLVMTypeOf(LLVMGetParam(kernel, param));
     arg->size = LLVMABISizeOfType(layout, type);
 
-    uint8_t *defined = allocate(arg->size, 2), *steering = defined + arg->size;
+    uint8_t *defined = allocate(arg->size, 3), *steering = defined + arg->size;
+    uint8_t *integers = steering + arg->size;
     find_steering(kernel, param, steering, arg->size);
-    mark_fields(layout, type, defined, steering);
+    mark_fields(layout, type, defined, steering, integers);
     for (size_t i = 0; i < arg->size; i++)
         steering[i] &= defined[i];
     arg->defined = defined;
     arg->steering = steering;
+    arg->integers = integers;
 }
 
 static void describe_arg(const struct summary *summary, LLVMValueRef kernel, unsigned param,

@@ -27,7 +27,8 @@ struct grouping grouping_of(struct summaries *summaries, LLVMValueRef kernel)
     struct grouping grouping = {.has_local_memory = summary->locals.count > 0};
     for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
         LLVMValueRef param = LLVMGetParam(kernel, i);
-        grouping.has_local_memory |= ir_is_pointer(param) && ir_space(param) == SPACE_LOCAL;
+        grouping.has_local_memory |=
+            ir_is_pointer(param) && ir_space(param) == SPACE_LOCAL && LLVMGetFirstUse(param);
     }
     grouping.cooperates = grouping.has_local_memory || summary->has_barrier;
 

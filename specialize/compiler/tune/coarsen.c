@@ -1,17 +1,24 @@
 /* Makes each thread do several work-items, instruction by instruction. A value is computed once for
  * all the work-items that agree on the ids that it depends on, so they share loads and the control
  * of loops. Where they may part, they go through the region one after the other. If a guard at the
- * start stops only some of them, the thread runs the original code for each.
+ * start stops only some of them, the thread goes to a second copy of the code, in which those that
+ * were stopped shadow those that were not. Failing that, it runs the original code for each.
  * Needs: no barrier in a region, and no work-item that waits for another in any other way.
  * Safe because each work-item's instructions keep their order, all pass a barrier together, and
  * between barriers the accesses of different work-items may interleave. A shared access has the
- * same address and value for all. */
+ * same address and value for all. A shadow loads what its twin loads, and at once stores what
+ * that has stored. */
 #include <stdlib.h>
 
+#include "specialize/compiler/analysis/scopes.h"
 #include "specialize/compiler/tune/dependence.h"
 #include "specialize/compiler/tune/tune.h"
 
 #define AS_VALUE LLVMBasicBlockAsValue
+
+enum {
+    MANY_ITEMS = 8
+};
 
 /* An instruction whose operands are still those of the original. */
 struct pending {
@@ -28,7 +35,11 @@ struct coarsening {
     struct value_map starts; /* the same for the entry of a region: where each item forks */
     struct value_map joins;  /* and where it has come through */
     struct buffer pending;
-    LLVMBasicBlockRef one_by_one; /* NULL until a guard needs it */
+    /* Where a thread starts afresh if a guard parts its items. NULL until one needs them. */
+    LLVMBasicBlockRef shadowed, one_by_one;
+    bool may_shadow, failed;
+    /* In the copy with shadows: for each dimension, variables with the items' coordinates. */
+    LLVMValueRef coordinates[3][MOST_ITEMS];
 };
 
 static LLVMValueRef *row_of(const struct coarsening *c, struct value_map *map, LLVMValueRef key)
@@ -79,14 +90,29 @@ static unsigned item_dimension(LLVMValueRef instruction)
     return dim;
 }
 
+static LLVMValueRef copy_variable(struct coarsening *c, LLVMValueRef variable)
+{
+    LLVMBasicBlockRef block = LLVMGetInsertBlock(c->b);
+    LLVMValueRef copy = LLVMInstructionClone(variable);
+    LLVMPositionBuilderBefore(c->b, ir_first_instruction(c->d.function));
+    LLVMInsertIntoBuilder(c->b, copy);
+    LLVMPositionBuilderAtEnd(c->b, block);
+    return copy;
+}
+
 static LLVMValueRef emit(struct coarsening *c, LLVMValueRef instruction, unsigned item)
 {
     unsigned dim = item_dimension(instruction);
+    if (dim < 3 && c->coordinates[0][0])
+        return LLVMBuildLoad2(c->b, LLVMTypeOf(instruction),
+                              c->coordinates[dim][coordinate(c, item, dim)], "");
     if (dim < 3)
         return ir_integer(LLVMTypeOf(instruction), coordinate(c, item, dim));
     struct pending pending = {instruction, NULL, item};
     if (ir_is(instruction, LLVMPHI))
         pending.copy = LLVMBuildPhi(c->b, LLVMTypeOf(instruction), "");
+    else if (ir_is(instruction, LLVMAlloca))
+        return copy_variable(c, instruction);
     else
         LLVMInsertIntoBuilder(c->b, pending.copy = LLVMInstructionClone(instruction));
     buffer_append(&c->pending, &pending, sizeof pending);
@@ -125,26 +151,76 @@ static void emit_region(struct coarsening *c, const struct fork_region *region)
     LLVMBuildBr(c->b, block_in(&c->copies, region->exit, 0));
 }
 
+static LLVMValueRef either(LLVMBuilderRef b, LLVMValueRef so_far, LLVMValueRef condition)
+{
+    return so_far ? LLVMBuildOr(b, so_far, condition, "") : condition;
+}
+
+static LLVMValueRef both(LLVMBuilderRef b, LLVMValueRef so_far, LLVMValueRef condition)
+{
+    return so_far ? LLVMBuildAnd(b, so_far, condition, "") : condition;
+}
+
+static LLVMBasicBlockRef block_on_demand(struct coarsening *c, LLVMBasicBlockRef *block)
+{
+    return *block ? *block : (*block = ir_new_block(c->b));
+}
+
+/* Gives each stopped row or column the coordinate of one that has passed. Returns whether that will
+ * do, as it does if whole rows and columns were stopped. */
+static LLVMValueRef assign_shadows(struct coarsening *c, const LLVMValueRef *passes)
+{
+    LLVMBuilderRef b = c->b;
+    LLVMValueRef alive[3][MOST_ITEMS] = {0}, suffices = NULL;
+    for (unsigned dim = 0; dim < 3; dim++) {
+        for (unsigned item = 0; item < c->count; item++) {
+            LLVMValueRef *line = &alive[dim][coordinate(c, item, dim)];
+            *line = either(b, *line, passes[item]);
+        }
+        LLVMValueRef own[MOST_ITEMS], twin = NULL;
+        for (unsigned i = 0; i < c->items[dim]; i++) {
+            own[i] = LLVMBuildLoad2(b, LLVMGetAllocatedType(c->coordinates[dim][i]),
+                                    c->coordinates[dim][i], "");
+            twin = twin ? LLVMBuildSelect(b, alive[dim][i], own[i], twin, "") : own[i];
+        }
+        for (unsigned i = 0; i < c->items[dim]; i++)
+            LLVMBuildStore(b, LLVMBuildSelect(b, alive[dim][i], own[i], twin, ""),
+                           c->coordinates[dim][i]);
+    }
+    for (unsigned item = 0; item < c->count; item++) {
+        LLVMValueRef stays = NULL;
+        for (unsigned dim = 0; dim < 3; dim++)
+            stays = both(b, stays, alive[dim][coordinate(c, item, dim)]);
+        suffices = both(b, suffices, LLVMBuildICmp(b, LLVMIntEQ, stays, passes[item], ""));
+    }
+    return suffices;
+}
+
 static void emit_guard(struct coarsening *c, LLVMValueRef branch, LLVMBasicBlockRef passage)
 {
     LLVMBuilderRef b = c->b;
-    LLVMValueRef all = NULL, any = NULL;
+    LLVMValueRef passes[MOST_ITEMS], all = NULL, any = NULL;
     for (unsigned item = 0; item < c->count; item++) {
-        if (representative(c, item, dependence_of(&c->d, branch)) != item)
-            continue;
-        LLVMValueRef passes = copy_of(c, LLVMGetCondition(branch), item);
+        passes[item] = copy_of(c, LLVMGetCondition(branch), item);
         if (LLVMGetSuccessor(branch, 0) != passage)
-            passes = LLVMBuildNot(b, passes, "");
-        all = all ? LLVMBuildAnd(b, all, passes, "") : passes;
-        any = any ? LLVMBuildOr(b, any, passes, "") : passes;
+            passes[item] = LLVMBuildNot(b, passes[item], "");
+        all = both(b, all, passes[item]);
+        any = either(b, any, passes[item]);
     }
-    LLVMBasicBlockRef mixed = ir_new_block(b), none = ir_new_block(b);
-    c->one_by_one = c->one_by_one ? c->one_by_one : ir_new_block(b);
-    shim_mark_rarely_taken(LLVMBuildCondBr(b, all, block_in(&c->copies, passage, 0), mixed), 1);
-    LLVMPositionBuilderAtEnd(b, mixed);
-    LLVMBuildCondBr(b, any, c->one_by_one, none);
+    LLVMBasicBlockRef rest = ir_new_block(b), some = ir_new_block(b), none = ir_new_block(b);
+    shim_mark_rarely_taken(LLVMBuildCondBr(b, all, block_in(&c->copies, passage, 0), rest), 1);
+    LLVMPositionBuilderAtEnd(b, rest);
+    LLVMBuildCondBr(b, any, some, none);
     LLVMPositionBuilderAtEnd(b, none);
     LLVMBuildRetVoid(b);
+    LLVMPositionBuilderAtEnd(b, some);
+    if (c->coordinates[0][0]) {
+        LLVMValueRef suffices = assign_shadows(c, passes);
+        shim_keep_rolled(LLVMBuildCondBr(b, suffices, block_in(&c->copies, c->d.blocks[0], 0),
+                                         block_on_demand(c, &c->one_by_one)));
+    } else {
+        LLVMBuildBr(b, block_on_demand(c, c->may_shadow ? &c->shadowed : &c->one_by_one));
+    }
 }
 
 /* Where those that pass go, if the block ends with a guard that may part a thread's items. */
@@ -265,10 +341,10 @@ static void free_rows(struct value_map *map)
     value_map_finish(map);
 }
 
-static void rebuild(struct coarsening *c)
+/* Ends the builder's block with a branch to a coarsened copy of the kernel. */
+static void build_copy(struct coarsening *c)
 {
     const struct dependence *d = &c->d;
-    LLVMPositionBuilderAtEnd(c->b, d->blocks[0]);
     for (size_t i = 0; i < d->block_count; i++) {
         if (region_around(d, d->blocks[i]))
             continue;
@@ -276,13 +352,58 @@ static void rebuild(struct coarsening *c)
         for (unsigned item = 0; item < c->count; item++)
             row[item] = item ? row[0] : AS_VALUE(ir_new_block(c->b));
     }
+    LLVMBuildBr(c->b, block_in(&c->copies, d->blocks[0], 0));
     for (size_t i = 0; i < d->block_count; i++)
         if (!region_around(d, d->blocks[i]))
             emit_block(c, d->blocks[i]);
     const struct pending *pending = (const struct pending *)c->pending.data;
     for (size_t i = 0; i < c->pending.size / sizeof *pending; i++)
         connect(c, &pending[i]);
-    LLVMMoveBasicBlockBefore(block_in(&c->copies, d->blocks[0], 0), d->blocks[0]);
+    c->failed |= c->pending.failed;
+    buffer_finish(&c->pending);
+    free_rows(&c->copies);
+    free_rows(&c->starts);
+    free_rows(&c->joins);
+}
+
+/* Some targets number the generic space like the private one. */
+static bool is_private(LLVMValueRef access)
+{
+    LLVMValueRef origins[MAX_ORIGINS];
+    return find_origins(ir_address(access), origins) == 1 && LLVMIsAAllocaInst(origins[0]);
+}
+
+/* Whether it does no harm to run a work-item twice in step, and running several in turn would. */
+static bool deserves_shadows(const struct coarsening *c)
+{
+    FOR_EACH_INSTRUCTION (instruction, c->d.function) {
+        if (!shim_may_write(instruction) || ir_calls(instruction, "llvm.lifetime.") ||
+            ir_calls(instruction, "llvm.assume"))
+            continue;
+        if (!ir_is_plain_access(instruction) ||
+            (!is_private(instruction) &&
+             region_around(&c->d, LLVMGetInstructionParent(instruction))))
+            return false;
+    }
+    return c->count >= MANY_ITEMS || shim_loop_at(c->d.analysis, 0);
+}
+
+static void rebuild(struct coarsening *c)
+{
+    LLVMContextRef context = ir_context(c->d.function);
+    c->may_shadow = deserves_shadows(c);
+    LLVMPositionBuilderAtEnd(c->b, LLVMInsertBasicBlockInContext(context, c->d.blocks[0], ""));
+    build_copy(c);
+    if (c->shadowed) {
+        LLVMPositionBuilderAtEnd(c->b, c->shadowed);
+        for (unsigned dim = 0; dim < 3; dim++) {
+            for (unsigned i = 0; i < c->items[dim]; i++) {
+                c->coordinates[dim][i] = ir_variable(c->b, LLVMInt32TypeInContext(context));
+                LLVMBuildStore(c->b, ir_int32(context, i), c->coordinates[dim][i]);
+            }
+        }
+        build_copy(c);
+    }
     if (c->one_by_one)
         run_one_by_one(c);
 }
@@ -297,12 +418,8 @@ bool coarsen(struct variant *variant, const uint32_t items[3])
     bool possible = dependence_keeps_together(&c.d, variant->backend->barrier);
     if (possible)
         rebuild(&c);
-    possible &= !c.pending.failed;
-    buffer_finish(&c.pending);
-    free_rows(&c.copies);
-    free_rows(&c.starts);
-    free_rows(&c.joins);
+
     dependence_finish(&c.d);
     shim_remove_unreachable_blocks(variant->kernel);
-    return possible;
+    return possible && !c.failed;
 }

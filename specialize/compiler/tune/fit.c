@@ -5,8 +5,7 @@
 #include "specialize/compiler/vectorize/shapes.h"
 
 enum {
-    MOST_ITEMS = 64,
-    FEWEST_REGISTERS = 24,
+    FEWEST_REGISTERS = 24
 };
 
 static bool is_power_of_two(unsigned number)

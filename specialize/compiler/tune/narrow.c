@@ -15,7 +15,7 @@ enum {
     CONSTANT_BITS = 20, /* with its sign; within the margin at a buffer's end */
 };
 
-/* The largest power of two that divides each step on the way to the pointer. */
+/* The largest power of two that divides each variable step on the way to the pointer. */
 static unsigned unit_of(LLVMTargetDataRef data, LLVMValueRef pointer)
 {
     uint64_t steps = WIDEST_UNIT;
@@ -23,7 +23,6 @@ static unsigned unit_of(LLVMTargetDataRef data, LLVMValueRef pointer)
         struct index_walk walk = index_walk_start(data, pointer);
         for (struct term term; index_walk_next(&walk, &term);)
             steps |= term.factor;
-        steps |= walk.constant;
     }
     return 1u << __builtin_ctzll(steps);
 }
@@ -63,7 +62,8 @@ static void narrow(struct unit *unit, const struct value_map *places, LLVMValueR
 {
     LLVMTargetDataRef data = LLVMGetModuleDataLayout(unit->module);
     unsigned size = unit_of(data, ir_address(access));
-    struct address address = address_in_units(data, ir_address(access), size);
+    uint64_t rest;
+    struct address address = address_in_units(data, ir_address(access), size, &rest);
     if (!address.term_count)
         return;
     int64_t window = (INT64_C(1) << CONSTANT_BITS) / size;
@@ -74,10 +74,11 @@ static void narrow(struct unit *unit, const struct value_map *places, LLVMValueR
         build_index(b, places, &address, ir_int32(unit->context, address.constant - near));
     LLVMTypeRef element = LLVMArrayType(LLVMInt8TypeInContext(unit->context), size);
     LLVMTypeRef wide = LLVMInt64TypeInContext(unit->context);
-    LLVMValueRef steps[] = {LLVMBuildSExt(b, index, wide, ""), ir_integer(wide, near)};
+    LLVMValueRef steps[] = {LLVMBuildSExt(b, index, wide, ""),
+                            ir_integer(wide, near * size + rest)};
     LLVMValueRef pointer = LLVMBuildGEP2(b, element, address.root, &steps[0], 1, "");
-    if (near)
-        pointer = LLVMBuildGEP2(b, element, pointer, &steps[1], 1, "");
+    if (!LLVMIsNull(steps[1]))
+        pointer = LLVMBuildGEP2(b, LLVMGetElementType(element), pointer, &steps[1], 1, "");
     LLVMSetOperand(access, ir_is(access, LLVMStore), pointer);
 }
 

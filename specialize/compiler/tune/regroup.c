@@ -50,15 +50,17 @@ static void locate(struct regrouping *r, unsigned dim)
     const struct geometry *geometry = &r->geometry;
     struct bounds size = r->variant->grid.bounds[QUERY_GLOBAL_SIZE][dim];
     uint32_t merge = dim == 0 ? geometry->merge : 1;
-    LLVMValueRef thread = ask(r, QUERY_LOCAL_ID, dim);
+    LLVMValueRef thread = ask(r, QUERY_LOCAL_ID, dim), zero = LLVMConstNull(r->type);
     LLVMValueRef item = source_build(b, SOURCE_ITEM, dim, geometry->items[dim]);
-    r->within[dim] = items_are_adjacent(r, dim)
-                         ? multiply_add(r, thread, geometry->items[dim], item)
-                         : multiply_add(r, item, geometry->threads[dim], thread);
+    bool adjacent = items_are_adjacent(r, dim);
+    LLVMValueRef first = multiply_add(r, thread, adjacent ? geometry->items[dim] : 1, zero);
+    uint32_t step = adjacent ? 1 : geometry->threads[dim];
+    r->within[dim] = multiply_add(r, item, step, first);
     r->block[dim] = multiply_add(r, ask(r, QUERY_GROUP_ID, dim), merge,
                                  source_build(b, SOURCE_TURN, dim, merge));
-    r->start[dim] = multiply_add(r, r->block[dim], geometry->block[dim], LLVMConstNull(r->type));
-    r->position[dim] = LLVMBuildNSWAdd(b, r->start[dim], r->within[dim], "");
+    r->start[dim] = multiply_add(r, r->block[dim], geometry->block[dim], zero);
+    /* The item comes last, to join the constants that the kernel adds. */
+    r->position[dim] = multiply_add(r, item, step, LLVMBuildNSWAdd(b, r->start[dim], first, ""));
     r->size[dim] =
         size.low == size.high ? ir_integer(r->type, size.low) : ask(r, QUERY_OFFSET, dim);
 }

@@ -4,8 +4,10 @@
 #include "specialize/compiler/passes/passes.h"
 #include "specialize/compiler/tune/tune.h"
 
+/* In instructions. */
 enum {
-    LARGEST_COARSENED = 40000 /* instructions */
+    EARLY_UNROLL_BUDGET = 600,
+    LARGEST_COARSENED = 40000,
 };
 
 static bool run(struct variant *variant, const char *pipeline)
@@ -20,40 +22,56 @@ static bool retry_with(struct variant *variant, struct tuning lesser)
     return false;
 }
 
-static bool share_out(struct variant *variant)
+static bool tidy_flow(struct variant *variant)
+{
+    shim_remove_unreachable_blocks(variant->kernel);
+    return run(variant, "function(mergereturn,loop-simplify)");
+}
+
+static bool clean_up(struct variant *variant)
+{
+    return unit_verify(variant->unit, variant->unit->module) &&
+           run(variant, "function(sroa,instsimplify,early-cse<memssa>,instcombine,simplifycfg,"
+                        "correlated-propagation,gvn<no-pre>,loop-mssa(licm),instcombine)");
+}
+
+/* Short loops go first, so that those which end at different trips for different work-items no
+ * longer part them. Their copies are simplified only afterwards: LLVM rewrites `min(y + 1, n)` in a
+ * way that hides that it is the next work-item's `min(y, n)`. */
+bool tune_work_items(struct variant *variant)
 {
     struct geometry geometry = tuning_geometry(&variant->tuning, variant->key->group);
+    size_t items = product_of(geometry.items), size = 0;
+    if (items == 1)
+        return true;
+    if (!optimize_by_unrolling_alone(variant, EARLY_UNROLL_BUDGET) || !tidy_flow(variant))
+        return false;
+    restore_additions(variant->unit, variant->kernel);
+    FOR_EACH_INSTRUCTION (instruction, variant->kernel)
+        size++;
+    if (size * items <= LARGEST_COARSENED && coarsen(variant, geometry.items))
+        return clean_up(variant);
     struct tuning lesser = variant->tuning;
-    if (geometry.merge > 1 && !(variant->traits.flags & TRAIT_MERGES)) {
-        lesser.merge = 0;
-        return retry_with(variant, lesser);
-    }
-    unsigned items = product_of(geometry.items);
-    if (items > 1) {
-        /* Once an item's number is a constant, a sum shows LLVM what neighbours have in common. */
-        restore_additions(variant->unit, variant->kernel);
-        if (variant->traits.size * items > LARGEST_COARSENED || !coarsen(variant, geometry.items)) {
-            memset(lesser.items, 0, sizeof lesser.items);
-            return retry_with(variant, lesser);
-        }
-    }
-    if (geometry.merge > 1)
-        merge_blocks(variant, geometry.merge);
-    return (items == 1 && geometry.merge == 1) ||
-           (unit_verify(variant->unit, variant->unit->module) &&
-            run(variant, "function(sroa,instsimplify,early-cse<memssa>,instcombine,simplifycfg,"
-                         "correlated-propagation,gvn,loop-mssa(licm),instcombine)"));
+    memset(lesser.items, 0, sizeof lesser.items);
+    return retry_with(variant, lesser);
 }
 
 bool tune_threads(struct variant *variant)
 {
-    if (!run(variant, "function(mergereturn,loop-simplify)"))
+    struct tuning tuning = variant->tuning;
+    if (!tidy_flow(variant))
         return false;
-    shim_remove_unreachable_blocks(variant->kernel);
     measure_traits(variant);
-    if (!share_out(variant))
-        return false;
-    bool narrows = variant->tuning.flags & TUNE_NARROW;
+    if (tuning.merge && !(variant->traits.flags & TRAIT_MERGES)) {
+        tuning.merge = 0;
+        return retry_with(variant, tuning);
+    }
+    if (tuning.merge) {
+        merge_blocks(variant, tuning.merge);
+        if (!clean_up(variant))
+            return false;
+    }
+    bool narrows = tuning.flags & TUNE_NARROW;
     if (!optimize_remaining_loops(variant, !narrows))
         return false;
     if (narrows)

@@ -1,0 +1,7 @@
+/* Adds the ring `in`, turned by `shift`. */
+__kernel void add_turned(__global const uint *in, __global uint *sums, int n, int shift)
+{
+    int i = get_global_id(0);
+    if (i < n)
+        sums[i] += in[(i + shift) % n];
+}
