@@ -21,6 +21,7 @@ enum {
     UNUSUAL_SAMPLES = 3, /* in a row, that reopen a contest */
     MAX_REOPENINGS = 2,
     CARRIED_OVER = 2,
+    TELLING_HEATS = 3,
     LONG_LAUNCH_NS = 2000000, /* that no hiccup of the host doubles */
     WORST_LOSS = 4,           /* launches; a sample that says more is taken for such a hiccup */
 };
@@ -217,11 +218,9 @@ static void weigh(const struct contest *contest, struct verdict *v)
 }
 
 /* The leader must have been ahead most of the time, since its data may once have been kind to it.
- * After one heat, only the champion is a yardstick. */
-static bool is_beaten(const struct contest *contest, const struct verdict *v, unsigned entrant,
-                      float margin)
+ */
+static bool is_beaten(const struct verdict *v, unsigned entrant, unsigned by, float margin)
 {
-    unsigned by = v->heats > 1 ? v->leader : contest->standing.champion;
     return v->scores[entrant] - v->scores[by] > margin && v->scores[entrant] > v->doubts[by];
 }
 
@@ -285,7 +284,7 @@ void contest_end_round(struct contest *contest, bool keeps_close_ones)
     struct verdict v;
     weigh(contest, &v);
     note_handicaps(contest, &v);
-    if (is_beaten(contest, &v, s->champion, fmaxf(worth_a_change, v.margin / 2)))
+    if (v.heats > 1 && is_beaten(&v, s->champion, v.leader, fmaxf(worth_a_change, v.margin / 2)))
         crown(contest, v.leader);
     s->leader = v.leader;
     s->noise = v.noise;
@@ -311,17 +310,19 @@ static void judge(struct contest *contest)
     struct verdict v;
     weigh(contest, &v);
     note_handicaps(contest, &v);
-    if (is_beaten(contest, &v, s->champion, v.margin))
+
+    unsigned yardstick = v.heats >= TELLING_HEATS ? v.leader : s->champion;
+    if (is_beaten(&v, s->champion, yardstick, v.margin))
         crown(contest, v.leader);
     float widest = 0;
     for (unsigned i = 0; i < contest->count; i++) {
         float behind = v.scores[i] - v.scores[v.leader];
-        contest->entrants[i].racing &= !is_beaten(contest, &v, i, v.margin) || i == s->champion;
+        contest->entrants[i].racing &= !is_beaten(&v, i, yardstick, v.margin) || i == s->champion;
         widest = contest->entrants[i].racing ? fmaxf(widest, behind) : widest;
     }
-    bool alike = v.heats >= 3 && widest < indifferent && v.margin < 3 * indifferent;
+    bool is_clear = v.margin < (widest < indifferent ? 3 : 1) * indifferent;
     if (count_racing(contest) == 1 || v.heats == MAX_SAMPLES ||
-        (v.heats >= 3 && v.margin < indifferent) || alike)
+        (v.heats >= TELLING_HEATS && is_clear))
         contest_end_round(contest, false);
 }
 
