@@ -188,7 +188,7 @@ static void derive_key(const struct launch_facts *facts, const struct kernel_sig
     facts_derive(kernel, &device, &launch, allowed & ~facts->disabled, key, why_not);
 
     if (facts->global_dims && !(facts->disabled & SPEC_BIT(SPEC_GLOBAL_SIZE)))
-        key_wire_global_size(key, &launch.range);
+        key_wire_global_size(key, launch.range.global);
     for (unsigned i = 0; i < kernel->arg_count && !(facts->disabled & SPEC_BIT(SPEC_VALUES)); i++)
         if (kernel->args[i].kind == ARG_VALUE && said->args[i].value)
             key_wire(key, i, said->values[i], kernel->args[i].defined, kernel->args[i].size);

@@ -37,6 +37,9 @@ set(back_ends pocl cuda)
 set(label_pocl cpu)
 set(label_cuda gpu)
 function(black_box_test name program pattern)
+  if(cuda IN_LIST back_ends)
+    set_property(DIRECTORY APPEND PROPERTY TAILORCL_GPU_TESTS "${name} ${program} ${pattern}")
+  endif()
   foreach(back_end ${back_ends})
     set(test ${label_${back_end}}.${name})
     set(properties ENVIRONMENT TAILORCL_DEVICES=${back_end} LABELS ${label_${back_end}}
@@ -81,6 +84,7 @@ black_box_program(api exhaustion test_support)
 black_box_test(api.exhaustion api_exhaustion * RUN_SERIAL TRUE)
 
 include(trouble/tests.cmake)
+include(drivers/tests.cmake)
 
 # Each benchmark checks its own result, at a size that takes no time.
 get_property(benchmarks GLOBAL PROPERTY TAILORCL_BENCH_PROGRAMS)

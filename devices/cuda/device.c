@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/thread.h"
@@ -140,7 +139,7 @@ static void describe_device(const struct cuda_device *device, struct device_info
     describe_vendor_attributes(device, info);
 }
 
-static struct device *device_create(int ordinal, const char *libdevice, const char *identity)
+static struct device *device_create(int ordinal, struct target target)
 {
     struct cuda_device *device = calloc(1, sizeof *device);
     if (!device || cuda_check(cuda.device_get(&device->handle, ordinal), "find a device")) {
@@ -154,23 +153,14 @@ static struct device *device_create(int ordinal, const char *libdevice, const ch
     device->gpu.runtime = &runtime;
     device->gpu.base.driver = &cuda_driver;
     describe_device(device, &device->gpu.base.info);
-    device->gpu.base.target = (struct target){
-        .kind = TARGET_NVPTX,
-        .processor = device->processor,
-        .library = libdevice ? libdevice : "",
-        .identity = identity,
-        .features = COMMON_FEATURES
-        " " IMAGE_FEATURES
-        " cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll",
-        .max_group_items = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-        .fused_multiply_add = true,
-    };
+    target.processor = device->processor;
+    target.max_group_items = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    device->gpu.base.target = target;
     return &device->gpu.base;
 }
 
 static size_t cuda_enumerate(struct device **devices, size_t capacity)
 {
-    static char identity[96], *libdevice;
     int version = 0, available = 0;
     if (!load_library())
         return 0;
@@ -181,18 +171,13 @@ static size_t cuda_enumerate(struct device **devices, size_t capacity)
         log_info("no CUDA device: cuInit gave %u", result);
         return 0;
     }
-    struct stat file = {0};
-    libdevice = cuda_find_libdevice();
-    if (libdevice)
-        stat(libdevice, &file);
     cuda.driver_version(&version);
-    snprintf(identity, sizeof identity, "CUDA %d, libdevice %lld %lld", version,
-             (long long)file.st_size, (long long)file.st_mtime);
-    log_info("maths library for CUDA: %s", libdevice ? libdevice : "libclc");
+    const struct target target = cuda_target(version);
+    log_info("maths library for CUDA: %s", *target.library ? target.library : "libclc");
 
     size_t count = 0;
     for (int i = 0; i < available && count < capacity; i++)
-        if ((devices[count] = device_create(i, libdevice, identity)))
+        if ((devices[count] = device_create(i, target)))
             count++;
     return count;
 }

@@ -63,7 +63,6 @@ static inline cl_int cuda_leave(nv_result result, const char *action)
 /* All but the processor and the largest group, for that version of the driver. What it points to
  * lasts until the next call. */
 struct target cuda_target(int version);
-char *cuda_find_libdevice(void);
 
 cl_int cuda_mem_create(struct device *device, const struct mem_request *request,
                        struct device_mem **out);

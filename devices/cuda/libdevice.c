@@ -1,4 +1,5 @@
-/* Finding NVIDIA's maths library, which is faster than libclc's. A toolkit is optional. */
+/* What the compiler is told, and above all where NVIDIA's maths library is. That is faster than
+ * libclc's, but a toolkit is optional. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -19,7 +20,7 @@ static char *libdevice_under(const char *toolkit)
     return NULL;
 }
 
-char *cuda_find_libdevice(void)
+static char *find_libdevice(void)
 {
     static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH"};
     static const char *const usual[] = {"/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda",
@@ -41,7 +42,7 @@ struct target cuda_target(int version)
     static char identity[96], *libdevice;
     struct stat file = {0};
     free(libdevice);
-    libdevice = cuda_find_libdevice();
+    libdevice = find_libdevice();
     if (libdevice)
         stat(libdevice, &file);
     snprintf(identity, sizeof identity, "CUDA %d, libdevice %lld %lld", version,

@@ -17,7 +17,6 @@
     X(COPY_BY_ADDRESS, hipMemcpyDefault, 4)                                \
     X(FUNCTION_MAX_THREADS, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)   \
     X(FUNCTION_FIXED_LOCAL_BYTES, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1) \
-    X(FUNCTION_PRIVATE_BYTES, HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)      \
     X(FUNCTION_REGISTERS, HIP_FUNC_ATTRIBUTE_NUM_REGS, 4)                  \
     X(HOST_PORTABLE, hipHostMallocPortable, 1)                             \
     X(HOST_MAPPED, hipHostMallocMapped, 2)                                 \
@@ -110,9 +109,9 @@ struct amd_properties {
     size_t local_memory_per_unit;
     int unused_2[3];
     char target[256];
-    int unused_3[21];
+    int unused_3[22];
     int error_correction;
-    int unused_4[13];
+    int unused_4[12];
 };
 
 /* Beside AMD's header, the prototypes take its struct; the layouts are compared field by field. */

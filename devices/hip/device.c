@@ -105,6 +105,8 @@ static void describe_device(const struct amd_properties *card, struct device_inf
         .vendor_id = AMD_VENDOR_ID,
         .compute_units = card->compute_units,
         .clock_mhz = card->clock_khz / 1000,
+        .unit_threads = card->items_per_unit,
+        .unit_registers = card->registers,
         .group_multiple = card->wave,
         .memory = card->memory,
         .max_allocation = card->memory / 20 * 17 / 4096 * 4096,

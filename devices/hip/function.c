@@ -15,7 +15,7 @@ struct hip_function {
 
 static amd_result load(struct hip_function *function)
 {
-    int items = 0;
+    int items = 0, registers = 0;
     amd_result result = hip.module_load(&function->module, function->code);
     if (!result)
         result = hip.module_function(&function->kernel, function->module, TARGET_ENTRY);
@@ -24,6 +24,9 @@ static amd_result load(struct hip_function *function)
     if (!result)
         result = hip.function_attribute(&function->fixed_local_bytes,
                                         AMD_FUNCTION_FIXED_LOCAL_BYTES, function->kernel);
+    if (!result)
+        result = hip.function_attribute(&registers, AMD_FUNCTION_REGISTERS, function->kernel);
+    function->base.registers = (unsigned)registers;
     function->base.max_group_items = (size_t)items;
     return result;
 }

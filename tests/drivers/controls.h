@@ -6,8 +6,7 @@
  *   STAND_IN_HIP          HIP: the major version; 6
  *   STAND_IN_DOUBLES      Level Zero: 0 for a card without them
  *   STAND_IN_ENGINE       Level Zero: "pocl" to have PoCL run every kernel
- *   STAND_IN_VERSION      Level Zero: the driver's; 1
- *   STAND_IN_TIMER_BITS   Level Zero: after how many a kernel's time stamp wraps; 32 */
+ *   STAND_IN_VERSION      Level Zero: the driver's; 1 */
 #pragma once
 
 #include <stdbool.h>

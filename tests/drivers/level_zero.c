@@ -33,14 +33,13 @@ static struct _ze_driver_handle_t {
     struct _ze_device_handle_t devices[2];
 } driver = {.devices = {{0}, {1}}};
 
+/* Its low bits wrap a tenth of a second into each run. */
 uint64_t timer_ticks(void)
 {
-    return clock_now() / TICK_NS + 0x12345678;
-}
-
-unsigned timer_bits(void)
-{
-    return setting_number("STAND_IN_TIMER_BITS", 32);
+    static uint64_t start;
+    if (!start)
+        start = clock_now();
+    return (clock_now() - start) / TICK_NS + (UINT64_C(5) << TIMER_BITS) - 100000000 / TICK_NS;
 }
 
 static bool has_doubles(void)
@@ -69,6 +68,7 @@ static bool lists(uint32_t *count, const void *entries, uint32_t available)
 
 static ze_result_t init(ze_init_flags_t flags)
 {
+    timer_ticks();
     driver.initialized = flags == ZE_INIT_FLAG_GPU_ONLY && setting_number("STAND_IN_CARDS", 1) > 0;
     return driver.initialized ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_UNINITIALIZED;
 }
@@ -128,7 +128,7 @@ static ze_result_t device_properties(ze_device_handle_t device, ze_device_proper
         .numSlices = 1,
         .timerResolution = in_ticks ? 1000000000 / TICK_NS : TICK_NS,
         .timestampValidBits = 36,
-        .kernelTimestampValidBits = timer_bits(),
+        .kernelTimestampValidBits = TIMER_BITS,
         .name = "Stand-in for an Intel GPU",
     };
     return ZE_RESULT_SUCCESS;

@@ -9,6 +9,7 @@
 
 enum {
     TICK_NS = 52,
+    TIMER_BITS = 32, /* that a kernel's time stamp keeps */
     USUAL_ALLOCATION_GIB = 2,
 };
 
@@ -52,6 +53,4 @@ extern const char context_kind[], kernel_kind[];
 
 /* Counts an object that the context must outlive, and returns the context. */
 ze_context_handle_t context_adopt(ze_context_handle_t context);
-/* What the timer reads now, and the bits that a kernel's time stamp keeps of it. */
 uint64_t timer_ticks(void);
-unsigned timer_bits(void);

@@ -54,7 +54,7 @@ static void run(struct list *link)
 {
     struct work *work = CONTAINER_OF(link, struct work, link);
     ze_event_handle_t event = work->signal;
-    uint64_t start = timer_ticks(), mask = UINT64_MAX >> (64 - timer_bits());
+    uint64_t start = timer_ticks(), mask = UINT64_MAX >> (64 - TIMER_BITS);
     list_remove(link);
     work->run(work);
     if (work->data && work->run != pass_wait)

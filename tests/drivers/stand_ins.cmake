@@ -25,7 +25,7 @@ function(stand_in name file headers)
   target_compile_options(${name} PRIVATE -Wno-unused-parameter)
   target_link_libraries(${name} PRIVATE stand_in_common)
   # Like the real ones, they stay until the process ends.
-  target_link_options(${name} PRIVATE LINKER:-z,nodelete)
+  target_link_options(${name} PRIVATE LINKER:-z,nodelete LINKER:-soname,${file})
   set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file}
     LIBRARY_OUTPUT_DIRECTORY ${stand_ins}/lib)
   add_dependencies(${name} test-card)

@@ -150,6 +150,8 @@ void spirv_lower_calls(struct unit *unit, LLVMValueRef function)
         LLVMValueRef result = NULL;
         if (ir_is(instruction, LLVMFence))
             lower_fence(b, instruction);
+        else if (ir_is(instruction, LLVMFreeze)) /* SPIR-V 1.2 has no poison */
+            result = LLVMGetOperand(instruction, 0);
         else if (builtin_among(&builtin, "fract frexp lgamma_r modf remquo sincos"))
             result = lower_two_results(b, &builtin, instruction);
         else if (builtin_among(&builtin, "vload_half* vloada_half* vstore_half* vstorea_half*"))
