@@ -87,7 +87,7 @@ def require_target(tailorcl: str, target: str, folder: Path) -> None:
 def facts_for(parameters: str) -> list[str]:
     """A small value for each integer, and a size for each local argument."""
     facts = []
-    for parameter in parameters.split(","):
+    for parameter in filter(None, parameters.split(",")):
         name = re.findall(r"\w+", parameter)[-1]
         if re.search(r"\blocal\b", parameter):
             facts += ["--local", f"{name}=4096"]
@@ -104,25 +104,28 @@ def check_bench(tailorcl: str, subject: str, folder: Path) -> None:
         skip(f"there is no {checker}")
     require_target(tailorcl, target, folder)
 
-    output, count = folder / "code", 0
+    # The linker refuses code with anything undefined.
+    start = (tailorcl, "compile", "--target", target)
+    codes = folder / "codes"
+    codes.mkdir()
     for source in sorted(PROGRAMS.glob("*.cl")):
-        text = source.read_text()
-        for name, parameters in re.findall(r"kernel void\s+(\w+)\(([^)]*)\)", text):
-            specialized = ["--group", "16,4", "--global", "1024,256", *facts_for(parameters)]
-            for facts in [], specialized:
-                # The linker refuses code with anything undefined.
-                succeed(tailorcl, "compile", "--target", target, "-o", output, "-k", name, source,
-                        *facts)
-                if kind == "spirv64":
-                    succeed("spirv-val", "--target-env", "spv1.2", output)
-                elif kind == "ocloc":
-                    succeed("ocloc", "compile", "-spirv_input", "-file", output, "-device",
-                            processor, "-out_dir", folder)
-                else:
-                    assert output.read_bytes().startswith(b"\x7fELF")
-                count += 1
-    assert count > 2 * len(list(PROGRAMS.glob("*.cl")))
-    print(f"{count} variants compiled for {subject}")
+        succeed(*start, "-o", codes / f"{source.stem}.%k", source)
+        parameters = dict(re.findall(r"kernel void\s+(\w+)\(([^)]*)\)", source.read_text()))
+        for generic in list(codes.glob(f"{source.stem}.*")):
+            name = generic.suffix[1:]
+            facts = ["--group", "16,4", "--global", "1024,256", *facts_for(parameters.get(name, ""))]
+            succeed(*start, "-o", f"{generic}.specialized", "-k", name, source, *facts)
+
+    made = sorted(codes.iterdir())
+    assert len(made) > 2 * len(list(PROGRAMS.glob("*.cl")))
+    for code in made:
+        if kind == "spirv64":
+            succeed("spirv-val", "--target-env", "spv1.2", code)
+        elif kind == "ocloc":
+            succeed("ocloc", "-spirv_input", "-file", code, "-device", processor, "-out_dir", folder)
+        else:
+            assert code.read_bytes().startswith(b"\x7fELF")
+    print(f"{len(made)} variants compiled for {subject}")
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 /* The card: serves one stand-in until that closes its socket. */
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -67,6 +68,7 @@ int main(int argc, char **argv)
     /* Stop being the application's child: it may wait for all of its children. */
     if (fork() > 0)
         _exit(0);
+    signal(SIGCHLD, SIG_DFL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     fcntl(CARD_SOCKET_FD, F_SETFD, FD_CLOEXEC);
 
