@@ -79,6 +79,20 @@ bool file_write(const char *path, struct bytes contents)
     return fd >= 0 && close_after(fd, file_write_fd(fd, contents));
 }
 
+bool file_write_for_process(const char *pattern, struct bytes contents)
+{
+    struct buffer path = {0};
+    for (const char *c = pattern; *c; c++) {
+        if (c[0] == '%' && c[1] == 'p')
+            buffer_printf(&path, "%ld", (long)getpid()), c++;
+        else
+            buffer_append(&path, c, 1);
+    }
+    bool written = !path.failed && file_write(buffer_text(&path), contents);
+    buffer_finish(&path);
+    return written;
+}
+
 bool file_replace(const char *path, const struct bytes *parts, size_t part_count)
 {
     char temporary[PATH_MAX];

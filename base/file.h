@@ -8,6 +8,8 @@ bool file_read(const char *path, struct buffer *out);
 bool file_read_fd(int fd, struct buffer *out);
 bool file_write_fd(int fd, struct bytes contents);
 bool file_write(const char *path, struct bytes contents);
+/* "%p" in the path stands for the process id. */
+bool file_write_for_process(const char *pattern, struct bytes contents);
 /* Writes a private temporary file and renames it: readers see all of the file or none. */
 bool file_replace(const char *path, const struct bytes *parts, size_t part_count);
 

@@ -82,6 +82,18 @@ const struct option option_table[] = {
     {"SETTINGS", AT(settings), OPTION_PATH, SCOPE_VARIABLE, NULL, NULL,
      "A [settings file](#the-settings-file) to read in place of the usual two. `/dev/null` reads "
      "none."},
+    {"TOOLSET", AT(toolset), OPTION_TEXT, SCOPE_PROCESS, NULL, NULL,
+     "The name of a [toolset](#toolsets) in the settings file."},
+    {"COMPILER", AT(compiler), OPTION_PATH, SCOPE_TOOLSET, NULL, NULL,
+     "Which Clang and LLVM: the `libexec/tailorcl/tailorcl-jit` of another installation of this "
+     "release. For CPUs its LLVM must be no newer than PoCL's."},
+    {"FLAGS", AT(flags), OPTION_TEXT, SCOPE_TOOLSET, NULL, NULL,
+     "More flags for Clang's front end, `clang -cc1`, separated by spaces. They follow the "
+     "application's options."},
+    {"PASSES", AT(passes), OPTION_TEXT, SCOPE_TOOLSET, NULL, NULL,
+     "A pipeline as `opt -passes` takes it. It runs on each specialized variant, after the facts "
+     "have been folded in and before the target's own passes. If it fails, the generic kernel "
+     "runs."},
 };
 
 const size_t option_count = COUNT_OF(option_table);

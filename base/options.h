@@ -36,9 +36,11 @@ struct options {
     const char *cache_base;
     uint64_t cache_size;
     uint64_t compile_ns, compile_memory;
-    const char *report;
+    const char *report, *trace;
     const char *dump_dir;
     const char *settings;
+    const char *toolset;
+    const char *compiler, *flags, *passes; /* the toolset's */
 };
 
 const struct options *options(void);

@@ -290,6 +290,28 @@ static void add_files(struct settings *settings, char *const *variables)
     settings_finish(&alone);
 }
 
+static void check_toolset(struct settings *settings)
+{
+    const struct setting *list = (const struct setting *)settings->list.data;
+    size_t count = settings->list.size / sizeof *list;
+    for (const struct setting *chosen = list; chosen < list + count; chosen++) {
+        struct buffer names = {0};
+        const char *last = NULL;
+        bool known = chosen->option->offset != offsetof(struct options, toolset);
+        for (size_t i = 0; !known && i < count; i++) {
+            const char *name = list[i].section.toolset;
+            if (name && name != last)
+                buffer_printf(&names, "%s%s", last ? ", " : "; choose from ", name);
+            known = name && ascii_equal(name, chosen->value.text);
+            last = name ? name : last;
+        }
+        if (!known)
+            buffer_printf(&settings->complaints, "no settings file has the toolset %s%s\n",
+                          chosen->value.text, buffer_text(&names));
+        buffer_finish(&names);
+    }
+}
+
 void settings_gather(struct settings *settings)
 {
     /* A set-user-id program is not to be steered by whoever starts it. */
@@ -298,6 +320,7 @@ void settings_gather(struct settings *settings)
     add_default_cache(settings);
     add_files(settings, variables);
     settings_add_variables(settings, variables);
+    check_toolset(settings);
 }
 
 /* ---- Resolving ---- */
@@ -318,14 +341,23 @@ static bool applies(const struct audience *section, const struct audience *to)
             matches(section->application, to->script));
 }
 
+static void assign_all(const struct settings *settings, const struct audience *audience,
+                       struct options *options)
+{
+    const struct setting *list = (const struct setting *)settings->list.data;
+    for (size_t i = 0; i < settings->list.size / sizeof *list; i++)
+        if (applies(&list[i].section, audience))
+            option_assign(list[i].option, &list[i].value, options);
+}
+
 void settings_resolve(const struct settings *settings, struct audience audience,
                       struct options *options)
 {
-    const struct setting *list = (const struct setting *)settings->list.data;
     *options = (struct options){.devices = ""};
-    for (size_t i = 0; i < settings->list.size / sizeof *list; i++)
-        if (applies(&list[i].section, &audience))
-            option_assign(list[i].option, &list[i].value, options);
+    assign_all(settings, &audience, options);
+    /* Which toolset applies is itself a setting. */
+    if ((audience.toolset = options->toolset))
+        assign_all(settings, &audience, options);
     if (options->level > HIGHEST_LEVEL)
         options->level = HIGHEST_LEVEL;
 }

@@ -30,6 +30,8 @@ enum job_tag {
     TAG_VECTOR_FEATURES,
     TAG_INSISTS,
     TAG_CODE_VERSION,
+    TAG_CLANG_FLAGS,
+    TAG_PASSES,
 };
 
 void job_encode(const struct job *job, struct buffer *out)
@@ -62,6 +64,8 @@ void job_encode(const struct job *job, struct buffer *out)
     record_put_string(out, TAG_KERNEL, job->kernel);
     if (job->key)
         record_put(out, TAG_KEY, key_bytes(job->key));
+    record_put_string(out, TAG_CLANG_FLAGS, job->clang_flags);
+    record_put_string(out, TAG_PASSES, job->passes);
     record_put(out, TAG_ENTRY, hash_view(&job->entry));
     record_put_string(out, TAG_DUMP_STEM, job->dump_stem);
 }
@@ -109,6 +113,8 @@ bool job_decode(struct bytes record, struct job *job)
         .folder = record_get_string(record, TAG_FOLDER),
         .kernel = record_get_string(record, TAG_KERNEL),
         .key = key_from_bytes(record_get(record, TAG_KEY)),
+        .clang_flags = record_get_string(record, TAG_CLANG_FLAGS),
+        .passes = record_get_string(record, TAG_PASSES),
         .dump_stem = record_get_string(record, TAG_DUMP_STEM),
     };
     bool ok = decode_arrays(record, job) && job->kind <= JOB_VARIANT &&

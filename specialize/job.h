@@ -44,6 +44,10 @@ struct job {
     const struct variant_key *key;
     bool insists; /* on vectorizing, even where it would not pay */
 
+    /* The toolset's, or NULL. job_name() sets them. */
+    const char *clang_flags; /* JOB_COMPILE */
+    const char *passes;      /* JOB_VARIANT */
+
     /* These do not change the result. */
     struct hash entry;     /* where the compiler stores a successful result in the cache */
     const char *dump_stem; /* path, less its ending, for IR and target code; "" for no dumps */

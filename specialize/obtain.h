@@ -12,7 +12,7 @@ enum origin {
     ORIGIN_COMPILER,
 };
 
-/* Sets job->entry, from all that decides the result. */
+/* Gives the job the toolset in force, and sets job->entry from all that decides the result. */
 void job_name(struct job *job);
 
 /* These fill the empty `result`. The job is named. */

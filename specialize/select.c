@@ -8,6 +8,7 @@
 #include "specialize/facts.h"
 #include "specialize/policy.h"
 #include "specialize/table.h"
+#include "specialize/trace.h"
 
 static const char capped[] = "the kernel has reached its limit of variants for this run";
 
@@ -240,6 +241,7 @@ cl_int tailor_select(struct tailor *tailor, struct launch *launch, struct sample
         best->launches++;
         tailor->launches++;
         sample->wanted |= tailor->learner.wants_timing && options()->jit != JIT_EAGER;
+        sample->wanted |= trace_is_on();
         sample->variant = best;
         tailor->learner.wants_timing = false;
     }

@@ -108,7 +108,8 @@ static const char *await_greeting(int channel, pid_t child, pid_t *pid)
 int spawn_compiler(enum urgency urgency, pid_t *pid)
 {
     int ends[2];
-    char *path = self_path(1, TAILORCL_LIBEXEC "/tailorcl-jit");
+    const char *chosen = options()->compiler;
+    char *path = chosen ? strdup(chosen) : self_path(1, TAILORCL_LIBEXEC "/tailorcl-jit");
     if (!path || !socket_pair(SOCK_SEQPACKET, ends)) {
         log_error("cannot start the compiler: %m");
         free(path);

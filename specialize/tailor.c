@@ -141,8 +141,10 @@ __attribute__((destructor)) static void save_all(void)
     pthread_mutex_lock(&registry.lock);
     struct tailor **tailors = (struct tailor **)registry.all.data;
     size_t count = registry.all.size / sizeof *tailors;
+    history_begin_batch();
     for (size_t i = 0; i < count; i++)
         save(tailors[i], true);
+    history_end_batch();
     if (options()->report)
         report_write(options()->report, tailors, count);
     pthread_mutex_unlock(&registry.lock);

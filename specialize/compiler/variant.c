@@ -170,6 +170,9 @@ static bool optimize(struct variant *variant, unsigned *applied)
     tuning_allow_promotion(false);
     if (!optimize_scalars(variant))
         return false;
+    const char *passes = variant->job->passes;
+    if (passes && *passes && !unit_run_passes(variant->unit, passes, NULL))
+        return false;
     bool accumulate = key_assumes(variant->key, SPEC_ACCUMULATE);
     if (accumulate && keep_accumulators(variant))
         *applied |= SPEC_BIT(SPEC_ACCUMULATE);

@@ -113,6 +113,9 @@ static void collect_args(const struct job *job, struct buffer *args, struct buff
         for (size_t j = 0; j < COUNT_OF(clang_options); j++)
             if (starts_with(job->options[i], clang_options[j]))
                 add_arg(args, job->options[i], "", "");
+    for (const char *flag = job->clang_flags; flag && *(flag += strspn(flag, " \t"));
+         flag += strcspn(flag, " \t"))
+        buffer_printf(args, "%.*s%c", (int)strcspn(flag, " \t"), flag, '\0');
     add_arg(args, "-I.", "", "");
     add_arg(args, FILES_SOURCE, "", "");
 }
