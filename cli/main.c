@@ -1,67 +1,83 @@
-/* The tailorcl command. */
-#include <errno.h>
+/* The tailorcl command: finds the command that its first words name. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/file.h"
-#include "base/self.h"
+#include "cli/commands.h"
 #include "cli/compile.h"
 
-static const char usage[] =
-    "usage: tailorcl run APP [ARGS...]   run an OpenCL program on TailorCL\n"
-    "       tailorcl compile --help      compile a kernel for a GPU that need not be there\n"
-    "       tailorcl --help | --version\n";
-
-/* As shells report them. */
-enum {
-    EXIT_USAGE = 2,
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
+static const struct command compile = {
+    "compile",
+    "--target TARGET -o OUT [OPTION...] FILE",
+    "Compiles a kernel for a GPU that need not be there",
+    "tailorcl compile --help lists the targets and the options.",
+    .run_raw = compile_command,
 };
 
-/* The Khronos loader reads OCL_ICD_FILENAMES and then the folder; ocl-icd reads only the folder,
- * and finds the library that it names by the usual search. Some loaders need the final slash. */
-static bool select_tailorcl(void)
+const struct command *const commands[] = {
+    &run_command,
+    &compare_command,
+    &report_command,
+    &doctor_command,
+    &cache_stats_command,
+    &cache_list_command,
+    &cache_prune_command,
+    &cache_clear_command,
+    &cache_export_command,
+    &cache_import_command,
+    &compile,
+    &describe_command,
+    NULL,
+};
+
+static bool has_first_word(const struct command *command, const char *word)
 {
-    char *vendors = self_path(1, TAILORCL_VENDORS "/"), *folder = self_path(1, "lib");
-    const char *before = getenv("LD_LIBRARY_PATH");
-    char *search = folder && before && *before ? string_format("%s:%s", before, folder) : NULL;
-    bool ok = vendors && folder && setenv("OCL_ICD_VENDORS", vendors, 1) == 0 &&
-              unsetenv("OCL_ICD_FILENAMES") == 0 &&
-              setenv("LD_LIBRARY_PATH", search ? search : folder, 1) == 0;
-    free(search);
-    free(folder);
-    free(vendors);
-    return ok;
+    size_t length = strcspn(command->name, " ");
+    return strlen(word) == length && strncmp(command->name, word, length) == 0;
 }
 
-/* The application replaces this process, so signals and the exit status are its own. */
-static int run(char **command)
+/* Of all commands, or of those with a first word. */
+static void print_overview(FILE *to, const char *first_word)
 {
-    if (!select_tailorcl()) {
-        perror("tailorcl: cannot set up the environment");
-        return EXIT_CANNOT_RUN;
+    fputs("usage: tailorcl COMMAND [FLAG...] [OPERAND...]\n\n", to);
+    for (const struct command *const *command = commands; *command; command++)
+        if (!first_word || has_first_word(*command, first_word))
+            fprintf(to, "  %-14s %s\n", (*command)->name, (*command)->summary);
+    fputs("\nEach takes --help. tailorcl --version shows the version.\n", to);
+}
+
+static bool asks_for_help(const char *word)
+{
+    return word &&
+           (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    const char *group = NULL;
+    for (const struct command *const *command = commands; argc > 1 && *command; command++) {
+        const char *space = strchr((*command)->name, ' ');
+        if (!has_first_word(*command, argv[1]))
+            continue;
+        if (!space)
+            return command_run(*command, argc - 1, argv + 1);
+        if (argc > 2 && strcmp(space + 1, argv[2]) == 0)
+            return command_run(*command, argc - 2, argv + 2);
+        group = argv[1];
     }
-    execvp(command[0], command);
-    int error = errno;
-    fprintf(stderr, "tailorcl: cannot run %s: %s\n", command[0], strerror(error));
-    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    const char *word = argv[group ? 2 : 1];
+    if (word && !group && strcmp(word, "--version") == 0)
+        return puts("TailorCL " TAILORCL_VERSION) < 0;
+    if (word && !asks_for_help(word))
+        fail("there is no command '%s'", word);
+    print_overview(asks_for_help(word) ? stdout : stderr, group);
+    return asks_for_help(word) ? EXIT_SUCCESS : EXIT_USAGE;
 }
 
 int main(int argc, char **argv)
 {
-    const char *verb = argc > 1 ? argv[1] : "";
-    if (strcmp(verb, "--help") == 0 || strcmp(verb, "-h") == 0)
-        return fputs(usage, stdout) < 0;
-    if (strcmp(verb, "--version") == 0)
-        return puts("TailorCL " TAILORCL_VERSION) < 0;
-    if (strcmp(verb, "compile") == 0)
-        return compile_command(argc - 1, argv + 1);
-    int first = argc > 2 && strcmp(argv[2], "--") == 0 ? 3 : 2;
-    if (strcmp(verb, "run") == 0 && argc > first)
-        return run(argv + first);
-    fputs(usage, stderr);
-    return EXIT_USAGE;
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return fail("cannot write the output");
+    return status;
 }

@@ -1,0 +1,39 @@
+/* What follows from a report: where the time went, what each variant gained and what it cost. A
+ * figure of 0 is one that the report does not allow. */
+#pragma once
+
+#include "cli/report_data.h"
+
+struct variant_account {
+    json_object *json;
+    char *assumptions; /* in words */
+    double launches, launch_seconds, compile_seconds;
+    double gain;
+    const char *gain_over;
+    double break_even; /* launches after which it has saved its compile's time */
+};
+
+struct kernel_account {
+    json_object *json;
+    double launches, seconds, compile_seconds;
+    double stock_seconds; /* if `tailorcl compare` made the report */
+    double gain, break_even;
+    const char *gain_over;
+    struct variant_account *variants; /* those that ran or failed, most launched first */
+    size_t variant_count, rivals;     /* the second: how many others were asked for */
+};
+
+struct account {
+    json_object *root, *comparison; /* the second may be NULL */
+    struct kernel_account *kernels; /* most time first */
+    size_t kernel_count;
+};
+
+/* It borrows from the report. */
+struct account account_of(const struct report *report);
+void account_finish(struct account *account);
+
+/* The three forms of `tailorcl report`. */
+void account_print(const struct account *account, bool in_detail);
+void account_write_json(const struct account *account, struct buffer *out);
+void account_write_page(const struct account *account, struct buffer *out);

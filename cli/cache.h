@@ -1,0 +1,7 @@
+/* What the cache's commands share. Both end the command if they fail. */
+#pragma once
+
+#include "cache/entry.h"
+
+const char *cache_in_use(void);
+struct entry_list cache_entries(const char *folder);

@@ -1,0 +1,20 @@
+/* Child processes of the command, and a folder for what they leave. */
+#pragma once
+
+#include "base/bytes.h"
+
+struct outcome {
+    int status; /* as waitpid() gives it */
+    double seconds;
+    struct buffer output; /* its standard output and error together */
+};
+
+/* Runs the function in a child, with no input, and waits for it. The function's result is the exit
+ * status. If this process is interrupted meanwhile, it passes the signal on and then ends by it. */
+struct outcome child_run(int (*body)(void *data), void *data);
+/* For one that did not succeed, as in "exited with status 3". The text lasts until the next call.
+ */
+const char *outcome_describe(const struct outcome *outcome);
+
+/* A path in a private folder, which is removed when the command ends. The caller frees it. */
+char *scratch_path(const char *name);

@@ -1,0 +1,184 @@
+/* An account as one web page, with no script and nothing to fetch. */
+#include <math.h>
+
+#include "cli/account.h"
+#include "cli/figures.h"
+
+static const char head[] =
+    "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
+    "<meta name=viewport content='width=device-width, initial-scale=1'>\n"
+    "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
+    "'unsafe-inline'\">\n"
+    "<title>TailorCL report</title>\n<style>\n"
+    ":root { color-scheme: light dark; --own: #1f7a8c; --stock: #b0b4ba; --line: #8884; --quiet: "
+    "#737880 }\n"
+    "@media (prefers-color-scheme: dark) { :root { --own: #4fb3c6; --stock: #666b73; --quiet: "
+    "#9aa0a8 } }\n"
+    "body { font: 15px/1.5 system-ui, sans-serif; max-width: 62em; margin: 2em auto; padding: 0 "
+    "1em }\n"
+    "h1 { margin-bottom: .2em } h2 { margin-top: 1.8em } h2, h3, p, code, dd { overflow-wrap: "
+    "anywhere }\n"
+    "table { border-collapse: collapse; width: 100% } div.wide { overflow-x: auto }\n"
+    "th, td { padding: .35em .6em; border-bottom: 1px solid var(--line); text-align: right; "
+    "white-space: nowrap }\n"
+    "th:first-child, td:first-child { text-align: left; white-space: normal; overflow-wrap: "
+    "anywhere; min-width: 8em }\n"
+    "td.chart { width: 40%; min-width: 8em } a { color: inherit }\n"
+    ".bar { height: .8em; min-width: 2px; margin: 2px 0; border-radius: 2px; background: "
+    "var(--own) }\n"
+    ".stock { background: var(--stock) } span.bar { display: inline-block; width: .8em; margin: 0 "
+    ".2em 0 .6em }\n"
+    ".quiet, dt, th { color: var(--quiet); font-weight: normal }\n"
+    "dl { display: grid; grid-template-columns: 8em 1fr; gap: .1em 1em; margin: .4em 0 1em } dd { "
+    "margin: 0 }\n"
+    "</style>\n";
+
+/* All text from a report goes through here. */
+static void append_text(struct buffer *out, const char *before, const char *text, const char *after)
+{
+    buffer_printf(out, "%s", before);
+    for (; *text; text++) {
+        if (*text == '<' || *text == '>' || *text == '&' || *text == '"' || *text == '\'')
+            buffer_printf(out, "&#%d;", *text);
+        else
+            buffer_append(out, text, 1);
+    }
+    buffer_printf(out, "%s", after);
+}
+
+static void append_bar(struct buffer *out, const char *kind, double seconds, double longest)
+{
+    if (seconds && longest)
+        buffer_printf(out, "<div class='bar %s' style='width: %.1f%%' title='%s'></div>", kind,
+                      100 * seconds / longest, figure_seconds(seconds).text);
+}
+
+static void write_process_times(json_object *comparison, struct buffer *out)
+{
+    static const char *const fields[] = {"stock_us", "us", "first_us"};
+    const char *names[] = {member_text(comparison, "stock_platform"),
+                           member(comparison, "unsettled") ? "TailorCL, still learning"
+                                                           : "TailorCL, settled",
+                           "TailorCL, its first run here"};
+    double seconds[COUNT_OF(fields)], longest = 0;
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        longest = fmax(longest, seconds[i] = member_number(comparison, fields[i]) / 1e6);
+    append_text(out, "<h2>Whole process</h2>\n<p><code>", member_text(comparison, "command"),
+                "</code>\n<table>\n");
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        append_text(out, "<tr><td>", names[i], "<td class=chart>");
+        append_bar(out, i ? "own" : "stock", seconds[i], longest);
+        buffer_printf(out, "<td>%s<td>%s\n", figure_seconds(seconds[i]).text,
+                      i && seconds[i] ? figure_ratio(seconds[0] / seconds[i]).text : "");
+    }
+    buffer_printf(out, "</table>\n");
+}
+
+/* The cells that kernels and variants have in common. */
+static void append_worth(struct buffer *out, double gain, const char *over, double compile_seconds,
+                         double break_even)
+{
+    buffer_printf(out, "<td title='%s%s'>%s<td>%s<td>%s\n", gain ? "over " : "", gain ? over : "",
+                  figure_ratio(gain).text, figure_seconds(compile_seconds).text,
+                  figure_count(break_even).text);
+}
+
+static void write_kernel_times(const struct account *account, struct buffer *out)
+{
+    double longest = 0;
+    for (size_t i = 0; i < account->kernel_count; i++)
+        longest =
+            fmax(longest, fmax(account->kernels[i].seconds, account->kernels[i].stock_seconds));
+    buffer_printf(
+        out,
+        "<h2>Time in kernels</h2>\n<div class=wide><table>\n<tr><th>Kernel<th>%s"
+        "<span class=bar></span>TailorCL<th>Time<th>Launches<th>Gain<th>Compiles<th>Break-even\n",
+        account->comparison ? "<span class='bar stock'></span>stock" : "");
+    for (size_t i = 0; i < account->kernel_count; i++) {
+        const struct kernel_account *kernel = &account->kernels[i];
+        buffer_printf(out, "<tr><td><a href='#kernel-%zu'>", i);
+        append_text(out, "", member_text(kernel->json, "name"), "</a><td class=chart>");
+        append_bar(out, "stock", kernel->stock_seconds, longest);
+        append_bar(out, "own", kernel->seconds, longest);
+        buffer_printf(out, "<td>%s<td>%.0f", figure_seconds(kernel->seconds).text,
+                      kernel->launches);
+        append_worth(out, kernel->gain, kernel->gain_over, kernel->compile_seconds,
+                     kernel->break_even);
+    }
+    buffer_printf(out, "</table></div>\n<p class=quiet>Break-even is the number of launches that "
+                       "repays the compiles.\n");
+}
+
+static void write_variant_times(const struct kernel_account *kernel, struct buffer *out)
+{
+    double stock = kernel->launches ? kernel->stock_seconds / kernel->launches : 0, longest = stock;
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        longest = fmax(longest, kernel->variants[i].launch_seconds);
+    buffer_printf(out, "<div class=wide><table>\n<tr><th>Variant<th><th>One "
+                       "launch<th>Launches<th>Gain<th>Compile<th>Break-even\n");
+    if (stock) {
+        buffer_printf(out, "<tr><td>Stock<td class=chart>");
+        append_bar(out, "stock", stock, longest);
+        buffer_printf(out, "<td>%s<td colspan=4>\n", figure_seconds(stock).text);
+    }
+    for (const struct variant_account *variant = kernel->variants;
+         variant < kernel->variants + kernel->variant_count; variant++) {
+        append_text(out, "<tr><td><code>", member_text(variant->json, "id"),
+                    "</code><td class=chart>");
+        append_bar(out, "own", variant->launch_seconds, longest);
+        buffer_printf(out, "<td>%s<td>%.0f", figure_seconds(variant->launch_seconds).text,
+                      variant->launches);
+        append_worth(out, variant->gain, variant->gain_over, variant->compile_seconds,
+                     variant->break_even);
+    }
+    buffer_printf(out, "</table></div>\n");
+}
+
+static void write_kernel(const struct kernel_account *kernel, size_t index, struct buffer *out)
+{
+    json_object *refusal, *refusals = member(kernel->json, "not_assumed");
+    buffer_printf(out, "<h2 id=kernel-%zu>", index);
+    append_text(out, "", member_text(kernel->json, "name"), "</h2>\n");
+    append_text(out, "<p class=quiet>", member_text(kernel->json, "device"), "\n");
+    write_variant_times(kernel, out);
+    for (const struct variant_account *variant = kernel->variants;
+         variant < kernel->variants + kernel->variant_count; variant++) {
+        append_text(out, "<details", variant == kernel->variants ? " open" : "", "><summary>");
+        append_text(out, "<code>", member_text(variant->json, "id"), "</code>");
+        buffer_printf(out, ": level %.0f, ", member_number(variant->json, "level"));
+        append_text(out, "", member_text(variant->json, "origin"), "</summary>\n");
+        append_text(out, "<dl><dt>Assumes<dd>", variant->assumptions, "");
+        append_text(out, "<dt>Because<dd>", member_text(variant->json, "reason"), "");
+        if (*member_text(variant->json, "not_vectorized"))
+            append_text(out, "<dt>Is scalar<dd>", member_text(variant->json, "not_vectorized"), "");
+        if (variant->gain)
+            buffer_printf(out, "<dt>Gains<dd>%s over %s", figure_ratio(variant->gain).text,
+                          variant->gain_over);
+        buffer_printf(out, "</dl></details>\n");
+    }
+    if (!length_of(refusals))
+        return;
+    buffer_printf(out, "<details><summary>Not assumed</summary><dl>\n");
+    for (size_t i = 0; next_element(refusals, &i, &refusal);) {
+        append_text(out, "<dt>", member_text(refusal, "what"), "");
+        append_text(out, "<dd>", member_text(refusal, "why"), "\n");
+    }
+    buffer_printf(out, "</dl></details>\n");
+}
+
+void account_write_page(const struct account *account, struct buffer *out)
+{
+    buffer_printf(
+        out,
+        "%s<h1>TailorCL report</h1>\n<p class=quiet>%.0f launches, %.0f of them specialized; "
+        "%.0f compiles and %.0f cache hits.\n",
+        head, member_number(account->root, "launches"),
+        member_number(account->root, "specialized_launches"),
+        member_number(account->root, "compiles"), member_number(account->root, "cache_hits"));
+    if (account->comparison)
+        write_process_times(account->comparison, out);
+    if (account->kernel_count)
+        write_kernel_times(account, out);
+    for (size_t i = 0; i < account->kernel_count; i++)
+        write_kernel(&account->kernels[i], i, out);
+}

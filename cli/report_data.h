@@ -1,0 +1,30 @@
+/* Reports as the library writes them (docs/configuration.md), read and added up. Whatever a file
+ * lacks, or has with the wrong type, reads as empty or 0. */
+#pragma once
+
+#include <json-c/json.h>
+
+#include "base/bytes.h"
+
+/* Zero-initialized means empty. */
+struct report {
+    json_object *root; /* the first file's, with the others' kernels and counts */
+    size_t processes, failed_variants, pending_variants;
+};
+
+/* False after saying why. */
+bool report_add(struct report *report, const char *path);
+void report_finish(struct report *report);
+
+/* NULL after saying why. */
+json_object *json_read(const char *path);
+
+/* These accept NULL. */
+json_object *member(json_object *object, const char *name);
+const char *member_text(json_object *object, const char *name);
+/* Never negative, and finite. */
+double member_number(json_object *object, const char *name);
+size_t length_of(json_object *array);
+
+/* Takes the element at `*index` and moves that on. False past the end. */
+bool next_element(json_object *array, size_t *index, json_object **element);

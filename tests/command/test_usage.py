@@ -1,0 +1,140 @@
+"""Help, run, doctor, settings and toolsets."""
+
+import re
+import shutil
+import signal
+import unittest
+
+from user import APPLICATION, BUILD, TINY, UserTest, levels_run
+
+
+class Help(UserTest):
+    def commands(self) -> list[str]:
+        return re.findall(
+            r"^  (\w+(?: [a-z]+)?) +[A-Z]", self.tailorcl("--help").stdout, re.MULTILINE
+        )
+
+    def test_every_command_has_help_and_is_in_the_manual_page(self) -> None:
+        page = (BUILD / "share/man/man1/tailorcl.1").read_text()
+        self.assertLessEqual({"run", "doctor", "cache export"}, set(self.commands()))
+        for command in self.commands():
+            usage = self.tailorcl(*command.split(), "--help").stdout
+            self.assertTrue(usage.startswith(f"usage: tailorcl {command}"), usage)
+            self.assertIn(f"tailorcl {command}", page)
+        self.assertRegex(self.tailorcl("--version").stdout, r"^TailorCL \d+\.\d+\.\d+\n$")
+
+    @unittest.skipUnless(shutil.which("groff"), "groff is not installed")
+    def test_manual_page_sets_without_a_warning(self) -> None:
+        done = self.call("groff", "-man", "-ww", "-Tutf8", BUILD / "share/man/man1/tailorcl.1")
+        self.assertEqual(done.stderr, "")
+        self.assertNotIn("](", done.stdout)
+
+    def test_wrong_usage_is_named(self) -> None:
+        for words, culprit in (
+            ("frob", "frob"),
+            ("cache frob", "frob"),
+            ("run", "APP"),
+            ("run --frob true", "--frob"),
+            ("run --jit eagre true", "background, eager"),
+            ("cache prune --size", "a value"),
+            ("cache prune --size lots", "lots"),
+            ("cache clear now", "no operand"),
+            ("compare --runs 0 true", "'0'"),
+        ):
+            self.assertIn(culprit, self.tailorcl(*words.split(), status=2).stderr)
+
+    def test_completion(self) -> None:
+        script = 'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _tailorcl; '
+        script += 'echo "${COMPREPLY[@]}"'
+        file = BUILD / "share/bash-completion/completions/tailorcl"
+        for line, expected in (
+            ("do", "doctor"),
+            ("cache ex", "export"),
+            ("cache prune --a", "--age"),
+            ("run --cache-s", "--cache-size"),
+            ("run --jit e", "eager"),
+            ("report fi", ""),
+        ):
+            done = self.call("bash", "-c", script, "-", file, "tailorcl", *line.split())
+            self.assertEqual(done.stdout.strip(), expected, line)
+
+
+class Run(UserTest):
+    def test_status_signals_and_arguments_are_the_applications(self) -> None:
+        self.tailorcl("run", "sh", "-c", "exit 7", status=7)
+        self.tailorcl("run", "sh", "-c", "kill -TERM $$", status=-signal.SIGTERM)
+        self.tailorcl("run", "no-such-program", status=127)
+        self.tailorcl("run", self.home, status=126)
+        done = self.tailorcl("run", "printf", "%s|", "--help", "", "--", "--a=b c")
+        self.assertEqual(done.stdout, "--help||--|--a=b c|")
+
+    def test_it_is_selected_whatever_the_environment_held(self) -> None:
+        hostile = {"OCL_ICD_VENDORS": "/nowhere", "OCL_ICD_FILENAMES": "libpocl.so.2"}
+        report = self.report_of(APPLICATION, *TINY, OCL_ICD_DEFAULT_PLATFORM="3", **hostile)
+        self.assertGreater(report["specialized_launches"], 0)
+
+    def test_a_mistake_gets_one_warning_and_the_application_runs(self) -> None:
+        self.write_settings("cahce_size = 1G\n")
+        for log in ("off", "warn"):
+            done = self.tailorcl("run", APPLICATION, *TINY, TAILORCL_JIT="eagre", TAILORCL_LOG=log)
+            self.assertEqual(len(done.stderr.splitlines()), 2, done.stderr)
+            self.assertRegex(done.stderr, r"settings.conf:1: cahce_size .*cache_size")
+            self.assertRegex(done.stderr, r"TAILORCL_JIT=eagre .*background, eager")
+
+
+class Settings(UserTest):
+    def test_sections_steer_one_application_or_kernel_and_variables_win(self) -> None:
+        kernel = self.report_of("--adaptivity-level=1", APPLICATION, *TINY)["kernels"][0]["name"]
+        for section, level in (
+            (f"application {APPLICATION.name}", 0),
+            ("application other", 1),
+            (f"kernel {kernel}", 0),
+            (f"application other kernel {kernel}", 1),
+        ):
+            self.write_settings(f"adaptivity_level = 1\n[{section}]\nadaptivity_level = 0\n")
+            self.assertEqual(levels_run(self.report_of(APPLICATION, *TINY)), {level}, section)
+        self.write_settings(f"[kernel {kernel}]\nadaptivity_level = 0\n")
+        report = self.report_of(APPLICATION, *TINY, TAILORCL_ADAPTIVITY_LEVEL="1")
+        self.assertEqual(levels_run(report), {1})
+
+    def test_toolsets(self) -> None:
+        other = self.home / "other-jit"
+        other.write_text(
+            f'#!/bin/sh\ntouch "{self.home}/used"\nexec "{BUILD}/libexec/tailorcl/tailorcl-jit" "$@"\n'
+        )
+        other.chmod(0o700)
+        self.write_settings(
+            "adaptivity_level = 1\n"
+            f"[toolset other]\ncompiler = {other}\n"
+            "[toolset broken]\nflags = -w -Dget_global_id=nonsense\n"
+            "[toolset tidy]\npasses = function(instcombine,gvn)\n"
+            "[toolset unknown]\npasses = no-such-pass\n"
+        )
+        self.report_of(APPLICATION, *TINY)
+        self.assertEqual(self.report_of("--toolset=other", APPLICATION, *TINY)["cache_hits"], 0)
+        self.assertTrue((self.home / "used").exists())
+        done = self.tailorcl("run", "--toolset=broken", APPLICATION, *TINY, status=2)
+        self.assertIn("nonsense", done.stderr)
+        report = self.report_of("--toolset=tidy", APPLICATION, *TINY)
+        self.assertEqual((levels_run(report), report["compiles"]), ({1}, 1))
+        self.assertEqual(levels_run(self.report_of("--toolset=unknown", APPLICATION, *TINY)), {0})
+        done = self.tailorcl("run", "--toolset=tdy", "true")
+        self.assertRegex(done.stderr, "tdy.*other, broken, tidy, unknown")
+
+
+class Doctor(UserTest):
+    def test_healthy(self) -> None:
+        said = self.tailorcl("doctor").stdout
+        self.assertRegex(said, r"ok +pocl: .* ran a test kernel")
+        self.assertNotIn("PROBLEM", said)
+
+    def test_each_trouble_has_its_remedy(self) -> None:
+        self.write_settings("toolset = lost\n[toolset lost]\ncompiler = /nowhere\n")
+        said = self.tailorcl("doctor", status=1, TAILORCL_CACHE_DIR="/dev/null/x").stdout
+        self.assertRegex(said, r"PROBLEM +compiler /nowhere.*\n +Remedy")
+        self.assertRegex(said, r"PROBLEM +pocl: .* does not work\n +cannot start /nowhere")
+        self.assertRegex(said, r"PROBLEM +/dev/null/x .*\n +Remedy: set TAILORCL_CACHE_DIR")
+        self.assertTrue(said.endswith("No device works.\n"))
+
+
+unittest.main()
