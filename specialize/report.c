@@ -143,6 +143,7 @@ static void write_variant(struct json *json, const struct variant *variant)
         if (variant->applied & SPEC_BIT(what))
             json_string(json, NULL, specialization_names[what]);
     json_close(json, ']');
+    json_integer(json, "generic_accesses", variant->generic_accesses);
     if (variant->lanes) {
         json_integer(json, "lanes", variant->lanes);
         json_integer(json, "rows", variant->rows);

@@ -43,7 +43,7 @@ struct variant {
     const char *reason;
     enum origin origin;
     struct hash id;
-    unsigned applied, lanes, rows;
+    unsigned applied, lanes, rows, generic_accesses;
     char not_vectorized[80];
     uint64_t compile_ns, launches, timed_launches, timed_ns;
 };

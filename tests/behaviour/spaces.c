@@ -141,6 +141,11 @@ static void run_all(u32 unused)
 TEST(only_ambiguous_accesses_stay_generic)
 {
     struct report *report = scenario_run(LEVEL(1) "TAILORCL_VECTORIZE=always", run_all, 0);
+    for (size_t i = 0; i < COUNT(resolved); i++)
+        EXPECT_LAUNCHES(report, resolved[i], "@generic_accesses=0", 1, 1);
+    for (size_t i = 0; i < COUNT(unresolved); i++)
+        EXPECT_LAUNCHES(report, unresolved[i], "!@generic_accesses=0", 1, 1);
+
     /* Pointers that pass through a struct still trace to their arguments. */
     EXPECT_LAUNCHES(report, "through_struct_fields", "@applied.no_alias @applied.read_only", 1, 1);
     EXPECT_LAUNCHES(report, "through_global_memory", "no_alias", 0, 0);
