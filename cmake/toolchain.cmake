@@ -1,6 +1,6 @@
 # Picks the LLVM that the compiler process is built against. PoCL reads our bitcode, and LLVM reads
 # only its own version or older, so the default is the version that the system's PoCL uses.
-set(supported_llvm 15 16)
+set(supported_llvm 15 16 19)
 set(TAILORCL_LLVM "" CACHE STRING "Major version of LLVM and Clang (default: PoCL's)")
 
 if(NOT TAILORCL_LLVM)
@@ -19,7 +19,7 @@ if(NOT TAILORCL_LLVM)
   endforeach()
 endif()
 if(NOT TAILORCL_LLVM IN_LIST supported_llvm)
-  message(FATAL_ERROR "LLVM '${TAILORCL_LLVM}' is not supported: set TAILORCL_LLVM to 15 or 16")
+  message(FATAL_ERROR "LLVM '${TAILORCL_LLVM}' is not supported: set TAILORCL_LLVM to 15, 16 or 19")
 endif()
 
 find_program(LLVM_CONFIG_${TAILORCL_LLVM} llvm-config-${TAILORCL_LLVM} REQUIRED)

@@ -30,25 +30,18 @@ function(compile_builtins source name)
 endfunction()
 
 # For the triple of the stored IR, which these are linked into. Further arguments are for Clang.
-function(compile_images name)
-  add_custom_command(OUTPUT ${data}/${name}
-    DEPENDS builtins/images.cl builtins/image_pixels.h builtins/image_textures.h builtins/vectors.h
-      ${PROJECT_SOURCE_DIR}/devices/image_descriptor.h
-    COMMAND ${clang} -cc1 -triple spir64-unknown-unknown -cl-std=CL1.2 ${ARGN}
-      -finclude-default-header -fdeclare-opencl-builtins -isystem ${clang_resources}/include
-      -I${PROJECT_SOURCE_DIR} -O2 -ffp-contract=off -relaxed-aliasing -no-enable-noundef-analysis
-      -Wall -Werror -emit-llvm-bc ${CMAKE_CURRENT_SOURCE_DIR}/builtins/images.cl -o ${data}/${name})
-  set(data_files ${data_files} ${data}/${name} PARENT_SCOPE)
-endfunction()
-
-# The built-in functions that the front end links into executables.
+file(GLOB builtin_headers builtins/*.h)
 function(compile_library source name)
+  set(for_spir ${clang} -cc1 -triple spir64-unknown-unknown -O2 -Wall -Werror)
+  set(text ${CMAKE_CURRENT_BINARY_DIR}/${name}.ll)
   add_custom_command(OUTPUT ${data}/${name}
-    DEPENDS ${source} builtins/reductions.h builtins/sub_groups.h builtins/vectors.h
-    COMMAND ${clang} -cc1 -triple spir64-unknown-unknown -cl-std=CL3.0 ${ARGN}
-      -finclude-default-header -fdeclare-opencl-builtins -isystem ${clang_resources}/include
-      -O2 -fno-unroll-loops -ffp-contract=off -relaxed-aliasing -no-enable-noundef-analysis
-      -Wall -Werror -emit-llvm-bc ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${data}/${name})
+    DEPENDS ${source} ${builtin_headers} ${PROJECT_SOURCE_DIR}/devices/image_descriptor.h
+    COMMAND ${for_spir} ${ARGN} -finclude-default-header -fdeclare-opencl-builtins
+      -isystem ${clang_resources}/include -I${PROJECT_SOURCE_DIR} -ffp-contract=off
+      -relaxed-aliasing -no-enable-noundef-analysis -disable-llvm-passes -disable-llvm-verifier
+      -emit-llvm ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${text}
+    COMMAND ${CMAKE_COMMAND} -DFILE=${text} -P ${PROJECT_SOURCE_DIR}/cmake/handles.cmake
+    COMMAND ${for_spir} -discard-value-names -emit-llvm-bc ${text} -o ${data}/${name})
   set(data_files ${data_files} ${data}/${name} PARENT_SCOPE)
 endfunction()
 
@@ -56,12 +49,12 @@ copy_data(${clang_resources}/include/opencl-c-base.h opencl-c-base.h)
 copy_data(${LIBCLC_NVPTX} nvptx-libclc.bc)
 compile_builtins(builtins/nvptx.cl nvptx.bc)
 compile_builtins(builtins/nvptx_libdevice.cl nvptx-libdevice.bc)
-compile_images(images.bc)
-compile_images(images-nvptx.bc -DTEXTURES)
-compile_library(builtins/collectives.cl collectives.bc)
-compile_library(builtins/collectives.cl collectives-warps.bc -DSUB_GROUPS)
-compile_library(builtins/halves.cl halves.bc)
-compile_library(builtins/warps.cl warps.bc)
+compile_library(builtins/images.cl images.bc -cl-std=CL1.2)
+compile_library(builtins/images.cl images-nvptx.bc -cl-std=CL1.2 -DTEXTURES)
+compile_library(builtins/collectives.cl collectives.bc -cl-std=CL3.0)
+compile_library(builtins/collectives.cl collectives-warps.bc -cl-std=CL3.0 -DSUB_GROUPS)
+compile_library(builtins/halves.cl halves.bc -cl-std=CL3.0)
+compile_library(builtins/warps.cl warps.bc -cl-std=CL3.0)
 add_custom_target(tailorcl_compiler_data DEPENDS ${data_files})
 
 add_library(pocl-placeholder MODULE targets/pocl_placeholder.c)
@@ -79,6 +72,7 @@ add_library(tailorcl_compiler STATIC
   passes/read_only.c passes/safe_division.c passes/separate_memory.c passes/simple_builtins.c
   passes/values.c passes/zero_offset.c
   targets/backend.c targets/gpu_arguments.c targets/nvptx.c targets/nvptx_library.c
+  targets/nvptx_local.c
   targets/nvptx_maths.c targets/nvptx_mend.c targets/pocl.c targets/pocl_binary.c targets/pocl_build.c
   targets/pocl_group.c targets/pocl_library.c targets/pocl_wide.c
   tune/coarsen.c tune/dependence.c tune/fit.c tune/ids.c tune/merge.c tune/narrow.c tune/regroup.c

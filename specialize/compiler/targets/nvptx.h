@@ -20,6 +20,9 @@ LLVMValueRef nvptx_build_assembly(LLVMBuilderRef b, const char *text, const char
 /* Links and inlines the built-in functions that are still called. */
 bool nvptx_link_builtins(struct variant *variant);
 
+/* nvptx_local.c */
+void nvptx_move_local_variables(struct unit *unit);
+
 /* nvptx_mend.c */
 /* Before optimization, and after it. */
 void nvptx_keep_multiply_adds(struct unit *unit, LLVMValueRef function);
