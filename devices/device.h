@@ -9,6 +9,7 @@
 #include <CL/cl.h>
 
 #include "base/bytes.h"
+#include "devices/features.h"
 #include "devices/target.h"
 
 struct device_attribute {
@@ -39,6 +40,7 @@ struct device_info {
     bool error_correction, dedicated_local_memory;
     bool shares_host_memory; /* buffers can live at a host address */
     bool wants_group_hint;   /* even generic code is faster when made for a group size */
+    cl_device_svm_capabilities svm;
     struct image_limits images;
     struct device_attribute attributes[16]; /* answers to the vendor's own queries */
     size_t attribute_count;
@@ -70,6 +72,9 @@ struct mem_request {
     /* Devices that share host memory use this in place, and others ignore it. May be NULL. */
     void *host;
     bool host_visible; /* must have a host address even on a GPU, where it is then pinned */
+    /* For shared virtual memory: the host has memory at the buffer's `address` too. On a GPU those
+     * are other bytes, which count as any host memory does. */
+    bool shared;
     const struct image_layout *image;
 };
 
@@ -114,7 +119,13 @@ struct launch_arg {
         struct device_mem *mem; /* NULL is a valid buffer */
         uint32_t sampler;
     };
+    size_t offset; /* ARG_BUFFER: of a pointer into shared virtual memory */
 };
+
+static inline uint64_t launch_arg_address(const struct launch_arg *arg)
+{
+    return arg->mem ? arg->mem->address + arg->offset : 0;
+}
 
 /* Unused dimensions have size 1 and offset 0. */
 struct range {
@@ -227,20 +238,6 @@ enum {
     MAX_DRIVERS = 4
 };
 size_t drivers_selected(const struct driver *drivers[MAX_DRIVERS]);
-
-/* The OpenCL C extensions and features that every target has. */
-#define COMMON_FEATURES                                                                     \
-    "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics "                       \
-    "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics "                 \
-    "cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics "                        \
-    "cl_khr_int64_extended_atomics cl_khr_fp64 __opencl_c_fp64 __opencl_c_int64 "           \
-    "cl_ext_cxx_for_opencl __opencl_c_generic_address_space "                               \
-    "__opencl_c_program_scope_global_variables __opencl_c_work_group_collective_functions " \
-    "__opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst "                      \
-    "__opencl_c_atomic_scope_device __opencl_c_atomic_scope_all_devices"
-#define SPIRV_FEATURES \
-    "cl_khr_il_program cl_khr_spirv_no_integer_wrap_decoration cl_khr_spirv_linkonce_odr"
-#define IMAGE_FEATURES "cl_khr_3d_image_writes __opencl_c_3d_image_writes __opencl_c_images"
 
 static inline struct copy copy_linear(struct copy_end from, struct copy_end to, size_t size)
 {

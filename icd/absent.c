@@ -10,77 +10,7 @@ static cl_int lack(const void *handle, enum object_kind kind, cl_int error, cons
     return reject(error, "TailorCL has no %s", feature);
 }
 
-/* ---- Shared virtual memory ---- */
-
-void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
-{
-    return result(
-        NULL, lack(context, OBJECT_CONTEXT, CL_INVALID_OPERATION, "shared virtual memory"), NULL);
-}
-
-void clSVMFree(cl_context context, void *svm_pointer)
-{
-    lack(context, OBJECT_CONTEXT, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int
-clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void *svm_pointers[],
-                 void(CL_CALLBACK *pfn_free_func)(cl_command_queue queue, cl_uint num_svm_pointers,
-                                                  void *svm_pointers[], void *user_data),
-                 void *user_data, cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
-                 cl_event *event)
-{
-    return lack(command_queue, OBJECT_QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void *dst_ptr,
-                          const void *src_ptr, size_t size, cl_uint num_events_in_wait_list,
-                          const cl_event *event_wait_list, cl_event *event)
-{
-    return lack(command_queue, OBJECT_QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMemFill(cl_command_queue command_queue, void *svm_ptr, const void *pattern,
-                           size_t pattern_size, size_t size, cl_uint num_events_in_wait_list,
-                           const cl_event *event_wait_list, cl_event *event)
-{
-    return lack(command_queue, OBJECT_QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags,
-                       void *svm_ptr, size_t size, cl_uint num_events_in_wait_list,
-                       const cl_event *event_wait_list, cl_event *event)
-{
-    return lack(command_queue, OBJECT_QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMUnmap(cl_command_queue command_queue, void *svm_ptr,
-                         cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
-                         cl_event *event)
-{
-    return lack(command_queue, OBJECT_QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers,
-                              const void **svm_pointers, const size_t *sizes,
-                              cl_mem_migration_flags flags, cl_uint num_events_in_wait_list,
-                              const cl_event *event_wait_list, cl_event *event)
-{
-    return lack(command_queue, OBJECT_QUEUE, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void *arg_value)
-{
-    return lack(kernel, OBJECT_KERNEL, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name,
-                           size_t param_value_size, const void *param_value)
-{
-    return lack(kernel, OBJECT_KERNEL, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-/* ---- Other optional features ---- */
+/* ---- Optional features ---- */
 
 cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size,
                     cl_uint pipe_max_packets, const cl_pipe_properties *properties,

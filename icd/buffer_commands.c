@@ -130,11 +130,7 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
     TRY(check_enqueue(enqueue));
     TRY(check_buffer(queue, buffer, 0));
     TRY(place_in_line(buffer, offset, size, &place));
-    if (!pattern || !pattern_size || pattern_size > 128 || pattern_size & (pattern_size - 1))
-        return reject(CL_INVALID_VALUE, "a pattern has a power of two of bytes, up to 128");
-    if (offset % pattern_size || size % pattern_size)
-        return reject(CL_INVALID_VALUE, "offset %zu and size %zu must be multiples of %zu", offset,
-                      size, pattern_size);
+    TRY(check_pattern(pattern, pattern_size, offset, size));
     return transfer_fill(enqueue, buffer, offset, size, (struct bytes){pattern, pattern_size});
 }
 

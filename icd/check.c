@@ -83,7 +83,7 @@ cl_int check_mem(cl_command_queue queue, cl_mem mem)
     if (mem->context != queue->context)
         return reject(CL_INVALID_CONTEXT, "the memory object is of another context than the queue");
     cl_uint alignment = queue->device->backend->info.base_alignment;
-    if (mem->origin % alignment)
+    if (mem_visible_origin(mem) % alignment)
         return reject(CL_MISALIGNED_SUB_BUFFER_OFFSET,
                       "this device needs a sub-buffer's origin to be a multiple of %u", alignment);
     return CL_SUCCESS;
@@ -110,6 +110,26 @@ cl_int check_host_access(cl_mem mem, unsigned access)
         return reject(CL_INVALID_OPERATION, "the object's flags forbid the host to read it");
     if (access & HOST_WRITES && mem->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))
         return reject(CL_INVALID_OPERATION, "the object's flags forbid the host to write it");
+    return CL_SUCCESS;
+}
+
+cl_int check_pattern(const void *pattern, size_t pattern_size, size_t start, size_t size)
+{
+    if (!pattern || !pattern_size || pattern_size > 128 || pattern_size & (pattern_size - 1))
+        return reject(CL_INVALID_VALUE, "a pattern has a power of two of bytes, up to 128");
+    if (start % pattern_size || size % pattern_size)
+        return reject(CL_INVALID_VALUE, "start %zu and size %zu must be multiples of %zu", start,
+                      size, pattern_size);
+    return CL_SUCCESS;
+}
+
+cl_int check_migration(const void *list, cl_uint count, cl_mem_migration_flags flags)
+{
+    if (!count || !list)
+        return reject(CL_INVALID_VALUE, "there is nothing to migrate");
+    if (flags & ~(cl_mem_migration_flags)(CL_MIGRATE_MEM_OBJECT_HOST |
+                                          CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED))
+        return reject(CL_INVALID_VALUE, "%#lx has unknown migration flags", (unsigned long)flags);
     return CL_SUCCESS;
 }
 

@@ -41,6 +41,19 @@ cl_int check_mem(cl_command_queue queue, cl_mem mem);
 /* For a query about a kernel on a device, which may be NULL if the kernel has only one. */
 cl_int check_kernel_on(cl_kernel kernel, cl_device_id *device, const struct kernel_part **part);
 
+static inline cl_int check_argument_index(cl_kernel kernel, cl_uint index)
+{
+    TRY(check_object(kernel, OBJECT_KERNEL));
+    if (index >= kernel->signature->arg_count)
+        return reject(CL_INVALID_ARG_INDEX, "%s has %u arguments, and none with index %u",
+                      kernel->signature->name, kernel->signature->arg_count, index);
+    return CL_SUCCESS;
+}
+
+/* `start` and `size` are in bytes. */
+cl_int check_pattern(const void *pattern, size_t pattern_size, size_t start, size_t size);
+cl_int check_migration(const void *list, cl_uint count, cl_mem_migration_flags flags);
+
 enum host_access {
     HOST_READS = 1,
     HOST_WRITES = 2,

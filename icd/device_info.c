@@ -48,7 +48,6 @@ static const struct {
     FIXED(CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, cl_uint, 0),
     FIXED(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, cl_uint, 0),
     FIXED(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 0),
-    FIXED(CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities, 0),
     FIXED(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, size_t, MAX_VARIABLE_SIZE),
     FIXED(CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, size_t, MAX_VARIABLES_SIZE),
     FIXED(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, cl_device_device_enqueue_capabilities, 0),
@@ -251,6 +250,8 @@ static cl_int answer_memory(const struct device_info *info, cl_device_info name,
                       info->dedicated_local_memory ? CL_LOCAL : CL_GLOBAL);
     case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
         return ANSWER(cl_bool, info->error_correction);
+    case CL_DEVICE_SVM_CAPABILITIES:
+        return ANSWER(cl_device_svm_capabilities, info->svm);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
         return ANSWER(cl_bool, info->shares_host_memory);
     default:

@@ -72,15 +72,6 @@ cl_int clReleaseKernel(cl_kernel kernel)
     return user_release(kernel, OBJECT_KERNEL);
 }
 
-static cl_int check_argument_index(cl_kernel kernel, cl_uint index)
-{
-    TRY(check_object(kernel, OBJECT_KERNEL));
-    if (index >= kernel->signature->arg_count)
-        return reject(CL_INVALID_ARG_INDEX, "%s has %u arguments, and none with index %u",
-                      kernel->signature->name, kernel->signature->arg_count, index);
-    return CL_SUCCESS;
-}
-
 static cl_int check_argument_size(const struct arg_signature *declared, size_t size,
                                   size_t expected)
 {
@@ -105,6 +96,7 @@ static cl_int set_memory(cl_kernel kernel, const struct arg_signature *declared,
         return reject(CL_INVALID_ARG_VALUE, "the image's flags forbid what argument %s does",
                       declared->name);
     arg->mem = mem;
+    arg->shared = NULL;
     return CL_SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 /* Creating buffers, and what buffers and images have in common. */
 #include "icd/query.h"
 #include "intercept/mapping.h"
+#include "intercept/svm.h"
 
 static cl_int create_buffer(cl_context context, const cl_mem_properties *properties,
                             cl_mem_flags flags, size_t size, void *host_ptr, cl_mem *out)
@@ -19,6 +20,13 @@ static cl_int create_buffer(cl_context context, const cl_mem_properties *propert
                             .size = size,
                             .properties = properties,
                             .host.host = host_ptr};
+    if (flags & CL_MEM_USE_HOST_PTR) {
+        struct place shared = svm_place(context, host_ptr);
+        if (shared.mem && !range_fits(shared.offset, size, shared.mem->size))
+            return reject(CL_INVALID_BUFFER_SIZE, "%zu bytes overrun the shared memory", size);
+        spec.parent = shared.mem;
+        spec.origin = shared.offset;
+    }
     return mem_create(context, &spec, out);
 }
 
@@ -41,7 +49,7 @@ static cl_int create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_cre
                                 const cl_buffer_region *region, cl_mem *out)
 {
     TRY(check_object(parent, OBJECT_MEM));
-    if (!mem_is_buffer(parent) || parent->parent)
+    if (!mem_is_buffer(parent) || mem_visible_parent(parent))
         return reject(CL_INVALID_MEM_OBJECT, "only a whole buffer can have sub-buffers");
     TRY(inherit_mem_flags(parent, &flags));
     if (type != CL_BUFFER_CREATE_TYPE_REGION || !region)
@@ -110,11 +118,11 @@ cl_int clGetMemObjectInfo(cl_mem mem, cl_mem_info name, size_t capacity, void *v
     case CL_MEM_CONTEXT:
         return ANSWER(cl_context, mem->context);
     case CL_MEM_ASSOCIATED_MEMOBJECT:
-        return ANSWER(cl_mem, mem->parent);
+        return ANSWER(cl_mem, mem_visible_parent(mem));
     case CL_MEM_OFFSET:
-        return ANSWER(size_t, mem_is_buffer(mem) ? mem->origin : 0);
+        return ANSWER(size_t, mem_is_buffer(mem) ? mem_visible_origin(mem) : 0);
     case CL_MEM_USES_SVM_POINTER:
-        return ANSWER(cl_bool, CL_FALSE);
+        return ANSWER(cl_bool, mem_is_buffer(mem) && mem->root->shared);
     case CL_MEM_PROPERTIES:
         return answer(query, mem->properties.words, mem->properties.size);
     default:
@@ -137,11 +145,7 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const c
 {
     const struct enqueue *enqueue = ENQUEUE(CL_COMMAND_MIGRATE_MEM_OBJECTS, false);
     TRY(check_enqueue(enqueue));
-    if (!count || !mems)
-        return reject(CL_INVALID_VALUE, "there are no memory objects");
-    if (flags & ~(cl_mem_migration_flags)(CL_MIGRATE_MEM_OBJECT_HOST |
-                                          CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED))
-        return reject(CL_INVALID_VALUE, "%#lx has unknown migration flags", (unsigned long)flags);
+    TRY(check_migration(mems, count, flags));
     for (cl_uint i = 0; i < count; i++)
         TRY(check_mem(queue, mems[i]));
     return transfer_migrate(enqueue, mems, count, flags);

@@ -62,6 +62,7 @@ cl_int context_create(const cl_device_id *devices, size_t count,
         return CL_OUT_OF_HOST_MEMORY;
     object_init(&context->base, OBJECT_CONTEXT, context_destroy);
     pthread_mutex_init(&context->lock, NULL);
+    pthread_rwlock_init(&context->svm_lock, NULL);
     list_init(&context->queues);
     context->devices = calloc(count, sizeof *devices);
 

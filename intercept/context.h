@@ -18,6 +18,9 @@ struct _cl_context {
     atomic_uint deferred; /* calls of context_when_idle() that are still waiting */
     pthread_mutex_t lock; /* guards `queues`; taken before a queue's lock */
     struct list queues;
+
+    pthread_rwlock_t svm_lock; /* guards `svm`; no other is taken while it is held */
+    void *svm;                 /* a tree of the allocations of shared virtual memory */
 };
 
 cl_int context_create(const cl_device_id *devices, size_t count,

@@ -14,6 +14,7 @@ static void kernel_destroy(struct object *object)
     object_release(kernel->program);
     free(kernel->args);
     free(kernel->values);
+    buffer_finish(&kernel->reachable);
     free(kernel);
 }
 
@@ -158,7 +159,12 @@ cl_int kernel_clone(cl_kernel kernel, cl_kernel *out)
     TRY(kernel_create(kernel->program, kernel->signature->name, out));
     memcpy((*out)->args, kernel->args, kernel->signature->arg_count * sizeof *kernel->args);
     memcpy((*out)->values, kernel->values, kernel->values_size);
-    return CL_SUCCESS;
+    if (kernel->reachable.size)
+        buffer_append(&(*out)->reachable, kernel->reachable.data, kernel->reachable.size);
+    if (!(*out)->reachable.failed)
+        return CL_SUCCESS;
+    object_release(*out);
+    return CL_OUT_OF_HOST_MEMORY;
 }
 
 cl_ulong kernel_local_size(cl_kernel kernel, const struct kernel_part *part)

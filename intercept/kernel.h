@@ -10,6 +10,7 @@ struct kernel_arg {
         size_t local_size;
         uint32_t sampler;
     };
+    const void *shared; /* ARG_BUFFER: a pointer into shared virtual memory, in place of `mem` */
 };
 
 /* The kernel on one back end. All NULL if the program is not built for it. */
@@ -28,6 +29,7 @@ struct _cl_kernel {
     struct kernel_arg *args;
     uint8_t *values;
     size_t values_size;
+    struct buffer reachable;    /* the pointers of CL_KERNEL_EXEC_INFO_SVM_PTRS */
     struct kernel_part parts[]; /* by slot */
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "intercept/printf.h"
+#include "intercept/svm.h"
 
 /* Most launches have none. */
 struct launch_epilogue {
@@ -88,37 +89,65 @@ static cl_int resolve_arguments(cl_kernel kernel, unsigned slot, struct command 
         const struct arg_signature *declared = &signature->args[i];
         const struct kernel_arg *set = &kernel->args[i];
         struct launch_arg *arg = &command->launch.args[i];
-        *arg = (struct launch_arg){declared->kind, declared->alignment, declared->size, {NULL}};
+        *arg = (struct launch_arg){declared->kind, declared->alignment, declared->size, {NULL}, 0};
         if (declared->kind == ARG_VALUE) {
             arg->value = kernel->values + set->value_offset;
         } else if (declared->kind == ARG_LOCAL) {
             arg->size = set->local_size;
         } else if (declared->kind == ARG_SAMPLER) {
             arg->sampler = set->sampler;
-        } else if (set->mem) {
-            TRY(mem_handle(set->mem, slot, &arg->mem));
+        } else if (set->mem || set->shared) {
+            struct place place = {.mem = set->mem};
+            if (set->shared &&
+                !(place = svm_place_or_end(kernel->program->context, set->shared)).mem)
+                return reject(CL_INVALID_KERNEL_ARGS, "argument %zu of %s has been freed", i,
+                              signature->name);
+            arg->offset = place.offset;
+            TRY(mem_handle(place.mem, slot, &arg->mem));
             command->uses[command->use_count++] = (struct mem_use){
-                set->mem, set->mem->origin, set->mem->size, true, declared->written};
+                place.mem, place.mem->origin, place.mem->size, true, declared->written};
         }
     }
     command->launch.arg_count = signature->arg_count;
     return CL_SUCCESS;
 }
 
-cl_int launch_enqueue_part(const struct enqueue *enqueue, cl_kernel kernel,
-                           const struct kernel_part *part, const struct range *range,
-                           const struct whole_range *whole)
+/* With one back end, memory is where it is needed. */
+static size_t reachable_count(cl_kernel kernel)
+{
+    return kernel->program->context->backend_count > 1 ? kernel->reachable.size / sizeof(void *)
+                                                       : 0;
+}
+
+/* Shared virtual memory that the kernel reaches through pointers in memory. */
+static cl_int use_reachable(cl_kernel kernel, unsigned slot, struct command *command)
+{
+    const void *const *pointers = (const void *const *)kernel->reachable.data;
+    for (size_t i = 0; i < reachable_count(kernel); i++) {
+        cl_mem mem = svm_place_or_end(kernel->program->context, pointers[i]).mem;
+        if (!mem)
+            continue;
+        TRY(mem_allocate(mem, slot));
+        command->uses[command->use_count++] = (struct mem_use){mem, 0, mem->size, true, true};
+    }
+    return CL_SUCCESS;
+}
+
+/* `uses` has room for the arguments and for what they reach. */
+static cl_int enqueue_using(const struct enqueue *enqueue, cl_kernel kernel,
+                            const struct kernel_part *part, const struct range *range,
+                            const struct whole_range *whole, struct mem_use *uses)
 {
     cl_command_queue queue = enqueue->queue;
     /* The device's limit on the size of the arguments keeps these small. */
     struct launch_arg args[part->signature->arg_count + 2];
-    struct mem_use uses[part->signature->arg_count + 1];
     struct command command = {.work = WORK_LAUNCH,
                               .launch = {.range = *range, .args = args},
                               .uses = uses,
                               .kernel = kernel};
 
     TRY(resolve_arguments(kernel, queue->slot, &command));
+    TRY(use_reachable(kernel, queue->slot, &command));
     if (whole)
         args[command.launch.arg_count++] =
             (struct launch_arg){.kind = ARG_VALUE, .size = sizeof *whole, .value = whole};
@@ -148,6 +177,19 @@ cl_int launch_enqueue_part(const struct enqueue *enqueue, cl_kernel kernel,
         queue_watch(*watched.event);
     object_release(own);
     return CL_SUCCESS;
+}
+
+cl_int launch_enqueue_part(const struct enqueue *enqueue, cl_kernel kernel,
+                           const struct kernel_part *part, const struct range *range,
+                           const struct whole_range *whole)
+{
+    size_t own = kernel->signature->arg_count + 1, reachable = reachable_count(kernel);
+    struct mem_use few[own], *uses = reachable ? calloc(own + reachable, sizeof *uses) : few;
+    cl_int err =
+        uses ? enqueue_using(enqueue, kernel, part, range, whole, uses) : CL_OUT_OF_HOST_MEMORY;
+    if (reachable)
+        free(uses);
+    return err;
 }
 
 cl_int launch_enqueue(const struct enqueue *enqueue, cl_kernel kernel, const struct range *range)

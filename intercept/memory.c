@@ -27,8 +27,10 @@ static void mem_destroy(struct object *object)
 static cl_int create_handle(cl_mem mem, unsigned slot)
 {
     struct device *backend = mem->context->backends[slot];
-    struct mem_request request = {
-        .size = mem->size, .host = mem->host_ptr, .image = mem_is_buffer(mem) ? NULL : &mem->image};
+    struct mem_request request = {.size = mem->size,
+                                  .host = mem->host_ptr,
+                                  .shared = mem->shared,
+                                  .image = mem_is_buffer(mem) ? NULL : &mem->image};
     struct device_mem *handle = NULL;
     cl_int err = CL_SUCCESS;
     pthread_mutex_lock(&mem->root->lock);
@@ -60,6 +62,20 @@ static unsigned first_slot(cl_context context)
     return 0;
 }
 
+/* A device with memory of its own decides the address. The others use the host's memory there. */
+static cl_int place_shared(cl_mem mem)
+{
+    unsigned slot = first_slot(mem->context);
+    for (unsigned i = 0; i < mem->context->backend_count; i++) {
+        const struct device_info *info = &mem->context->backends[i]->info;
+        slot = info->svm && !info->shares_host_memory ? i : slot;
+    }
+    cl_int err = mem_allocate(mem, slot);
+    if (!err)
+        mem->host_ptr = (void *)mem->handles[slot]->address;
+    return err;
+}
+
 /* With one back end, allocating now reports a lack of memory where applications look for it, and
  * keeps the time out of the first command. */
 static cl_int place_root(cl_mem mem, const struct copy_end *host)
@@ -70,9 +86,11 @@ static cl_int place_root(cl_mem mem, const struct copy_end *host)
             return CL_OUT_OF_HOST_MEMORY;
         mem->stretches[mem->stretch_count++] =
             (struct stretch){mem->size, host->host ? 1u << slot : 0};
-        if (!host->host)
+        if (!host->host && !mem->shared)
             return CL_SUCCESS;
     }
+    if (mem->shared)
+        return place_shared(mem);
     cl_int err = mem_allocate(mem, slot);
     return err || !host->host ? err : mem_initialize(mem, slot, host);
 }
@@ -89,6 +107,7 @@ cl_int mem_create(cl_context context, const struct mem_spec *spec, cl_mem *out)
     mem->type = spec->image ? spec->image->type : CL_MEM_OBJECT_BUFFER;
     mem->flags = spec->flags;
     mem->size = spec->size;
+    mem->shared = spec->shared;
     mem->parent = object_retain(spec->parent);
     mem->root = spec->parent ? spec->parent->root : mem;
     if (spec->image)

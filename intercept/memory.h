@@ -25,6 +25,7 @@ struct _cl_mem {
     cl_mem parent;  /* retained; NULL for a root */
     cl_mem root;
     size_t origin;             /* within the root */
+    bool shared;               /* an allocation of shared virtual memory, which is at `host_ptr` */
     struct image_layout image; /* unless it is a buffer */
     struct properties properties;
 
@@ -46,6 +47,7 @@ struct mem_spec {
     const cl_mem_properties *properties;
     /* A root's CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR; the pitches are an image's. */
     struct copy_end host;
+    bool shared;
     /* A view's place. */
     cl_mem parent;
     size_t origin;
@@ -56,6 +58,22 @@ cl_int mem_create(cl_context context, const struct mem_spec *spec, cl_mem *out);
 static inline bool mem_is_buffer(cl_mem mem)
 {
     return mem->type == CL_MEM_OBJECT_BUFFER;
+}
+
+/* A buffer made of shared virtual memory is a view of the allocation, but not to the application.
+ */
+static inline cl_mem mem_visible_parent(cl_mem mem)
+{
+    return mem->parent && !mem->parent->shared ? mem->parent : NULL;
+}
+
+/* Within the root that the application knows. */
+static inline size_t mem_visible_origin(cl_mem mem)
+{
+    cl_mem top = mem;
+    while (mem_visible_parent(top))
+        top = top->parent;
+    return mem->origin - top->origin;
 }
 
 cl_int mem_allocate(cl_mem mem, unsigned slot);

@@ -19,14 +19,13 @@ static bool ids_fit_32_bits(const struct range *range, const struct device_info 
     return true;
 }
 
-static uint16_t alignment_class(const struct device_mem *mem)
+static uint16_t alignment_class(uint64_t address)
 {
-    uint64_t address = mem ? mem->address : 0;
     return address % 128 == 0 ? 128 : address % 16 == 0 ? 16 : 0;
 }
 
-/* Sets `no_alias` of each buffer, by the addresses that the kernel will receive. Returns whether
- * all of them have it. */
+/* Sets `no_alias` of each buffer, by the addresses that the kernel will receive: those of the whole
+ * allocation, for a pointer into shared virtual memory. Returns whether all of them have it. */
 static bool mark_disjoint(const struct kernel_signature *kernel, const struct launch *launch,
                           struct variant_key *key)
 {
@@ -87,7 +86,7 @@ static void derive_arguments(const struct kernel_signature *kernel, const struct
             key->assumed |= SPEC_BIT(SPEC_LOCAL_SIZES);
         }
         if (arg->kind == ARG_BUFFER && allowed & SPEC_BIT(SPEC_ALIGNMENT)) {
-            facts->alignment = alignment_class(arg->mem);
+            facts->alignment = alignment_class(launch_arg_address(arg));
             if (facts->alignment)
                 key->assumed |= SPEC_BIT(SPEC_ALIGNMENT);
             else

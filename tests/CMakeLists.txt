@@ -71,9 +71,9 @@ black_box_program(generated kernels test_support)
 target_sources(generated_kernels PRIVATE generated/generator.c generated/grammar.c)
 black_box_test(generated.kernels generated_kernels *)
 
-foreach(name buffers builtins contexts devices events image_kernels images
-    kernels language launches lifetimes linking optional programs
-    sub_devices sub_groups transfers)
+foreach(name buffers builtins contexts devices events halves image_kernels images
+    kernels language launches lifetimes linking local_memory optional programs
+    sub_devices sub_groups svm transfers)
   black_box_program(api ${name} test_support)
   black_box_test(api.${name} api_${name} *)
 endforeach()

@@ -5,67 +5,68 @@
 #include <stddef.h>
 
 /* name in cuda.h less its first word, value */
-#define CUDA_CONSTANTS(X)                                         \
-    X(CUDA_, SUCCESS, 0)                                          \
-    X(CUDA_, ERROR_OUT_OF_MEMORY, 2)                              \
-    X(CUDA_, ERROR_DEINITIALIZED, 4)                              \
-    X(CUDA_, ERROR_NOT_READY, 600)                                \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)             \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)                   \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5)                    \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)       \
-    X(CU_, DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 9)             \
-    X(CU_, DEVICE_ATTRIBUTE_WARP_SIZE, 10)                        \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 12)          \
-    X(CU_, DEVICE_ATTRIBUTE_CLOCK_RATE, 13)                       \
-    X(CU_, DEVICE_ATTRIBUTE_GPU_OVERLAP, 15)                      \
-    X(CU_, DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)             \
-    X(CU_, DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, 17)              \
-    X(CU_, DEVICE_ATTRIBUTE_INTEGRATED, 18)                       \
-    X(CU_, DEVICE_ATTRIBUTE_ECC_ENABLED, 32)                      \
-    X(CU_, DEVICE_ATTRIBUTE_PCI_BUS_ID, 33)                       \
-    X(CU_, DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 34)                    \
-    X(CU_, DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                    \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)   \
-    X(CU_, DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 40)               \
-    X(CU_, DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 50)                    \
-    X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)         \
-    X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)         \
-    X(CU_, DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 82) \
-    X(CU_, FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)               \
-    X(CU_, FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                   \
-    X(CU_, FUNC_ATTRIBUTE_NUM_REGS, 4)                            \
-    X(CU_, FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)       \
-    X(CU_, STREAM_NON_BLOCKING, 1)                                \
-    X(CU_, EVENT_DISABLE_TIMING, 2)                               \
-    X(CU_, MEMHOSTALLOC_PORTABLE, 1)                              \
-    X(CU_, MEMHOSTALLOC_DEVICEMAP, 2)                             \
-    X(CU_, MEMORYTYPE_HOST, 1)                                    \
-    X(CU_, MEMORYTYPE_DEVICE, 2)                                  \
-    X(CU_, MEMORYTYPE_ARRAY, 3)                                   \
-    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH, 24)          \
-    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH, 27)  \
-    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS, 29) \
-    X(CU_, AD_FORMAT_UNSIGNED_INT8, 1)                            \
-    X(CU_, AD_FORMAT_UNSIGNED_INT16, 2)                           \
-    X(CU_, AD_FORMAT_UNSIGNED_INT32, 3)                           \
-    X(CU_, AD_FORMAT_SIGNED_INT8, 8)                              \
-    X(CU_, AD_FORMAT_SIGNED_INT16, 9)                             \
-    X(CU_, AD_FORMAT_SIGNED_INT32, 10)                            \
-    X(CU_, AD_FORMAT_HALF, 16)                                    \
-    X(CU_, AD_FORMAT_FLOAT, 32)                                   \
-    X(CUDA_, ARRAY3D_LAYERED, 1)                                  \
-    X(CUDA_, ARRAY3D_SURFACE_LDST, 2)                             \
-    X(CU_, RESOURCE_TYPE_ARRAY, 0)                                \
-    X(CU_, TR_ADDRESS_MODE_WRAP, 0)                               \
-    X(CU_, TR_ADDRESS_MODE_CLAMP, 1)                              \
-    X(CU_, TR_ADDRESS_MODE_BORDER, 3)                             \
-    X(CU_, TR_FILTER_MODE_POINT, 0)                               \
-    X(CU_, TR_FILTER_MODE_LINEAR, 1)                              \
-    X(CU_, TRSF_READ_AS_INTEGER, 1)                               \
-    X(CU_, TRSF_NORMALIZED_COORDINATES, 2)                        \
-    X(CU_, JIT_ERROR_LOG_BUFFER, 5)                               \
-    X(CU_, JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                    \
+#define CUDA_CONSTANTS(X)                                          \
+    X(CUDA_, SUCCESS, 0)                                           \
+    X(CUDA_, ERROR_OUT_OF_MEMORY, 2)                               \
+    X(CUDA_, ERROR_DEINITIALIZED, 4)                               \
+    X(CUDA_, ERROR_NOT_READY, 600)                                 \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)              \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)                    \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5)                     \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)        \
+    X(CU_, DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 9)              \
+    X(CU_, DEVICE_ATTRIBUTE_WARP_SIZE, 10)                         \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 12)           \
+    X(CU_, DEVICE_ATTRIBUTE_CLOCK_RATE, 13)                        \
+    X(CU_, DEVICE_ATTRIBUTE_GPU_OVERLAP, 15)                       \
+    X(CU_, DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)              \
+    X(CU_, DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, 17)               \
+    X(CU_, DEVICE_ATTRIBUTE_INTEGRATED, 18)                        \
+    X(CU_, DEVICE_ATTRIBUTE_ECC_ENABLED, 32)                       \
+    X(CU_, DEVICE_ATTRIBUTE_PCI_BUS_ID, 33)                        \
+    X(CU_, DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 34)                     \
+    X(CU_, DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                     \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)    \
+    X(CU_, DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 40)                \
+    X(CU_, DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 50)                     \
+    X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)          \
+    X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 82)  \
+    X(CU_, DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+    X(CU_, FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                \
+    X(CU_, FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                    \
+    X(CU_, FUNC_ATTRIBUTE_NUM_REGS, 4)                             \
+    X(CU_, FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
+    X(CU_, STREAM_NON_BLOCKING, 1)                                 \
+    X(CU_, EVENT_DISABLE_TIMING, 2)                                \
+    X(CU_, MEMHOSTALLOC_PORTABLE, 1)                               \
+    X(CU_, MEMHOSTALLOC_DEVICEMAP, 2)                              \
+    X(CU_, MEMORYTYPE_HOST, 1)                                     \
+    X(CU_, MEMORYTYPE_DEVICE, 2)                                   \
+    X(CU_, MEMORYTYPE_ARRAY, 3)                                    \
+    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH, 24)           \
+    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH, 27)   \
+    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS, 29)  \
+    X(CU_, AD_FORMAT_UNSIGNED_INT8, 1)                             \
+    X(CU_, AD_FORMAT_UNSIGNED_INT16, 2)                            \
+    X(CU_, AD_FORMAT_UNSIGNED_INT32, 3)                            \
+    X(CU_, AD_FORMAT_SIGNED_INT8, 8)                               \
+    X(CU_, AD_FORMAT_SIGNED_INT16, 9)                              \
+    X(CU_, AD_FORMAT_SIGNED_INT32, 10)                             \
+    X(CU_, AD_FORMAT_HALF, 16)                                     \
+    X(CU_, AD_FORMAT_FLOAT, 32)                                    \
+    X(CUDA_, ARRAY3D_LAYERED, 1)                                   \
+    X(CUDA_, ARRAY3D_SURFACE_LDST, 2)                              \
+    X(CU_, RESOURCE_TYPE_ARRAY, 0)                                 \
+    X(CU_, TR_ADDRESS_MODE_WRAP, 0)                                \
+    X(CU_, TR_ADDRESS_MODE_CLAMP, 1)                               \
+    X(CU_, TR_ADDRESS_MODE_BORDER, 3)                              \
+    X(CU_, TR_FILTER_MODE_POINT, 0)                                \
+    X(CU_, TR_FILTER_MODE_LINEAR, 1)                               \
+    X(CU_, TRSF_READ_AS_INTEGER, 1)                                \
+    X(CU_, TRSF_NORMALIZED_COORDINATES, 2)                         \
+    X(CU_, JIT_ERROR_LOG_BUFFER, 5)                                \
+    X(CU_, JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                     \
     X(CU_, JIT_INPUT_PTX, 1)
 
 /* our name, name in cuda.h */
@@ -137,6 +138,7 @@
     X(module_load, cuModuleLoadData, (nv_module *, const void *))                               \
     X(module_unload, cuModuleUnload, (nv_module))                                               \
     X(module_function, cuModuleGetFunction, (nv_function *, nv_module, const char *))           \
+    X(module_global, cuModuleGetGlobal_v2, (nv_address *, size_t *, nv_module, const char *))   \
     X(function_attribute, cuFuncGetAttribute, (int *, nv_enum, nv_function))                    \
     X(function_set_attribute, cuFuncSetAttribute, (nv_function, nv_enum, int))                  \
     X(launch, cuLaunchKernel,                                                                   \

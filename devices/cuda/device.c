@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "devices/cuda/driver.h"
+#include "devices/cuda/local_memory.h"
 
 struct cuda_api cuda;
 
@@ -100,6 +101,14 @@ static void describe_images(const struct cuda_device *device, struct device_info
     image_complete_limits(info);
 }
 
+/* From Volta on, a kernel may ask for more than the usual amount. */
+static cl_ulong local_memory_of(const struct cuda_device *device)
+{
+    cl_uint usual = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
+    cl_uint most = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    return most > usual + LOCAL_PADDING ? most - LOCAL_PADDING : usual;
+}
+
 static void describe_device(const struct cuda_device *device, struct device_info *info)
 {
     const cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST |
@@ -119,7 +128,8 @@ static void describe_device(const struct cuda_device *device, struct device_info
         /* What NVIDIA's OpenCL advertises. Applications size their buffers from it. */
         .max_allocation = memory / 4,
         .cache_size = attribute(device, NV_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
-        .local_memory = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+        .local_memory = local_memory_of(device),
+        .sub_group_size = attribute(device, NV_DEVICE_ATTRIBUTE_WARP_SIZE),
         .max_constant_buffer = attribute(device, NV_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY),
         .cache_line = 128,
         .base_alignment = 256,
@@ -129,6 +139,7 @@ static void describe_device(const struct cuda_device *device, struct device_info
         .double_fp = ieee,
         .error_correction = attribute(device, NV_DEVICE_ATTRIBUTE_ECC_ENABLED),
         .dedicated_local_memory = true,
+        .svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER,
     };
     cuda.device_name(info->name, sizeof info->name, device->handle);
     for (unsigned d = 0; d < 3; d++) {

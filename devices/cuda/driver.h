@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #include "devices/cuda/api.h"
+#include "devices/cuda/mirror.h"
 #include "devices/gpu/stream.h"
 #include "devices/image.h"
 
@@ -37,6 +38,8 @@ struct cuda_mem {
     struct device_mem base;
     bool owns_memory, is_image;
     struct cuda_image image;
+    nv_address allocation; /* of device memory; a mirror starts at the next page */
+    struct mirror *mirror;
 };
 
 static inline struct cuda_device *cuda_device(struct device *device)

@@ -3,17 +3,14 @@
 
 #include "base/log.h"
 #include "devices/cuda/driver.h"
+#include "devices/cuda/local_memory.h"
 #include "devices/gpu/commands.h"
 
 struct cuda_function {
     struct function base;
     nv_module module;
     nv_function kernel;
-};
-
-/* Room for the gaps that align `local` arguments, when they add up to all of local memory. */
-enum {
-    LOCAL_PADDING = 4096
+    size_t moved_local; /* bytes of dynamic local memory that hold its variables */
 };
 
 cl_int cuda_code_finalize(struct device *device, struct bytes code, struct buffer *native)
@@ -60,6 +57,10 @@ static nv_result load(struct cuda_function *function, struct bytes code)
         cuda.function_set_attribute(
             function->kernel, NV_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
             (int)function->base.device->info.local_memory + LOCAL_PADDING - fixed_local);
+    size_t units = 0;
+    if (!result &&
+        !cuda.module_global(&(nv_address){0}, &units, function->module, MOVED_LOCAL_SYMBOL))
+        function->moved_local = units * MOVED_LOCAL_UNIT;
     function->base.max_group_items = (size_t)items;
     function->base.registers = (unsigned)registers;
     return result;
@@ -98,7 +99,7 @@ nv_result cuda_issue_launch(const struct launch *launch, void *stream)
     struct pieces pieces = pieces_of(launch, function->base.device->info.max_grid);
     void *parameters[launch->arg_count + 1];
     uint64_t words[launch->arg_count + 1];
-    size_t local_bytes = gpu_bind_arguments(launch, parameters, words);
+    size_t local_bytes = function->moved_local + gpu_bind_arguments(launch, parameters, words);
     parameters[launch->arg_count] = &pieces.block;
 
     nv_result result = NV_SUCCESS;

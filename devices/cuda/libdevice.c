@@ -52,8 +52,8 @@ struct target cuda_target(int version)
         .library = libdevice ? libdevice : "",
         .identity = identity,
         .features = COMMON_FEATURES
-        " " IMAGE_FEATURES
-        " cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll",
+        " " IMAGE_FEATURES " " SUB_GROUP_FEATURES
+        " cl_khr_fp16 cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll",
         .fused_multiply_add = true,
     };
 }

@@ -1,23 +1,42 @@
 /* Device memory and pinned host memory, and copying and filling them. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "devices/cuda/driver.h"
 #include "devices/gpu/commands.h"
 
-static nv_result allocate(struct device_mem *mem, bool pinned)
+static nv_result allocate_pinned(struct device_mem *mem)
 {
     nv_address address = 0;
-    nv_result result;
-    if (pinned) {
-        result = cuda.host_alloc(&mem->host, mem->size,
-                                 NV_MEMHOSTALLOC_PORTABLE | NV_MEMHOSTALLOC_DEVICEMAP);
-        if (result == NV_SUCCESS)
-            result = cuda.host_address(&address, mem->host, 0);
-    } else {
-        result = cuda.mem_alloc(&address, mem->size);
-    }
+    nv_result result = cuda.host_alloc(&mem->host, mem->size,
+                                       NV_MEMHOSTALLOC_PORTABLE | NV_MEMHOSTALLOC_DEVICEMAP);
+    if (result == NV_SUCCESS)
+        result = cuda.host_address(&address, mem->host, 0);
     mem->address = address;
+    return result;
+}
+
+/* A mirror takes whole pages, which must be this allocation's alone. */
+static nv_result allocate_shared(struct cuda_mem *mem)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), size = size_align(mem->base.size, page);
+    nv_result result = cuda.mem_alloc(&mem->allocation, size + page);
+    if (result != NV_SUCCESS)
+        return result;
+    mem->base.address = size_align(mem->allocation, page);
+    mem->mirror = mirror_create(mem->base.address, size);
+    return mem->mirror ? NV_SUCCESS : NV_ERROR_OUT_OF_MEMORY;
+}
+
+static nv_result allocate(struct cuda_mem *mem, const struct mem_request *request)
+{
+    if (request->host_visible)
+        return allocate_pinned(&mem->base);
+    if (request->shared)
+        return allocate_shared(mem);
+    nv_result result = cuda.mem_alloc(&mem->allocation, mem->base.size);
+    mem->base.address = mem->allocation;
     return result;
 }
 
@@ -45,8 +64,7 @@ static cl_int create(struct device_mem base, const struct mem_request *request,
     cl_int err = CL_SUCCESS;
     if (mem->owns_memory || request->image) {
         cuda_enter(base.device);
-        err = cuda_leave(request->image ? add_image(mem, request->image)
-                                        : allocate(&mem->base, request->host_visible),
+        err = cuda_leave(request->image ? add_image(mem, request->image) : allocate(mem, request),
                          "allocate memory");
     }
     if (err) {
@@ -77,9 +95,10 @@ void cuda_mem_destroy(struct device_mem *base)
     if (mem->is_image) {
         cuda_enter(base->device);
         cuda_leave(cuda_image_finish(&mem->image), "free an image");
-    } else if (mem->owns_memory && (base->host || base->address)) {
+    } else if (mem->owns_memory && (base->host || mem->allocation)) {
+        mirror_destroy(mem->mirror);
         cuda_enter(base->device);
-        cuda_leave(base->host ? cuda.host_free(base->host) : cuda.mem_free(base->address),
+        cuda_leave(base->host ? cuda.host_free(base->host) : cuda.mem_free(mem->allocation),
                    "free memory");
     }
     free(mem);
@@ -103,7 +122,7 @@ static struct nv_copy_end describe_end(const struct copy_end *end)
         described.device = end->mem->address + end->offset;
     } else {
         described.type = NV_MEMORYTYPE_HOST;
-        described.host = (const char *)end->host + end->offset;
+        described.host = mirror_reach((const char *)end->host + end->offset);
     }
     return described;
 }

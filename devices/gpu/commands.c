@@ -23,7 +23,7 @@ size_t gpu_bind_arguments(const struct launch *launch, void **parameters, uint64
         } else if (arg->kind == ARG_SAMPLER) {
             words[i] = arg->sampler;
         } else {
-            words[i] = arg->mem ? arg->mem->address : 0;
+            words[i] = launch_arg_address(arg);
         }
     }
     return local_end;

@@ -62,6 +62,7 @@ static void describe_device(struct device_info *info)
         .timer_resolution = 1,
         .shares_host_memory = true,
         .wants_group_hint = true,
+        .svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
         .images = {.size_2d = {16384, 16384}, .size_3d = {2048, 2048, 2048}, .layers = 2048},
     };
     QUERY(CL_DEVICE_NAME, info->name);

@@ -111,9 +111,12 @@ static cl_int set_argument(struct pocl_function *function, cl_uint index,
     uint64_t word = 0, bit = index < REMEMBERED_ARGS ? UINT64_C(1) << index : 0;
     if (small)
         memcpy(&word, bytes.data, bytes.size);
-    if (small && function->remembered & bit && function->words[index] == word)
+    if (small && !arg->offset && function->remembered & bit && function->words[index] == word)
         return CL_SUCCESS;
     function->remembered &= ~bit;
+    if (arg->offset)
+        return pocl_api(function->kernel)
+            ->clSetKernelArgSVMPointer(function->kernel, index, (void *)launch_arg_address(arg));
     TRY(pocl_api(function->kernel)
             ->clSetKernelArg(function->kernel, index, bytes.size, bytes.data));
     if (small) {

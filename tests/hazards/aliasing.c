@@ -126,29 +126,32 @@ enum {
     ARENA = 2 * HALF
 };
 
-static void copy_rows(cl_kernel k, u32 *svm, size_t to, size_t from)
+static void copy_rows(cl_kernel k, u32 *target, u32 *source, size_t to, size_t from)
 {
     u32 host[ARENA];
     fill(host, ARENA, 1);
-    svm_copy(svm, host, sizeof host);
-    CL(clSetKernelArgSVMPointer(k, 0, svm + to));
-    CL(clSetKernelArgSVMPointer(k, 1, svm + from));
+    svm_copy(target, host, sizeof host);
+    svm_copy(source, host, sizeof host);
+    CL(clSetKernelArgSVMPointer(k, 0, target + to));
+    CL(clSetKernelArgSVMPointer(k, 1, source + from));
     run(k, N, GROUP);
     for (size_t i = 0; i < N; i++)
         for (size_t j = 0; j < 8; j++)
             host[to + i * ROW + j] = host[from + i * ROW + j] + 1;
-    expect_svm(svm, host, ARENA);
+    expect_svm(target, host, ARENA);
 }
 
-/* Unequal pointers that overlap.  Each work-item stays inside its own row. */
+/* Unequal pointers that overlap.  Each work-item stays inside its own row. Within one allocation
+ * nothing says how far a pointer reaches, so even distant ones may alias. */
 HAZARD(alias_svm_overlap)
 {
-    u32 *svm = svm_words(ARENA);
+    u32 *svm = svm_words(ARENA), *other = svm_words(ARENA);
     cl_kernel k = kernel_of(alias_kernels, __func__);
-    TRAIN(copy_rows(k, svm, HALF, 0));
-    ONCE(copy_rows(k, svm, 4, 0));
-    ONCE(copy_rows(k, svm, 1, 0));
-    ONCE(copy_rows(k, svm, 0, 1));
+    TRAIN(copy_rows(k, svm, other, HALF, 0));
+    ONCE(copy_rows(k, svm, svm, HALF, 0));
+    ONCE(copy_rows(k, svm, svm, 4, 0));
+    ONCE(copy_rows(k, svm, svm, 1, 0));
+    ONCE(copy_rows(k, svm, svm, 0, 1));
     ASSUMED_FROM_START(__func__, "no_alias=[0,1]", TRAINED);
 }
 
@@ -212,6 +215,7 @@ HAZARD(alias_pointer_in_memory)
 
 HAZARD(alias_pointer_in_scalar)
 {
+    hazard_compiles_every_run(); /* the address is a value, and differs between runs */
     hidden_pointer(__func__, 0);
 }
 

@@ -258,6 +258,7 @@ static bool emit(struct variant *variant, struct buffer *code)
         forget_invariance(unit->module);
     if (!unit_run_passes(unit, "globaldce", NULL))
         return false;
+    nvptx_move_local_variables(unit);
     variant_dump_ir(variant, ".ll");
     if (!unit_verify(unit, unit->module))
         return false;

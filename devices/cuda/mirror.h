@@ -1,0 +1,20 @@
+/* Host memory at the addresses of device memory, for shared virtual memory.
+ *
+ * With unified addressing, the driver keeps the addresses of its allocations reserved in the
+ * process, and inaccessible. A mirror puts pages there, which the application uses while it has the
+ * memory mapped. The driver would take those addresses for the device's, so copies reach the same
+ * pages through a second mapping. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct mirror;
+
+/* Both are multiples of the page size, and the range is within one allocation. NULL on failure. */
+struct mirror *mirror_create(uint64_t address, size_t size);
+/* Leaves the range reserved. Accepts NULL. */
+void mirror_destroy(struct mirror *mirror);
+
+/* The address by which the driver can reach the host's memory at `pointer`. */
+const void *mirror_reach(const void *pointer);

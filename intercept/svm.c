@@ -1,0 +1,178 @@
+#include "intercept/svm.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "base/status.h"
+
+/* Two GPUs cannot have memory of their own at one address. */
+cl_device_svm_capabilities svm_capabilities(cl_context context)
+{
+    cl_device_svm_capabilities common = ~(cl_device_svm_capabilities)0;
+    unsigned with_own_memory = 0;
+    for (unsigned slot = 0; slot < context->backend_count; slot++) {
+        const struct device_info *info = &context->backends[slot]->info;
+        if (!info->svm)
+            continue;
+        common &= info->svm;
+        with_own_memory += !info->shares_host_memory;
+    }
+    return with_own_memory > 1 || !~common ? 0 : common;
+}
+
+/* ---- The context's allocations: a tree by address ---- */
+
+struct allocation {
+    uintptr_t start;
+    size_t size;
+    cl_mem mem;
+};
+
+static int compare_allocations(const void *a, const void *b)
+{
+    const struct allocation *x = a, *y = b;
+    if (ranges_overlap(x->start, x->size, y->start, y->size))
+        return 0;
+    return x->start < y->start ? -1 : 1;
+}
+
+/* Called with the lock held. */
+static struct allocation *find(cl_context context, const void *pointer)
+{
+    struct allocation probe = {(uintptr_t)pointer, 1, NULL};
+    struct allocation **found = tfind(&probe, &context->svm, compare_allocations);
+    return found ? *found : NULL;
+}
+
+cl_int svm_allocate(cl_context context, size_t size, void **pointer)
+{
+    struct allocation *allocation = malloc(sizeof *allocation);
+    struct mem_spec spec = {.flags = CL_MEM_READ_WRITE, .size = size, .shared = true};
+    cl_mem mem = NULL;
+    cl_int err = allocation ? mem_create(context, &spec, &mem) : CL_OUT_OF_HOST_MEMORY;
+    if (!err) {
+        *allocation = (struct allocation){(uintptr_t)mem->host_ptr, size, mem};
+        *pointer = mem->host_ptr;
+        pthread_rwlock_wrlock(&context->svm_lock);
+        if (!tsearch(allocation, &context->svm, compare_allocations))
+            err = CL_OUT_OF_HOST_MEMORY;
+        pthread_rwlock_unlock(&context->svm_lock);
+    }
+    if (err) {
+        object_release(mem);
+        free(allocation);
+    }
+    return err;
+}
+
+bool svm_free(cl_context context, void *pointer)
+{
+    pthread_rwlock_wrlock(&context->svm_lock);
+    struct allocation *allocation = find(context, pointer);
+    bool starts_there = allocation && allocation->start == (uintptr_t)pointer;
+    if (starts_there)
+        tdelete(allocation, &context->svm, compare_allocations);
+    pthread_rwlock_unlock(&context->svm_lock);
+    if (starts_there) {
+        object_release(allocation->mem);
+        free(allocation);
+    }
+    return starts_there;
+}
+
+struct place svm_place(cl_context context, const void *pointer)
+{
+    struct place place = {.host = (void *)pointer};
+    pthread_rwlock_rdlock(&context->svm_lock);
+    const struct allocation *allocation = find(context, pointer);
+    if (allocation)
+        place = (struct place){allocation->mem, NULL, (uintptr_t)pointer - allocation->start, 0, 0};
+    pthread_rwlock_unlock(&context->svm_lock);
+    return place;
+}
+
+struct place svm_place_or_end(cl_context context, const void *pointer)
+{
+    struct place place = svm_place(context, pointer);
+    if (place.mem || !pointer)
+        return place;
+    struct place last = svm_place(context, (const char *)pointer - 1);
+    last.offset++;
+    return last.mem ? last : place;
+}
+
+/* ---- Commands ---- */
+
+/* A driver copies only to or from a buffer, and that keeps the copy in its turn. */
+static cl_int copy_through_buffer(const struct enqueue *enqueue, struct place from, struct place to,
+                                  const size_t region[3])
+{
+    struct place between = {.row_pitch = region[0], .slice_pitch = region[0]};
+    struct mem_spec spec = {.flags = CL_MEM_READ_WRITE, .size = region[0]};
+    TRY(mem_create(enqueue->queue->context, &spec, &between.mem));
+
+    cl_event filled = NULL;
+    struct enqueue first = *enqueue, second = *enqueue;
+    first.event = &filled;
+    first.blocking = false;
+    second.waits = (struct wait_list){1, &filled};
+    cl_int err = transfer_copy(&first, from, between, region);
+    if (!err)
+        err = transfer_copy(&second, between, to, region);
+    object_release(filled);
+    object_release(between.mem);
+    return err;
+}
+
+cl_int svm_enqueue_copy(const struct enqueue *enqueue, struct place from, struct place to,
+                        size_t size)
+{
+    const size_t region[3] = {size, 1, 1};
+    from.row_pitch = from.slice_pitch = to.row_pitch = to.slice_pitch = size;
+    return (from.mem || to.mem || !size ? transfer_copy : copy_through_buffer)(enqueue, from, to,
+                                                                               region);
+}
+
+struct freeing {
+    svm_free_function function;
+    void *data;
+    cl_uint count;
+    void *pointers[];
+};
+
+static void CL_CALLBACK free_all(cl_event event, cl_int status, void *data)
+{
+    struct freeing *freeing = data;
+    if (status == CL_COMPLETE && freeing->function)
+        freeing->function(event->queue, freeing->count, freeing->pointers, freeing->data);
+    for (cl_uint i = 0; status == CL_COMPLETE && !freeing->function && i < freeing->count; i++)
+        svm_free(event->context, freeing->pointers[i]);
+    free(freeing);
+}
+
+cl_int svm_enqueue_free(const struct enqueue *enqueue, void *const *pointers, cl_uint count,
+                        svm_free_function function, void *data)
+{
+    struct freeing *freeing = malloc(sizeof *freeing + count * sizeof *pointers);
+    if (!freeing)
+        return CL_OUT_OF_HOST_MEMORY;
+    *freeing = (struct freeing){function, data, count};
+    for (cl_uint i = 0; i < count; i++)
+        freeing->pointers[i] = pointers[i];
+
+    cl_event event = NULL;
+    struct enqueue watched = *enqueue;
+    watched.event = &event;
+    cl_int err = enqueue_command(&watched, &(struct command){0});
+    if (!err)
+        err = event_add_callback(event, CL_COMPLETE, free_all, freeing);
+    if (err)
+        free(freeing);
+    else
+        queue_watch(event);
+    if (!err && enqueue->event)
+        *enqueue->event = event;
+    else
+        object_release(event);
+    return err;
+}

@@ -1,0 +1,27 @@
+/* Shared virtual memory. An allocation is a buffer that the application knows by its address, which
+ * is the same on the host and on the context's devices. So copying, mapping, migration and deferred
+ * destruction are those of buffers, and aliasing is judged by whole allocations. */
+#pragma once
+
+#include "intercept/transfer.h"
+
+/* What all of the context's devices can do with one allocation. */
+cl_device_svm_capabilities svm_capabilities(cl_context context);
+
+cl_int svm_allocate(cl_context context, size_t size, void **pointer);
+/* False unless an allocation starts there. */
+bool svm_free(cl_context context, void *pointer);
+
+/* The place that a pointer leads to: within an allocation, or else in host memory. */
+struct place svm_place(cl_context context, const void *pointer);
+/* Likewise, but a pointer just past an allocation counts as one into it. */
+struct place svm_place_or_end(cl_context context, const void *pointer);
+
+typedef void(CL_CALLBACK *svm_free_function)(cl_command_queue queue, cl_uint count, void **pointers,
+                                             void *data);
+
+cl_int svm_enqueue_copy(const struct enqueue *enqueue, struct place from, struct place to,
+                        size_t size);
+/* `function` may be NULL, for svm_free(). */
+cl_int svm_enqueue_free(const struct enqueue *enqueue, void *const *pointers, cl_uint count,
+                        svm_free_function function, void *data);

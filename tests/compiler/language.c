@@ -1,0 +1,176 @@
+/* OpenCL C 3.0, sub-groups, halves and large local memory, in the code for GPUs. */
+#include "devices/cuda/local_memory.h"
+#include "devices/features.h"
+#include "tests/compiler/fixture.h"
+
+static struct compiled compile_modern(struct target target, const char *source)
+{
+    target.features = target.kind == TARGET_NVPTX ? COMMON_FEATURES
+                          " " IMAGE_FEATURES " cl_khr_fp16 " SUB_GROUP_FEATURES
+                                                  : COMMON_FEATURES;
+    struct launch launch = {.assumed = specializations_of_level(1), .options = "-cl-std=CL3.0"};
+    return compile_for(target, source, launch);
+}
+
+static const char *checked_ptx(const char *source)
+{
+    const char *ptx = compile_modern(gpu(), source).text;
+    expect_lacks(ptx, ".extern .func");
+    expect_to_assemble(ptx);
+    return ptx;
+}
+
+#define TILED(GLOBAL, LOCAL, PRIVATE) \
+    "#define G " #GLOBAL "\n#define L " #LOCAL "\n#define P " #PRIVATE "\n" SOURCE(         \
+        typedef struct { const G float *from; L float *tile; int width; } view;             \
+        void stage(P view *v, int i) { v->tile[get_local_id(0)] = v->from[i]; }             \
+        void gather(P float *sum, const L float *begin, const L float *end) {               \
+            for (const L float *p = begin; p != end; p++) *sum += *p;                       \
+        }                                                                                   \
+        void put(G float *to, float value) { *to = value; }                                 \
+        kernel void k(global float *out, const global float *in, int width) {               \
+            local float tile[64];                                                           \
+            view v = {in, tile, width};                                                     \
+            float sum = 0;                                                                  \
+            stage(&v, get_global_id(0));                                                    \
+            barrier(CLK_LOCAL_MEM_FENCE);                                                   \
+            gather(&sum, tile, tile + v.width);                                             \
+            put(out + get_global_id(0), sum);                                               \
+        })
+
+TEST(generic_helpers_give_the_code_of_annotated_ones)
+{
+    const char *generic = checked_ptx(TILED(, , ));
+    const char *annotated = checked_ptx(TILED(global, local, private));
+    expect_has(generic, "ld.global.nc");
+    expect_lacks(generic, "cvta.shared");
+    assert_int_equal(count_of(generic, "\n"), count_of(annotated, "\n"));
+    assert_int_equal(count_of(generic, "ld.shared"), count_of(annotated, "ld.shared"));
+}
+
+TEST(a_function_is_copied_for_each_combination_of_spaces_and_need_not_be_inlined)
+{
+    const char *settled = compile_modern(gpu(), SOURCE(
+        __attribute__((noinline)) void step(uint *state) { *state = *state * 1664525 + 1; }
+        kernel void k(global uint *out) {
+            uint own = *out;
+            step(&own);
+            step(&own);
+            step(out + own);
+        })).settled;
+    expect_lacks(settled, "addrspace(4)");
+    assert_int_equal(count_of(settled, "define internal"), 1);
+    assert_int_equal(count_of(settled, "call spir_func void @step"), 2);
+}
+
+static const char everything[] = SOURCE(
+    constant int table[] = {1, 2};
+    global atomic_long total = 5;
+    global struct { constant int *entry; int words[9]; } state = {table, {1}};
+    kernel void k(global int *out, local int *cells, int choice) {
+        int own = 0, *p = choice == 0 ? (int *)out : choice == 1 ? (int *)cells : &own;
+        float whole, *q = choice ? &whole : (float *)out;
+        *p = work_group_scan_inclusive_add(state.entry[choice]) + get_fence(p) + sincos(whole, q);
+        vstore_half_rtz(vload_half(1, (half *)p), 0, (half *)p);
+        if (to_local(p))
+            atomic_fetch_add((atomic_int *)p, work_group_broadcast(own, 3));
+        state.words[choice] = atomic_fetch_min_explicit(&total, own, memory_order_acq_rel);
+    });
+
+TEST(ambiguous_pointers_variables_and_collectives_compile_for_nvptx)
+{
+    const char *ptx = checked_ptx(everything);
+    expect_has(ptx, "shfl.sync");
+    expect_has(ptx, "atom.global.min.s64");
+}
+
+TEST(they_compile_for_amdgpu)
+{
+    expect_has(compile_modern(amd("gfx90a"), everything).text, "flat_store");
+}
+
+TEST(a_barrier_of_the_group_costs_no_fence)
+{
+    const char *source = "kernel void k() { work_group_barrier(CLK_GLOBAL_MEM_FENCE, SCOPE); }";
+    struct buffer text = {0};
+    for (int wide = 0; wide < 2; wide++) {
+        buffer_printf(&text, "#define SCOPE memory_scope_%s\n%s", wide ? "device" : "work_group",
+                      source);
+        assert_int_equal(count_of(checked_ptx(buffer_text(&text)), "membar"), wide);
+        buffer_finish(&text);
+    }
+}
+
+TEST(sub_group_functions_are_warp_instructions)
+{
+    const char *ptx = checked_ptx("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" SOURCE(
+        kernel void k(global long *p, global half *h) {
+            long x = p[get_sub_group_id() * get_enqueued_num_sub_groups()];
+            if (x > 0)
+                x = sub_group_ballot(x & 1).x + sub_group_shuffle_xor((char)x, 1);
+            sub_group_barrier(CLK_GLOBAL_MEM_FENCE, memory_scope_sub_group);
+            p[get_sub_group_local_id()] = sub_group_scan_exclusive_max(x);
+            *h = sub_group_reduce_min(*h) + work_group_reduce_add(*h);
+        }));
+    expect_has(ptx, "activemask");
+    expect_has(ptx, "vote.sync.ballot");
+    expect_has(ptx, "bar.warp.sync");
+    expect_lacks(ptx, "membar");
+}
+
+TEST(every_kind_of_function_of_halves_compiles)
+{
+    const char *ptx = checked_ptx("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                                  "#define AT(type) (*(volatile global type *)p)\n" SOURCE(
+        kernel void k(global half *p, local half *l, read_only image2d_t in, half y) {
+            half x = AT(half), out;
+            half3 v = AT(half3);
+            int3 n;
+            AT(half) = fma(x, y, x) / sqrt(x) + mad(x, y, y) * floor(x) - copysign(x, y);
+            AT(half) = tgamma(x) + nextafter(x, y) + fract(x, &out) + modf(x, l) + nan(AT(ushort));
+            AT(half3) = remquo(v, v + y, &n) + ldexp(v, n) + normalize(cross(v, v * y)) + rint(v);
+            AT(short3) = isnormal(v) + signbit(v) + convert_short3_sat_rtp(v) + (v < y);
+            AT(half8) = convert_half8_rtz(AT(long8)) + convert_half8(AT(double8)) + vload8(1, p);
+            AT(half4) = read_imageh(in, AT(int2)) + shuffle(AT(half2), AT(ushort4));
+            AT(double16) = convert_double16(select(AT(half16), AT(half16), AT(short16)));
+            event_t done = async_work_group_copy(l, p, 9, 0);
+            wait_group_events(1, &done);
+        }));
+    expect_has(ptx, "fma.rn.f16");
+}
+
+TEST(only_variables_beyond_the_static_limit_move_to_dynamic_memory)
+{
+    const char *source = SOURCE(kernel void k(global int *p, local int *given) {
+        local char few[3];
+        local int many[WORDS];
+        few[p[0]] = many[p[1]] = given[p[2]] = 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        p[0] = few[1] + many[5] + given[7];
+    });
+    struct buffer small = {0}, large = {0};
+    buffer_printf(&small, "#define WORDS 12000\n%s", source);
+    buffer_printf(&large, "#define WORDS 32000\n%s", source);
+    expect_lacks(checked_ptx(buffer_text(&small)), MOVED_LOCAL_SYMBOL);
+    const char *ptx = checked_ptx(buffer_text(&large));
+    expect_has(ptx, MOVED_LOCAL_SYMBOL "[1001]");
+    expect_has(ptx, "128128"); /* where the argument starts */
+    assert_int_equal(count_of(ptx, ".shared .align"), 1);
+    buffer_finish(&small);
+    buffer_finish(&large);
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(generic_helpers_give_the_code_of_annotated_ones),
+        CASE(a_function_is_copied_for_each_combination_of_spaces_and_need_not_be_inlined),
+        CASE(ambiguous_pointers_variables_and_collectives_compile_for_nvptx),
+        CASE(they_compile_for_amdgpu),
+        CASE(a_barrier_of_the_group_costs_no_fence),
+        CASE(sub_group_functions_are_warp_instructions),
+        CASE(every_kind_of_function_of_halves_compiles),
+        CASE(only_variables_beyond_the_static_limit_move_to_dynamic_memory),
+    };
+    return RUN_CASES(cases);
+}
