@@ -25,7 +25,7 @@ bool target_by_name(const char *name, struct target *target)
         *target = (struct target){.kind = TARGET_SPIRV,
                                   .library = "",
                                   .identity = "",
-                                  .features = COMMON_FEATURES,
+                                  .features = COMMON_FEATURES " " IMAGE_FEATURES,
                                   .fused_multiply_add = true};
     else
         return false;

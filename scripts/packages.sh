@@ -5,6 +5,14 @@ has_apt() {
     command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
 }
 
+# Prints those of the named packages that this distribution has.
+available() {
+    local package
+    for package in "$@"; do
+        [[ ! $(apt-cache show "$package" 2>/dev/null) ]] || echo "$package"
+    done
+}
+
 # Installs those of the named packages that are missing, and says which. On other systems it does
 # nothing, and CMake names what it cannot find.
 install_missing() {

@@ -11,11 +11,14 @@ from .model import Mode, SetupError
 class Device:
     driver: str
     stock_library: str
+    type: str = "gpu"
 
 
 DEVICES = {
-    "cpu": Device("pocl", "libpocl.so.2"),
+    "cpu": Device("pocl", "libpocl.so.2", "cpu"),
     "gpu": Device("cuda", "libnvidia-opencl.so.1"),
+    "amd": Device("hip", "libamdocl64.so"),
+    "intel": Device("level_zero", "/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so"),
 }
 
 SETTINGS = {
@@ -39,7 +42,7 @@ def prefix(product: Path, mode: Mode) -> list[str]:
 
 def environment(kind: str, mode: Mode, work: Path) -> dict[str, str]:
     variables = {name: value for name, value in os.environ.items() if name not in UNSET}
-    variables["CL_DEVICE_TYPE"] = kind
+    variables["CL_DEVICE_TYPE"] = DEVICES[kind].type
     variables.setdefault("POCL_CACHE_DIR", str(work / "pocl-cache"))
     if mode is Mode.STOCK:
         vendors = work / "stock-vendors"

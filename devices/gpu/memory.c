@@ -2,10 +2,48 @@
 
 #include <stdlib.h>
 
+#include "base/status.h"
+#include "devices/image.h"
+
 struct gpu_mem {
     struct device_mem base;
     void (*release)(struct device_mem *mem); /* NULL for a view */
+    struct device_mem *descriptor;           /* NULL for a buffer */
 };
+
+static cl_int upload(struct device_mem *to, const void *from)
+{
+    const struct driver *driver = to->device->driver;
+    const struct copy copy = copy_linear((struct copy_end){.host = (void *)from},
+                                         (struct copy_end){.mem = to}, to->size);
+    struct stream *stream;
+    TRY(driver->stream_create(to->device, NULL, &stream));
+    cl_int err = driver->copy(stream, &copy, NULL), finished = driver->stream_finish(stream);
+    driver->stream_destroy(stream);
+    return err ? err : finished;
+}
+
+static cl_int add_descriptor(struct gpu_mem *mem, const struct image_layout *layout)
+{
+    struct device *device = mem->base.device;
+    struct image_descriptor descriptor = image_describe(layout);
+    descriptor.pixels = mem->base.address;
+    TRY(device->driver->mem_create(device, &(struct mem_request){.size = sizeof descriptor},
+                                   &mem->descriptor));
+    return upload(mem->descriptor, &descriptor);
+}
+
+static cl_int complete(struct gpu_mem *mem, cl_int err, const struct mem_request *request,
+                       struct device_mem **out)
+{
+    if (!err && request->image)
+        err = add_descriptor(mem, request->image);
+    if (err)
+        gpu_mem_destroy(&mem->base);
+    else
+        *out = &mem->base;
+    return err;
+}
 
 cl_int gpu_mem_create(struct device *device, const struct mem_request *request,
                       cl_int (*allocate)(struct device_mem *mem, bool pinned),
@@ -14,14 +52,8 @@ cl_int gpu_mem_create(struct device *device, const struct mem_request *request,
     struct gpu_mem *mem = malloc(sizeof *mem);
     if (!mem)
         return CL_OUT_OF_HOST_MEMORY;
-    *mem = (struct gpu_mem){{.device = device, .size = request->size}, release};
-    cl_int err = allocate(&mem->base, request->host_visible);
-    if (err) {
-        gpu_mem_destroy(&mem->base);
-        return err;
-    }
-    *out = &mem->base;
-    return CL_SUCCESS;
+    *mem = (struct gpu_mem){{.device = device, .size = request->size}, release, NULL};
+    return complete(mem, allocate(&mem->base, request->host_visible), request, out);
 }
 
 cl_int gpu_mem_view(struct device_mem *parent, size_t origin, const struct mem_request *request,
@@ -32,14 +64,34 @@ cl_int gpu_mem_view(struct device_mem *parent, size_t origin, const struct mem_r
         return CL_OUT_OF_HOST_MEMORY;
     view->base = (struct device_mem){
         .device = parent->device, .address = parent->address + origin, .size = request->size};
-    *out = &view->base;
-    return CL_SUCCESS;
+    return complete(view, CL_SUCCESS, request, out);
 }
 
 void gpu_mem_destroy(struct device_mem *base)
 {
     struct gpu_mem *mem = (struct gpu_mem *)base;
+    if (mem->descriptor)
+        gpu_mem_destroy(mem->descriptor);
     if (mem->release && (base->address || base->host))
         mem->release(base);
     free(mem);
+}
+
+void gpu_offer_images(struct device_info *info)
+{
+    info->images = (struct image_limits){
+        .size_2d = {16384, 16384}, .size_3d = {2048, 2048, 2048}, .layers = 2048};
+    image_complete_limits(info);
+}
+
+bool gpu_bind_images(const struct launch *launch, uint64_t *words)
+{
+    bool any = false;
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        if (launch->args[i].kind == ARG_IMAGE) {
+            words[i] = ((const struct gpu_mem *)launch->args[i].mem)->descriptor->address;
+            any = true;
+        }
+    }
+    return any;
 }

@@ -1,4 +1,5 @@
-/* Buffers of a GPU that has no images: the driver only allocates and frees. */
+/* The memory of a GPU whose driver only allocates and frees. An image is ordinary memory, as on a
+ * CPU, and its descriptor a small buffer of its own. */
 #pragma once
 
 #include "devices/device.h"
@@ -10,6 +11,11 @@ cl_int gpu_mem_create(struct device *device, const struct mem_request *request,
 cl_int gpu_mem_view(struct device_mem *parent, size_t origin, const struct mem_request *request,
                     struct device_mem **out);
 void gpu_mem_destroy(struct device_mem *mem);
+
+/* Needs `max_allocation`. */
+void gpu_offer_images(struct device_info *info);
+/* Follows gpu_bind_arguments(). Returns whether the launch has an image. */
+bool gpu_bind_images(const struct launch *launch, uint64_t *words);
 
 /* Host and device share one address space. */
 static inline char *copy_end_address(const struct copy_end *end)

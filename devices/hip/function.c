@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "devices/gpu/commands.h"
+#include "devices/gpu/memory.h"
 #include "devices/hip/driver.h"
 
 struct hip_function {
@@ -65,6 +66,7 @@ amd_result hip_issue_launch(const struct launch *launch, void *stream)
     void *parameters[launch->arg_count + 1];
     uint64_t words[launch->arg_count + 1];
     size_t local_bytes = gpu_bind_arguments(launch, parameters, words);
+    gpu_bind_images(launch, words);
     parameters[launch->arg_count] = &pieces.block;
     /* Gaps for alignment can carry the sum over the limit, and HIP does not check that. */
     if (function->fixed_local_bytes + local_bytes > function->base.device->info.local_memory)

@@ -67,7 +67,7 @@ struct target hip_target(int version)
         .kind = TARGET_AMDGPU,
         .library = buffer_text(&folders),
         .identity = buffer_text(&identity),
-        .features = COMMON_FEATURES " cl_amd_device_attribute_query",
+        .features = COMMON_FEATURES " " IMAGE_FEATURES " cl_amd_device_attribute_query",
         .fused_multiply_add = true,
         .code_version = version / HIP_VERSION_UNIT > HIP_OLDEST_VERSION ? 5 : 4,
     };

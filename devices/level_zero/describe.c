@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "devices/gpu/memory.h"
 #include "devices/level_zero/driver.h"
 
 enum {
@@ -139,11 +140,12 @@ static void describe_info(struct ze_device *device, const struct properties *all
     for (uint32_t i = 0; i < compute->numSubGroupSizes && i < ZE_SUBGROUPSIZE_COUNT; i++)
         info->group_multiple = size_max(info->group_multiple, compute->subGroupSizes[i]);
     describe_memory(device, all);
+    gpu_offer_images(info);
 }
 
 static void list_features(struct ze_device *device, ze_device_module_flags_t flags)
 {
-    char common[] = COMMON_FEATURES, *end = device->features;
+    char common[] = ZE_FEATURES, *end = device->features;
     for (char *rest = common, *name; (name = strsep(&rest, " "));) {
         ze_device_module_flags_t needed = strstr(name, "fp64") ? ZE_DEVICE_MODULE_FLAG_FP64
                                           : strstr(name, "khr_int64_")

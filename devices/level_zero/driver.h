@@ -39,6 +39,7 @@ extern const struct driver level_zero_driver;
     X(KernelCreate)                         \
     X(KernelDestroy)                        \
     X(KernelGetProperties)                  \
+    X(KernelSetIndirectAccess)              \
     X(KernelSetGroupSize)                   \
     X(KernelSetArgumentValue)               \
     X(CommandListCreateImmediate)           \
@@ -66,6 +67,9 @@ struct ze_api {
 
 extern struct ze_api ze; /* filled in before any device exists */
 
+/* A device may lack doubles, and atomics of 64 bits. */
+#define ZE_FEATURES COMMON_FEATURES " " IMAGE_FEATURES
+
 struct ze_device {
     struct device base;
     ze_driver_handle_t driver;
@@ -73,7 +77,7 @@ struct ze_device {
     uint32_t queue_group;
     uint64_t usual_allocation;            /* larger ones must be asked for */
     uint64_t ticks_per_second, tick_mask; /* of time stamps, which wrap */
-    char processor[16], identity[48], features[sizeof COMMON_FEATURES];
+    char processor[16], identity[48], features[sizeof ZE_FEATURES];
 
     pthread_mutex_t lock; /* guards what follows; `context` is constant while there are users */
     unsigned users;

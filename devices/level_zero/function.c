@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "devices/gpu/commands.h"
+#include "devices/gpu/memory.h"
 #include "devices/level_zero/driver.h"
 
 struct ze_function {
@@ -124,10 +125,16 @@ static ze_result_t set_arguments(const struct ze_function *function, const struc
     if (local_bytes && local_start + local_bytes > function->base.device->info.local_memory)
         return ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE;
 
-    ze_result_t result = ZE_RESULT_SUCCESS;
+    /* The driver keeps in the device's memory only what it knows that the kernel will use. */
+    ze_result_t result =
+        gpu_bind_images(launch, words)
+            ? ze.KernelSetIndirectAccess(function->kernel, ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE)
+            : ZE_RESULT_SUCCESS;
     for (*index = 0; !result && *index < launch->arg_count; ++*index) {
         const struct launch_arg *arg = &launch->args[*index];
-        size_t size = arg->kind == ARG_VALUE ? arg->size : arg->kind == ARG_BUFFER ? 8 : 4;
+        size_t size = arg->kind == ARG_VALUE                               ? arg->size
+                      : arg->kind == ARG_LOCAL || arg->kind == ARG_SAMPLER ? sizeof(uint32_t)
+                                                                           : sizeof(uint64_t);
         bool is_null = arg->kind == ARG_BUFFER && !words[*index];
         result = ze.KernelSetArgumentValue(function->kernel, *index, size,
                                            is_null ? NULL : parameters[*index]);

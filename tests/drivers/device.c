@@ -156,6 +156,8 @@ static void card_start(void)
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, theirs, CARD_SOCKET_FD);
     posix_spawn_file_actions_adddup2(&files, memory.file, CARD_MEMORY_FD);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
     posix_spawn_file_actions_addclosefrom_np(&files, CARD_MEMORY_FD + 1);
     char address[24];
     snprintf(address, sizeof address, "%lx", (unsigned long)memory_base);

@@ -386,6 +386,14 @@ static ze_result_t kernel_set_argument(ze_kernel_handle_t kernel, uint32_t index
     return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t kernel_set_indirect_access(ze_kernel_handle_t kernel,
+                                              ze_kernel_indirect_access_flags_t flags)
+{
+    BEGIN();
+    handle_check(kernel, kernel_kind);
+    return ZE_RESULT_SUCCESS;
+}
+
 TABLE(Global, global, .pfnInit = init)
 TABLE(Driver, driver, .pfnGet = driver_get, .pfnGetApiVersion = driver_version,
       .pfnGetProperties = driver_properties, .pfnGetExtensionProperties = driver_extensions)
@@ -402,4 +410,5 @@ TABLE(Module, module, .pfnCreate = module_create, .pfnDestroy = module_destroy,
 TABLE(ModuleBuildLog, module_build_log, .pfnDestroy = log_destroy)
 TABLE(Kernel, kernel, .pfnCreate = kernel_create, .pfnDestroy = kernel_destroy,
       .pfnGetProperties = kernel_properties, .pfnSetGroupSize = kernel_set_group,
+      .pfnSetIndirectAccess = kernel_set_indirect_access,
       .pfnSetArgumentValue = kernel_set_argument)

@@ -1,12 +1,14 @@
-# The drivers for AMD's and Intel's GPUs. Every test that CUDA gets, images aside, is registered for
+# The drivers for AMD's and Intel's GPUs. Every test that CUDA gets is registered for
 # their cards (labels amd and intel) and for their stand-ins (label stand_in). Of the latter, those
 # that `quick` does not match run only with `ctest -C thorough`.
 include(drivers/stand_ins.cmake)
 
 set(quick "^hazards\\..*\\.eager$|^api\\.(buffers|contexts|devices|events|kernels|launches|lifetimes")
-string(APPEND quick "|optional|programs|transfers)$|^cases$")
+string(APPEND quick "|images|optional|programs|transfers)$|^behaviour\\.spirv$|^cases$")
 set(label_hip amd)
 set(label_level_zero intel)
+set(target_hip amdgcn:gfx90a)
+set(target_level_zero spirv64)
 
 function(stand_in_test driver name program pattern)
   if(NOT name MATCHES "${quick}")
@@ -15,7 +17,8 @@ function(stand_in_test driver name program pattern)
   endif()
   set(test stand_in.${driver}.${name})
   if(${driver}_stand_in)
-    add_test(NAME ${test} ${when} COMMAND ${program} ${pattern})
+    add_test(NAME ${test} ${when} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/drivers/if-compiles
+      $<TARGET_FILE:tailorcl_cli> ${target_${driver}} $<TARGET_FILE:${program}> ${pattern})
   else()
     add_test(NAME ${test} ${when} COMMAND sh -c "echo 'skipped: no stand-in was built'; exit 77")
   endif()
@@ -24,7 +27,6 @@ function(stand_in_test driver name program pattern)
 endfunction()
 
 get_property(for_gpus DIRECTORY PROPERTY TAILORCL_GPU_TESTS)
-list(FILTER for_gpus EXCLUDE REGEX "image")
 set(all_back_ends ${back_ends})
 set(back_ends hip level_zero)
 foreach(test ${for_gpus})

@@ -1,6 +1,7 @@
 #include "specialize/compiler/ir/machine.h"
 
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/OptBisect.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Pass.h>
@@ -35,6 +36,12 @@ void machine_relax(LLVMValueRef instruction)
         exchange->setSuccessOrdering(AtomicOrdering::Monotonic);
         exchange->setFailureOrdering(AtomicOrdering::Monotonic);
     }
+}
+
+void machine_erase_named_metadata(LLVMModuleRef module, const char *name)
+{
+    if (NamedMDNode *node = unwrap(module)->getNamedMetadata(name))
+        node->eraseFromParent();
 }
 
 #if LLVM_VERSION_MAJOR <= 16

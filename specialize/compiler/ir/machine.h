@@ -16,6 +16,8 @@ void machine_set_scope(LLVMValueRef instruction, const char *scope);
 /* Leaves an atomic update or exchange with no order but that of its own location. */
 void machine_relax(LLVMValueRef instruction);
 
+void machine_erase_named_metadata(LLVMModuleRef module, const char *name);
+
 /* Has code generators leave out the optional pass of that name, for all that the context holds. The
  * name must last. Only for LLVM 16 and older. */
 void machine_skip_pass(LLVMContextRef context, const char *name);

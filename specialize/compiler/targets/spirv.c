@@ -297,11 +297,19 @@ static void describe_entry(const struct variant *variant)
         LLVMValueRef width = ir_int32(context, WIDEST_SUB_GROUP);
         ir_set_metadata(kernel, "intel_reqd_sub_group_size", ir_node(context, &width, 1));
     }
-    /* Without it, the translator takes built-in functions for imports. */
-    static const char language[] = "opencl.ocl.version";
-    LLVMValueRef version[] = {ir_int32(context, 2), ir_int32(context, 0)};
-    if (!LLVMGetNamedMetadataNumOperands(variant->unit->module, language))
-        LLVMAddNamedMetadataOperand(variant->unit->module, language, ir_node(context, version, 2));
+}
+
+/* Linked programs may name several. With none, the translator takes built-in functions for imports.
+ */
+static void state_language(const struct unit *unit)
+{
+    static const char *const names[] = {"opencl.ocl.version", "opencl.spir.version",
+                                        "spirv.Source",       "spirv.MemoryModel",
+                                        "spirv.Generator",    "spirv.ExecutionMode"};
+    LLVMValueRef version[] = {ir_int32(unit->context, 2), ir_int32(unit->context, 0)};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        machine_erase_named_metadata(unit->module, names[i]);
+    LLVMAddNamedMetadataOperand(unit->module, names[0], ir_node(unit->context, version, 2));
 }
 
 /* An OpString, before the first OpSource. */
@@ -347,8 +355,10 @@ static bool emit(struct variant *variant, struct buffer *code)
             continue;
         spirv_lower_calls(unit, function);
         settle_blocks(function);
+        spirv_type_pointers(unit, function);
     }
     describe_entry(variant);
+    state_language(unit);
     if (!unit_run_passes(unit, "globaldce", NULL))
         return false;
     variant_dump_ir(variant, ".ll");

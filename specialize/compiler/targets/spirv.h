@@ -11,8 +11,10 @@ LLVMValueRef spirv_call(LLVMBuilderRef b, const char *name, bool is_signed, LLVM
                         LLVMValueRef *args, unsigned count);
 /* The same pointer, but known to the translator as one to that type. */
 LLVMValueRef spirv_typed_pointer(LLVMBuilderRef b, LLVMValueRef pointer, LLVMTypeRef type);
-/* Rewrites fences, and the built-in functions that take pointers. */
+/* Rewrites fences, selects, freezes, and the built-in functions that take pointers. */
 void spirv_lower_calls(struct unit *unit, LLVMValueRef function);
+/* Leaves it no type to deduce where pointers meet. Comes last. */
+void spirv_type_pointers(struct unit *unit, LLVMValueRef function);
 
 /* spirv_intrinsics.c */
 /* Rewrites those that SPIR-V has no instruction for. */

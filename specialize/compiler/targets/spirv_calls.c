@@ -142,6 +142,26 @@ static void lower_fence(LLVMBuilderRef b, LLVMValueRef fence)
     ir_call(b, "_Z21__spirv_MemoryBarrierii", LLVMTypeOf(fence), args, 2);
 }
 
+/* SPIR-V 1.2 chooses only between scalars, or lane by lane. */
+static LLVMValueRef choose(LLVMBuilderRef b, LLVMValueRef condition, LLVMValueRef yes,
+                           LLVMValueRef no)
+{
+    LLVMTypeRef type = LLVMTypeOf(yes);
+    LLVMTypeKind kind = LLVMGetTypeKind(type);
+    if (kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind)
+        return LLVMBuildSelect(b, ir_broadcast(b, condition, ir_integers_like(type, 1)), yes, no,
+                               "");
+    LLVMValueRef whole = LLVMGetUndef(type);
+    unsigned count =
+        kind == LLVMStructTypeKind ? LLVMCountStructElementTypes(type) : LLVMGetArrayLength(type);
+    for (unsigned i = 0; i < count; i++)
+        whole = LLVMBuildInsertValue(b, whole,
+                                     choose(b, condition, LLVMBuildExtractValue(b, yes, i, ""),
+                                            LLVMBuildExtractValue(b, no, i, "")),
+                                     i, "");
+    return whole;
+}
+
 void spirv_lower_calls(struct unit *unit, LLVMValueRef function)
 {
     FOR_EACH_INSTRUCTION (instruction, function) {
@@ -150,6 +170,9 @@ void spirv_lower_calls(struct unit *unit, LLVMValueRef function)
         LLVMValueRef result = NULL;
         if (ir_is(instruction, LLVMFence))
             lower_fence(b, instruction);
+        else if (ir_is(instruction, LLVMSelect))
+            result = choose(b, LLVMGetOperand(instruction, 0), LLVMGetOperand(instruction, 1),
+                            LLVMGetOperand(instruction, 2));
         else if (ir_is(instruction, LLVMFreeze)) /* SPIR-V 1.2 has no poison */
             result = LLVMGetOperand(instruction, 0);
         else if (builtin_among(&builtin, "fract frexp lgamma_r modf remquo sincos"))
@@ -161,5 +184,30 @@ void spirv_lower_calls(struct unit *unit, LLVMValueRef function)
         if (result)
             LLVMReplaceAllUsesWith(instruction, result);
         LLVMInstructionEraseFromParent(instruction);
+    }
+}
+
+static void type_operands(struct unit *unit, LLVMValueRef instruction, LLVMTypeRef byte)
+{
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, i);
+        if (!ir_is_pointer(operand))
+            continue;
+        LLVMValueRef place = ir_is(instruction, LLVMPHI)
+                                 ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(instruction, i))
+                                 : instruction;
+        LLVMSetOperand(instruction, i,
+                       spirv_typed_pointer(unit_before(unit, place), operand, byte));
+    }
+}
+
+/* Version 15 crashes on a cycle of phis and selects whose type it has not found yet. So all that
+ * meet there point to bytes. Tested by only_ambiguous_accesses_stay_generic. */
+void spirv_type_pointers(struct unit *unit, LLVMValueRef function)
+{
+    FOR_EACH_INSTRUCTION (instruction, function) {
+        if (ir_is(instruction, LLVMPHI) || ir_is(instruction, LLVMSelect) ||
+            ir_is(instruction, LLVMICmp))
+            type_operands(unit, instruction, LLVMInt8TypeInContext(unit->context));
     }
 }

@@ -72,7 +72,8 @@ bool tune_threads(struct variant *variant)
             return false;
     }
     bool narrows = tuning.flags & TUNE_NARROW;
-    if (!optimize_remaining_loops(variant, !narrows))
+    /* How addresses should step depends on the machine, which for SPIR-V only the driver knows. */
+    if (!optimize_remaining_loops(variant, !narrows && variant->machine))
         return false;
     if (narrows)
         narrow_addresses(variant);
