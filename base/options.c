@@ -13,7 +13,7 @@
 
 const char *const log_level_names[] = {"off", "error", "warn", "info", "debug", NULL};
 static const char *const jit_names[] = {"background", "eager", NULL};
-static const char *const search_names[] = {"pruned", "exhaustive", NULL};
+static const char *const search_names[] = {"pruned", "exhaustive", "off", NULL};
 static const char *const vectorize_names[] = {"auto", "always", NULL};
 static const char *const vector_bits_names[] = {"128", "256", "512", NULL};
 static const char *const level_names[] = {"0", "1", "2", "3", NULL};
@@ -47,7 +47,8 @@ const struct option option_table[] = {
      "Specializations to leave out, comma-separated. The names are under [Levels](#levels)."},
     {"SEARCH", AT(search), OPTION_CHOICE, SCOPE_PROCESS, "pruned", search_names,
      "`exhaustive` [times](tuning.md#the-search) every version that the model knows, whatever that "
-     "costs, and not only the few that promise most."},
+     "costs, and not only the few that promise most. `off` times none, and so retires none, at any "
+     "level."},
     {"TUNING", AT(tuning), OPTION_TEXT, SCOPE_KERNEL, NULL, NULL,
      "A [tuning](tuning.md#tunings), such as `items=4x4,narrow`, for every launch in place of a "
      "search. Launches wait for its code."},

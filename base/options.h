@@ -19,6 +19,7 @@ enum vectorize_mode {
 enum search_mode {
     SEARCH_PRUNED,
     SEARCH_EXHAUSTIVE,
+    SEARCH_OFF,
 };
 
 /* Paths are absolute. Text and paths that are not set are NULL. */

@@ -109,6 +109,12 @@ static uint32_t buffer_bits(const struct launch *launch, size_t count)
     return 64 - __builtin_clzll(sizes);
 }
 
+static uint32_t flags_of_hint(const struct kernel_signature *kernel,
+                              const struct device_info *device)
+{
+    return device->wants_group_hint && kernel->has_conditional_barrier ? KEY_EXACT_HINT : 0;
+}
+
 void facts_derive(const struct kernel_signature *kernel, const struct device_info *device,
                   const struct launch *launch, unsigned allowed, struct buffer *out,
                   const char *why_not[SPEC_COUNT])
@@ -118,6 +124,8 @@ void facts_derive(const struct kernel_signature *kernel, const struct device_inf
     if (!key)
         return;
     derive_range(&launch->range, device, allowed, key, why_not);
+    if (!key_assumes(key, SPEC_GROUP_SIZE))
+        key->flags |= flags_of_hint(kernel, device);
     derive_arguments(kernel, launch, allowed, key, why_not);
     if (device->vector_bytes && key_assumes(key, SPEC_GROUP_SIZE) &&
         allowed & SPEC_BIT(SPEC_VECTORIZE)) {
@@ -142,7 +150,7 @@ static bool value_matches(const struct variant_key *key, unsigned arg, const uin
 static bool hint_holds(const struct variant_key *key, const struct range *range)
 {
     const uint32_t *hint = key->group;
-    return !hint[0] || (hint[0] != 1 && range->group[0] != 1) ||
+    return !hint[0] || (hint[0] != 1 && range->group[0] != 1 && !(key->flags & KEY_EXACT_HINT)) ||
            (hint[0] == range->group[0] && hint[1] == range->group[1] && hint[2] == range->group[2]);
 }
 
@@ -270,10 +278,13 @@ void key_without_values(const struct variant_key *key, struct buffer *out)
         shape->args[i].value_size = shape->args[i].value_offset = 0;
 }
 
-void key_generic(unsigned arg_count, const struct device_info *device, const uint32_t group[3],
-                 struct buffer *out)
+void key_generic(const struct kernel_signature *kernel, const struct device_info *device,
+                 const uint32_t group[3], struct buffer *out)
 {
-    key_start(out, arg_count);
-    if (key_in(out) && device->wants_group_hint)
-        memcpy(key_in(out)->group, group, sizeof key_in(out)->group);
+    key_start(out, kernel->arg_count);
+    struct variant_key *key = key_in(out);
+    if (key && device->wants_group_hint) {
+        memcpy(key->group, group, sizeof key->group);
+        key->flags = flags_of_hint(kernel, device);
+    }
 }

@@ -44,5 +44,5 @@ unsigned key_level(const struct variant_key *key);
 void key_wire_global_size(struct buffer *key, const size_t global[3]);
 /* These build in `out`. */
 void key_without_values(const struct variant_key *key, struct buffer *out);
-void key_generic(unsigned arg_count, const struct device_info *device, const uint32_t group[3],
-                 struct buffer *out);
+void key_generic(const struct kernel_signature *kernel, const struct device_info *device,
+                 const uint32_t group[3], struct buffer *out);

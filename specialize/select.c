@@ -100,12 +100,12 @@ static struct variant *require_generic(struct tailor *tailor, const struct launc
     struct variant *generic = NULL;
     for (uint32_t flags = 0; !generic && flags <= KEY_FITS_ANY_GROUP; flags++) {
         const size_t *group = launch->range.group;
-        key_generic(tailor->kernel->arg_count, &tailor->device->info,
+        key_generic(tailor->kernel, &tailor->device->info,
                     (uint32_t[]){group[0], group[1], group[2]}, &tailor->draft);
         struct variant_key *key = key_in(&tailor->draft);
         if (!key)
             break;
-        key->flags = flags;
+        key->flags |= flags;
 
         generic = require(want(tailor, key, "no other variant could run a launch"), launch);
     }

@@ -81,7 +81,7 @@ add_library(tailorcl_compiler STATIC
   vectorize/flow.c vectorize/group.c vectorize/guards.c vectorize/lanes.c vectorize/marks.c
   vectorize/obstacles.c vectorize/operations.c vectorize/prices.c vectorize/private.c
   vectorize/pattern.c
-  vectorize/scalars.c vectorize/serial.c vectorize/shapes.c vectorize/strides.c vectorize/unroll.c
+  vectorize/scalars.c vectorize/serial.c vectorize/shapes.c vectorize/singly.c vectorize/strides.c vectorize/unroll.c
   vectorize/values.c vectorize/vectorize.c vectorize/widen.c)
 target_sources(tailorcl_compiler PRIVATE
   ir/machine.cpp passes/group_copies.c targets/gpu_module.c targets/library.c targets/opaque.c

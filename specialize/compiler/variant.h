@@ -32,6 +32,7 @@ struct variant {
         unsigned lanes, rows; /* 0 unless it is vectorized */
         const char *obstacle; /* why it is not, for users */
     } vectors;
+    bool does_whole_groups; /* in each call of the kernel */
 
     LLVMTargetMachineRef machine; /* owned; NULL where another compiler makes the code */
     void *toolchain;              /* the backend's own */

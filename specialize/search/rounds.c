@@ -15,11 +15,11 @@ enum {
     MAX_RIVALS = 48, /* that one kernel may have compiled in one run */
 };
 
-/* Of a round, old ones included: as many as a run can time twice, within these bounds. */
+/* Of a round, old ones included: as many as a run can time thrice, within these bounds. */
 static unsigned field_size(const struct search *search)
 {
     uint64_t launches = size_max(search->launches, search->contest.standing.run_launches);
-    return size_min(size_max(launches / 2, 6), 8);
+    return size_min(size_max(launches / 3, 6), 8);
 }
 
 /* A candidate that promises less is not worth a compile. */
@@ -72,9 +72,7 @@ static void line_up(const struct contest *contest, struct lineup *lineup, enum e
 }
 
 /* The variant before the subject: without values, or without anything. A trial of the generic
- * kernel must not cost much of what the kernel has taken so far. Vectorized code with barriers
- * keeps its place: it bears work-items that return before one, as GPUs do, and PoCL's own does not.
- */
+ * kernel must not cost much of what the kernel has taken so far. */
 static void line_up_predecessor(const struct search *search, struct lineup *lineup)
 {
     const struct contest *contest = &search->contest;
@@ -86,8 +84,7 @@ static void line_up_predecessor(const struct search *search, struct lineup *line
     if (key->assumed & VALUE_SPECS && key->assumed & ~VALUE_SPECS &&
         champion->kind != ENTRANT_SHAPE)
         line_up(contest, lineup, ENTRANT_SHAPE, (struct tuning){0});
-    else if (!(code->lanes && code->traits.flags & TRAIT_BARRIER) &&
-             policy_may_risk(code->lanes ? code->traits.gain : 1, contest->standing.launch_ns,
+    else if (policy_may_risk(code->lanes ? code->traits.gain : 1, contest->standing.launch_ns,
                              contest->standing.total_ns))
         line_up(contest, lineup, ENTRANT_GENERIC, (struct tuning){0});
 }
@@ -262,7 +259,8 @@ static void hand_over(struct search *search, const struct outlook *outlook)
 static bool foresee(struct search *search)
 {
     struct tailor *tailor = search->subject->tailor;
-    if (search->subject->key->assumed & VALUE_SPECS)
+    /* A later run that has no values wired shows that they differ from run to run. */
+    if (search->subject->key->assumed & VALUE_SPECS || tailor->learner.earlier_runs)
         return false;
     struct outlook outlooks[FEW];
     unsigned count = learner_foresee(&tailor->learner, outlooks);

@@ -93,8 +93,7 @@ struct variant *search_variant(struct search *search, unsigned entrant)
     } else if (about->kind == ENTRANT_SHAPE) {
         key_without_values(search->subject->key, &key);
     } else {
-        key_generic(search->subject->key->arg_count, &tailor->device->info,
-                    search->subject->key->group, &key);
+        key_generic(tailor->kernel, &tailor->device->info, search->subject->key->group, &key);
     }
     struct variant *variant = key_in(&key) ? variant_find(tailor, key_in(&key)) : NULL;
     if (!variant && key_in(&key))
@@ -125,7 +124,9 @@ void searches_expect(struct tailor *tailor)
         bool races = contest->standing.phase == CONTEST_RACING && options()->jit != JIT_EAGER;
         search->all_ready = false;
         for (unsigned i = 0; i < contest->count; i++) {
-            bool needed = i == contest->standing.champion || (races && contest->entrants[i].racing);
+            bool needed =
+                options()->search != SEARCH_OFF &&
+                (i == contest->standing.champion || (races && contest->entrants[i].racing));
             struct variant *variant = needed && (search->subject->expected || search->launches)
                                           ? search_variant(search, i)
                                           : NULL;
@@ -220,7 +221,9 @@ struct variant *search_choose(struct variant *subject, const struct launch *laun
                               struct sample *sample)
 {
     struct search *search =
-        search_find(subject->tailor, subject, &launch->range, launch->compute_units);
+        options()->search == SEARCH_OFF
+            ? NULL
+            : search_find(subject->tailor, subject, &launch->range, launch->compute_units);
     if (!search)
         return subject;
     struct standing *s = &search->contest.standing;

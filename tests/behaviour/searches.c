@@ -38,6 +38,8 @@ enum {
     ITEMS = 16 * N,
 };
 
+#define SEARCHING " TAILORCL_SEARCH=pruned "
+
 static u32 want[ITEMS];
 
 static cl_kernel prepare(const char *name)
@@ -80,7 +82,7 @@ static struct report *settle(const char *settings, void (*body)(u32), u32 value,
                              const char *pattern, u64 *launches)
 {
     for (int run = 0; run < MOST_RUNS; run++) {
-        struct report *report = scenario_run(settings, body, value);
+        struct report *report = scenario_run(text(SEARCHING "%s", settings), body, value);
         if (!report || report_counter(report, "compiles") + report_counter(report, "races") == 0)
             return report;
         *launches += report_launches(report, NULL, pattern);
@@ -123,14 +125,14 @@ static void take_turns(u32 unused)
 
 TEST(values_that_take_turns_each_get_a_variant)
 {
-    const char *settings = "TAILORCL_DISABLE=tuning";
+    const char *settings = BACKGROUND;
     EXPECT_ENTRIES(scenario_run(settings, take_turns, 0), "divide", "patterns",
                    "@argument=3 @pattern=few", 1, 1);
     scenario_finish(settings, take_turns, 0);
     struct report *report = scenario_run(settings, take_turns, 0);
     EXPECT_VARIANTS(report, "divide", wired(3, 9), 1, 1);
     EXPECT_VARIANTS(report, "divide", wired(3, 18), 1, 1);
-    EXPECT_LAUNCHES(report, "divide", "values.3", 2, LAUNCHES);
+    EXPECT_LAUNCHES(report, "divide", "values.3", LAUNCHES, LAUNCHES);
 }
 
 static void sweep(u32 ends_out_of_step)
@@ -147,7 +149,7 @@ static void sweep(u32 ends_out_of_step)
 
 TEST(one_variant_serves_a_sweep_and_no_launch_that_breaks_its_pattern)
 {
-    const char *settings = "TAILORCL_TUNING=unroll=2"; /* leaves nothing to race */
+    const char *settings = BACKGROUND;
     EXPECT_ENTRIES(scenario_run(settings, sweep, false), "divide", "patterns",
                    "@argument=3 @pattern=linear", 1, 1);
     scenario_finish(settings, sweep, false);
@@ -179,7 +181,7 @@ static void on_one_unit_and_on_all(u32 unused)
 
 TEST(compute_units_are_part_of_the_context)
 {
-    struct report *report = scenario_run(EAGER, on_one_unit_and_on_all, 0);
+    struct report *report = scenario_run(EAGER SEARCHING, on_one_unit_and_on_all, 0);
     EXPECT_ENTRIES(report, "count", "searches", "@compute_units=1 @launches=1", 1, 1);
     EXPECT_ENTRIES(report, "count", "searches", "", 2, 2);
 }

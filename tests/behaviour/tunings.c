@@ -17,14 +17,14 @@ static const char source[] = SOURCE(
         uint x = get_global_id(0), y = get_global_id(1);
         if (x >= width || y >= height)
             return;
-        for (uint k = 0; k < in[0] % 8 + 3; k++)
+        for (uint k = 0; k < in[0]; k++)
             out[place()] += in[y * 16 + k] * in[k * 64 + x];
     }
 
     kernel void triangle(global uint *out, global const uint *in) {
         if (get_global_id(0) > get_global_id(1))
             return;
-        for (uint k = 0; k < in[0] % 8 + 3; k++)
+        for (uint k = 0; k < in[0]; k++)
             out[place()] += k;
     }
 
@@ -60,6 +60,7 @@ static cl_kernel prepare(const char *name)
     cl_kernel k = kernel_of(source, name);
     memset(want, 0, sizeof want);
     fill(in, WORDS, 5);
+    in[0] = 7; /* trips */
     set_buffer(k, 0, upload(slot(0), want, WORDS));
     upload(slot(1), in, WORDS);
     return k;
@@ -91,7 +92,7 @@ static void check_product(u32 width, u32 height, const size_t *group)
     SET(k, 3, height);
     for (u32 y = 0; y < height; y++)
         for (u32 x = 0; x < width; x++)
-            for (u32 i = 0; i < in[0] % 8 + 3; i++)
+            for (u32 i = 0; i < in[0]; i++)
                 want[y * 64 + x] += in[y * 16 + i] * in[i * 64 + x];
     launch(k, group ? 64 : width, group ? 32 : height, group, 0);
 }
@@ -102,7 +103,7 @@ static void check_edges(void)
     check_product(61, 27, group);
     cl_kernel k = prepare("triangle");
     set_buffer(k, 1, slot(1));
-    for (u32 y = 0, trips = in[0] % 8 + 3; y < 32; y++)
+    for (u32 y = 0, trips = in[0]; y < 32; y++)
         for (u32 x = 0; x <= y; x++)
             want[y * 64 + x] = trips * (trips - 1) / 2;
     launch(k, 32, 32, group, 0);
@@ -122,9 +123,7 @@ static void check_barriers(void)
         want[i] = i ^ 63;
     launch(k, 5 * 64, 1, (size_t[]){64, 1}, 0);
 
-    /* OpenCL forbids this, and GPUs allow it. */
-    if (device_is_cpu())
-        return;
+    /* OpenCL forbids this, but GPUs allow it. */
     u32 width = 40;
     k = prepare("leave_early");
     SET(k, 1, width);

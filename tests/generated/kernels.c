@@ -417,3 +417,23 @@ TEST(generated_kernels_give_the_bits_of_level_0)
     if (tried && insists && plan.count >= BATCH)
         EXPECT(sum.vectorized >= sum.passed * 2 / 3);
 }
+
+static void run_seed(u32 seed)
+{
+    plan.first = seed;
+    plan.count = plan.processes = 1;
+    work(0);
+    EXPECT_EQUAL(totals->passed, 1);
+    totals->passed = 0;
+}
+
+/* Four with a barrier under a condition, and one that chooses between masks. */
+TEST(kernels_that_were_once_miscompiled_are_right)
+{
+    static const u32 seeds[] = {3819, 4567, 4671, 5328, 5236};
+    scenario_finish("", look_at_device, 0);
+    plan.level = 1;
+    all_totals = shared_memory(sizeof *all_totals);
+    for (size_t i = 0; i < COUNT(seeds); i++)
+        scenario_join(scenario_start("TAILORCL_VECTORIZE=always", run_seed, seeds[i]));
+}

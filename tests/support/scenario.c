@@ -53,6 +53,8 @@ static void start_from_defaults(void)
     for (size_t i = 0; i < COUNT(caught_by_cmocka); i++)
         signal(caught_by_cmocka[i], SIG_DFL);
     apply_settings("TAILORCL_ADAPTIVITY_LEVEL TAILORCL_JIT TAILORCL_DISABLE TAILORCL_CACHE_SIZE");
+    /* Races depend on timings, and tests count launches and compiles. */
+    apply_settings("TAILORCL_SEARCH=off");
     setenv("TAILORCL_CACHE_DIR", scenario_cache(), 1);
     setenv("TAILORCL_REPORT", text("%s/report-%%p.json", test_folder()), 1);
 }

@@ -200,6 +200,7 @@ void describe_kernel(struct summaries *summaries, LLVMValueRef kernel, LLVMValue
 {
     const struct summary *summary = summary_of(summaries, kernel);
     const struct summary *of_flat = summary_of(summaries, flat);
+    struct grouping grouping = grouping_of(summaries, kernel);
     struct buffer attributes = {0};
     describe_attributes(kernel, &attributes);
     *signature = (struct kernel_signature){
@@ -211,7 +212,8 @@ void describe_kernel(struct summaries *summaries, LLVMValueRef kernel, LLVMValue
         .prints = summary->prints,
         .uses_variables = summary->uses_variables,
         .uneven_groups = uneven_groups_of(summary, kernel),
-        .blind_to_groups = grouping_is_blind(grouping_of(summaries, kernel)),
+        .blind_to_groups = grouping_is_blind(grouping),
+        .has_conditional_barrier = grouping.has_conditional_barrier,
         .hidden_pointers = of_flat->hidden_pointers ? of_flat->hidden_pointers : "",
         .arg_count = LLVMCountParams(kernel),
     };

@@ -7,6 +7,7 @@ struct grouping {
     bool sees_groups; /* it asks for a local id, a group's id or size, or the number of groups */
     bool cooperates;  /* by barriers or local memory */
     bool has_local_memory;
+    bool has_conditional_barrier; /* a branch, other than the test of a loop, can pass it by */
     /* It may know which threads it runs on, or show their order: by inline assembly, a built-in
      * function that we do not see through, or printf. */
     bool is_bound;

@@ -90,7 +90,8 @@ static LLVMValueRef answer(const struct grid_target *target, enum query query, u
 
 static bool lower(struct variant *variant)
 {
-    if (variant->key->group[0] == 1 && !key_assumes(variant->key, SPEC_GROUP_SIZE))
+    if ((variant->key->group[0] == 1 || variant->key->flags & KEY_EXACT_HINT) &&
+        !key_assumes(variant->key, SPEC_GROUP_SIZE))
         grid_fix_group(&variant->grid, variant->key->group);
     grid_lower(&(struct grid_target){answer, false, variant->unit, &variant->grid, variant->kernel,
                                      false});
@@ -130,24 +131,34 @@ static void state_features(const struct variant *variant)
     }
 }
 
+/* Between barriers PoCL turns loops inside out, and vectorizes them across work-items. Unrolled,
+ * their addresses would be hoisted over the barriers and kept in memory for each work-item. */
+static bool optimize_work_item(struct variant *variant)
+{
+    variant->tuning.lanes = variant->tuning.rows = 0;
+    variant->tuning.flags &= ~TUNE_COLUMNS;
+    return !variant->unit->failed &&
+           optimize_known_loops(variant, variant->has_barrier ? 0 : UNROLL_BUDGET) &&
+           optimize_as_tuned(variant);
+}
+
+/* PoCL's own loops around a barrier under a condition may give wrong results, crash or never end.
+ * Tested by kernels_that_were_once_miscompiled_are_right. */
 static bool optimize(struct variant *variant)
 {
     struct unit *unit = variant->unit;
     LLVMValueRef group = key_assumes(variant->key, SPEC_VECTORIZE) ? vectorize(variant) : NULL;
-    if (group) {
-        restate_bounds(unit, group);
-        pocl_wrap_group(variant, group);
-        state_features(variant);
-        return unit_run_passes(unit, "globaldce", NULL);
-    }
-    /* Between barriers PoCL turns loops inside out, and vectorizes them across work-items.
-     * Unrolled, their addresses would be hoisted over the barriers and kept in memory for each
-     * work-item. */
-    variant->tuning.lanes = variant->tuning.rows = 0;
-    variant->tuning.flags &= ~TUNE_COLUMNS;
-    return !unit->failed &&
-           optimize_known_loops(variant, variant->has_barrier ? 0 : UNROLL_BUDGET) &&
-           optimize_as_tuned(variant);
+    if (!group && !optimize_work_item(variant))
+        return false;
+    if (!group && variant->grouping.has_conditional_barrier)
+        group = loop_over_work_items(variant);
+    if (!group)
+        return !unit->failed;
+    restate_bounds(unit, group);
+    pocl_wrap_group(variant, group);
+    state_features(variant);
+    variant->does_whole_groups = true;
+    return unit_run_passes(unit, "globaldce", NULL);
 }
 
 /* PoCL tells `local` variables by their names, and copies its library's symbols beside ours. */
@@ -184,7 +195,7 @@ static void turn_narrow_group(const struct variant *variant, uint32_t group[3])
 static bool emit(struct variant *variant, struct buffer *code)
 {
     struct pocl_shape shape = {{1, 1, 1}, true};
-    if (!variant->vectors.lanes) {
+    if (!variant->does_whole_groups) {
         shape.only_this_group = grid_known_group(&variant->grid, shape.group);
         if (!shape.only_this_group)
             memcpy(shape.group, variant->key->group, sizeof shape.group);

@@ -377,8 +377,7 @@ static bool is_private(LLVMValueRef access)
 static bool deserves_shadows(const struct coarsening *c)
 {
     FOR_EACH_INSTRUCTION (instruction, c->d.function) {
-        if (!shim_may_write(instruction) || ir_calls(instruction, "llvm.lifetime.") ||
-            ir_calls(instruction, "llvm.assume"))
+        if (!shim_may_write(instruction) || ir_calls(instruction, "llvm.lifetime."))
             continue;
         if (!ir_is_plain_access(instruction) ||
             (!is_private(instruction) &&

@@ -14,8 +14,8 @@ struct regrouping {
     const struct variant *variant;
     struct geometry geometry;
     LLVMTypeRef type;
-    /* In the range, of the block and of the work-item; the block's number; the place in it. */
-    LLVMValueRef start[3], position[3], block[3], within[3], size[3];
+    LLVMValueRef start[3], first[3], position[3]; /* in the range: of block, thread, work-item */
+    LLVMValueRef block[3], within[3], size[3];    /* its number; the place in it; the range's */
 };
 
 static LLVMValueRef ask(const struct regrouping *r, enum query query, unsigned dim)
@@ -59,8 +59,9 @@ static void locate(struct regrouping *r, unsigned dim)
     r->block[dim] = multiply_add(r, ask(r, QUERY_GROUP_ID, dim), merge,
                                  source_build(b, SOURCE_TURN, dim, merge));
     r->start[dim] = multiply_add(r, r->block[dim], geometry->block[dim], zero);
+    r->first[dim] = LLVMBuildNSWAdd(b, r->start[dim], first, "");
     /* The item comes last, to join the constants that the kernel adds. */
-    r->position[dim] = multiply_add(r, item, step, LLVMBuildNSWAdd(b, r->start[dim], first, ""));
+    r->position[dim] = multiply_add(r, item, step, r->first[dim]);
     r->size[dim] =
         size.low == size.high ? ir_integer(r->type, size.low) : ask(r, QUERY_OFFSET, dim);
 }
@@ -76,8 +77,12 @@ static LLVMValueRef is_beyond(const struct regrouping *r, unsigned dim)
     uint32_t block = r->geometry.block[dim];
     if (grain % ((uint64_t)block * (dim == 0 ? r->geometry.merge : 1)) == 0)
         return NULL;
-    return LLVMBuildICmp(r->target.unit->builder, LLVMIntSGE,
-                         grain % block ? r->position[dim] : r->start[dim], r->size[dim], "");
+    /* The coarsest test that will do: of the block, the thread or the work-item. */
+    bool whole_threads = items_are_adjacent(r, dim) && grain % r->geometry.items[dim] == 0;
+    LLVMValueRef tested = grain % block == 0 ? r->start[dim]
+                          : whole_threads    ? r->first[dim]
+                                             : r->position[dim];
+    return LLVMBuildICmp(r->target.unit->builder, LLVMIntSGE, tested, r->size[dim], "");
 }
 
 static LLVMValueRef answer(const struct grid_target *target, enum query query, unsigned dim)
@@ -148,6 +153,14 @@ void regroup(struct variant *variant)
     grid_answer_calls(&r.target, &calls, anchor);
     if (beyond)
         return_if(unit, beyond, anchor);
+    /* So that the kernel's own test of its ids folds. tune_work_items() drops these. */
+    for (unsigned dim = 0; dim < 3 && beyond; dim++) {
+        if (r.geometry.items[dim] == 1)
+            continue;
+        b = unit_before(unit, anchor);
+        LLVMValueRef inside = LLVMBuildICmp(b, LLVMIntSLT, r.position[dim], r.size[dim], "");
+        ir_call(b, "llvm.assume", LLVMVoidTypeInContext(unit->context), &inside, 1);
+    }
 
     /* One block must be done with local memory before the next begins. */
     if (r.geometry.merge > 1 && variant->grouping.has_local_memory)

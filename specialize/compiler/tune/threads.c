@@ -47,8 +47,11 @@ bool tune_work_items(struct variant *variant)
     if (!optimize_by_unrolling_alone(variant, EARLY_UNROLL_BUDGET) || !tidy_flow(variant))
         return false;
     restore_additions(variant->unit, variant->kernel);
-    FOR_EACH_INSTRUCTION (instruction, variant->kernel)
+    FOR_EACH_INSTRUCTION (instruction, variant->kernel) {
         size++;
+        if (ir_calls(instruction, "llvm.assume"))
+            LLVMInstructionEraseFromParent(instruction);
+    }
     if (size * items <= LARGEST_COARSENED && coarsen(variant, geometry.items))
         return clean_up(variant);
     struct tuning lesser = variant->tuning;

@@ -2,6 +2,7 @@
  * to be vectorized, or give NULL. */
 #pragma once
 
+#include "specialize/compiler/variant.h"
 #include "specialize/compiler/vectorize/widen.h"
 
 /* obstacles.c: what the later steps cannot handle. */
@@ -26,6 +27,9 @@ bool unroll_for_bundles(const struct vector_plan *plan, LLVMValueRef kernel);
 
 /* Then widen_kernel(), and group.c: makes its result do a whole group, without barriers. */
 const char *loop_over_group(const struct vector_plan *plan, LLVMValueRef wide);
+
+/* singly.c: that last step alone, for a kernel that is not widened. */
+const char *build_group_singly(struct variant *variant, LLVMValueRef *group);
 
 enum {
     FEWEST_LANES = 4,      /* of which more than half must be in use */

@@ -91,6 +91,21 @@ static const char *make_plan(struct variant *variant, struct vector_plan *plan)
     return unit->failed || isinf(cost) ? "LLVM failed" : find_obstacle_in_scalars(kernel);
 }
 
+/* LLVM 15 makes invalid code of a choice between masks by a single condition. Tested by
+ * kernels_that_were_once_miscompiled_are_right. */
+static void choose_masks_by_lane(struct unit *unit)
+{
+    FOR_EACH_FUNCTION (function, unit->module) {
+        FOR_EACH_INSTRUCTION (instruction, function) {
+            LLVMTypeRef type = LLVMTypeOf(instruction);
+            if (ir_is(instruction, LLVMSelect) && ir_is_vector(type) && ir_element_bits(type) == 1)
+                LLVMSetOperand(instruction, 0,
+                               ir_broadcast(unit_before(unit, instruction),
+                                            LLVMGetOperand(instruction, 0), type));
+        }
+    }
+}
+
 static const char *build_group(struct variant *variant, LLVMValueRef *group)
 {
     struct unit *unit = variant->unit;
@@ -117,6 +132,7 @@ static const char *build_group(struct variant *variant, LLVMValueRef *group)
         return obstacle;
     if (!unit_run_passes(unit, "function(sroa,simplifycfg)", NULL))
         return "LLVM failed";
+    choose_masks_by_lane(unit);
     variant->vectors.lanes = plan.tile.lanes;
     variant->vectors.rows = plan.tile.rows;
     variant->tuning.lanes = plan.wanted_lanes;
@@ -142,22 +158,37 @@ static const char *find_obstacle(const struct variant *variant)
     return find_waiting(variant->kernel);
 }
 
-LLVMValueRef vectorize(struct variant *variant)
+/* Puts the module back as it was if `build` meets an obstacle. */
+static LLVMValueRef attempt(struct variant *variant,
+                            const char *(*build)(struct variant *, LLVMValueRef *),
+                            const char **obstacle)
 {
     struct unit *unit = variant->unit;
-    variant->vectors.obstacle = find_obstacle(variant);
-    if (variant->vectors.obstacle)
-        return NULL;
-
     LLVMModuleRef unused = LLVMCloneModule(unit->module);
     LLVMValueRef group = NULL;
-    variant->vectors.obstacle = build_group(variant, &group);
-    if (variant->vectors.obstacle) {
+    *obstacle = build(variant, &group);
+    if (*obstacle) {
         LLVMModuleRef spoilt = unit->module;
         unit->module = unused;
         unused = spoilt;
         variant->kernel = LLVMGetNamedFunction(unit->module, TARGET_ENTRY);
     }
     LLVMDisposeModule(unused);
-    return variant->vectors.obstacle ? NULL : group;
+    return *obstacle ? NULL : group;
+}
+
+LLVMValueRef vectorize(struct variant *variant)
+{
+    variant->vectors.obstacle = find_obstacle(variant);
+    return variant->vectors.obstacle ? NULL
+                                     : attempt(variant, build_group, &variant->vectors.obstacle);
+}
+
+LLVMValueRef loop_over_work_items(struct variant *variant)
+{
+    const char *obstacle;
+    LLVMValueRef group = attempt(variant, build_group_singly, &obstacle);
+    if (obstacle)
+        log_debug("%s keeps its barriers, as %s", variant->job->kernel, obstacle);
+    return group;
 }

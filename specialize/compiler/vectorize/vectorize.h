@@ -10,3 +10,5 @@
  * for no local id. Or it leaves the code as it was, and returns NULL. Either way it sets the
  * variant's `vectors`, and may replace its module and its kernel. */
 LLVMValueRef vectorize(struct variant *variant);
+/* Likewise, with one work-item at a time. NULL if it cannot. */
+LLVMValueRef loop_over_work_items(struct variant *variant);
