@@ -135,13 +135,13 @@ static float median_of(float *numbers, size_t count)
     return (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
 }
 
-/* The mean of the middle ones, which it sorts. It leans to the lower, since disturbances only ever
- * add time. */
+/* The mean of the middle ones, which it sorts. Of two it takes the lower, since disturbances only
+ * ever add time. */
 static float typical_of(float *numbers, size_t count)
 {
     qsort(numbers, count, sizeof *numbers, compare_floats);
     float sum = 0;
-    size_t first = (count + 1) / 4, last = (count - 1) * 2 / 3;
+    size_t first = count / 3, last = count == 2 ? 0 : count - 1 - first;
     for (size_t i = first; i <= last; i++)
         sum += numbers[i];
     return sum / (float)(last - first + 1);
@@ -203,10 +203,10 @@ static void weigh(const struct contest *contest, struct verdict *v)
 
     float prior = contest->standing.noise, seen = 0, weight = 0;
     if (jump_count && racing > 1) {
-        /* Three quarters of the jumps of normal noise are below 1.63 times its spread. A median
+        /* Five in six of the jumps of normal noise are below twice its spread. A median
          * would miss a core that is taken away now and then. */
         qsort(jumps, jump_count, sizeof *jumps, compare_floats);
-        seen = jumps[(jump_count - 1) * 3 / 4] / 1.63f * sqrtf((float)racing / (float)(racing - 1));
+        seen = jumps[jump_count * 5 / 6] / 2 * sqrtf((float)racing / (float)(racing - 1));
         weight = (float)((racing - 1) * (v->heats - 1));
     }
     v->noise = fmaxf(least_noise, sqrtf((weight * seen * seen + PRIOR_WEIGHT * prior * prior) /
@@ -284,7 +284,11 @@ void contest_end_round(struct contest *contest, bool keeps_close_ones)
     struct verdict v;
     weigh(contest, &v);
     note_handicaps(contest, &v);
-    if (v.heats > 1 && is_beaten(&v, s->champion, v.leader, fmaxf(worth_a_change, v.margin / 2)))
+    /* Once enough is known, only the subject gets the benefit of the doubt. */
+    bool is_even_match = s->champion && v.heats >= TELLING_HEATS;
+    if (is_even_match ? v.scores[s->champion] - v.scores[v.leader] > worth_a_change
+                      : v.heats > 1 && is_beaten(&v, s->champion, v.leader,
+                                                 fmaxf(worth_a_change, v.margin / 4)))
         crown(contest, v.leader);
     s->leader = v.leader;
     s->noise = v.noise;
