@@ -22,7 +22,8 @@ static const char source[] = SOURCE(
 DEVICE_TEST(variables_and_arguments_share_all_of_it)
 {
     static const u32 none[N];
-    u32 words = (u32)(device_number(CL_DEVICE_LOCAL_MEM_SIZE) / sizeof(u32)) - 1;
+    const u32 for_gaps = 256;
+    u32 words = (u32)(device_number(CL_DEVICE_LOCAL_MEM_SIZE) - for_gaps) / sizeof(u32);
     for (u32 eighths = 1; eighths < 8; eighths += 6) {
         u32 declared = words / 8 * eighths, given = words - declared;
         cl_kernel k = compile(source, text("-DWORDS=%u", declared));

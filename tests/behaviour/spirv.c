@@ -68,8 +68,12 @@ static void run_mixed(cl_program program)
     expect(slot(0), want, ITEMS);
 }
 
-static void run_pictures(cl_program program)
+SCENARIO(images_samplers_and_printf_work)
 {
+    struct module module = module_named("pictures");
+    if (!device_number(CL_DEVICE_IMAGE_SUPPORT))
+        test_skip("the device has no images");
+    cl_program program = build(program_of(module), NULL);
     u32 pixels[] = {11, 22};
     cl_image_desc shape = {
         .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = COUNT(pixels), .image_height = 1};
@@ -94,7 +98,6 @@ static void run_kernels(u32 optimized)
     cl_program program = build(program_of(module), NULL);
     line(kernel_in(program, "line"), 7, 5);
     run_mixed(program);
-    run_pictures(program);
 
     void *kept = allocate(module.bytes);
     CL(clGetProgramInfo(program, CL_PROGRAM_IL, module.bytes, kept, NULL));
