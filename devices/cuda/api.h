@@ -47,6 +47,10 @@
     X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH, 24)           \
     X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH, 27)   \
     X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS, 29)  \
+    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_WIDTH, 58)           \
+    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_WIDTH, 63)   \
+    X(CU_, DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_LAYERS, 65)  \
+    X(CU_, STREAM_CAPTURE_MODE_RELAXED, 2)                         \
     X(CU_, AD_FORMAT_UNSIGNED_INT8, 1)                             \
     X(CU_, AD_FORMAT_UNSIGNED_INT16, 2)                            \
     X(CU_, AD_FORMAT_UNSIGNED_INT32, 3)                            \
@@ -108,6 +112,8 @@
     X(context_destroy, cuCtxDestroy_v2, (nv_context))                                           \
     X(context_push, cuCtxPushCurrent_v2, (nv_context))                                          \
     X(context_pop, cuCtxPopCurrent_v2, (nv_context *))                                          \
+    X(context_current, cuCtxGetCurrent, (nv_context *))                                         \
+    X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, (nv_enum *))                    \
     X(context_synchronize, cuCtxSynchronize, (void))                                            \
     X(mem_alloc, cuMemAlloc_v2, (nv_address *, size_t))                                         \
     X(mem_free, cuMemFree_v2, (nv_address))                                                     \

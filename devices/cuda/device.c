@@ -42,6 +42,33 @@ cl_int cuda_check(nv_result result, const char *action)
                                             : CL_OUT_OF_RESOURCES;
 }
 
+static _Thread_local struct {
+    nv_result pushed, relaxed;
+    nv_enum capture_mode; /* the application's */
+} entered;
+
+/* While a thread of the application captures a graph, allocating and waiting are by default
+ * forbidden to all threads, and spoil the capture. Ours concern another context. */
+void cuda_enter(struct device *device)
+{
+    nv_context ours = cuda_device(device)->context, current;
+    entered.pushed = cuda.context_push(ours);
+    /* Any call may give the error of an earlier launch, and still have had its effect. */
+    if (entered.pushed && cuda.context_current(&current) == NV_SUCCESS && current == ours)
+        entered.pushed = NV_SUCCESS;
+    entered.capture_mode = NV_STREAM_CAPTURE_MODE_RELAXED;
+    entered.relaxed = cuda.exchange_capture_mode(&entered.capture_mode);
+}
+
+cl_int cuda_leave(nv_result result, const char *action)
+{
+    if (entered.relaxed == NV_SUCCESS)
+        cuda.exchange_capture_mode(&entered.capture_mode);
+    if (entered.pushed == NV_SUCCESS) /* or else this would take the application's */
+        cuda.context_pop(&(nv_context){NULL});
+    return cuda_check(entered.pushed ? entered.pushed : result, action);
+}
+
 static bool load_library(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
@@ -88,16 +115,24 @@ static void describe_vendor_attributes(const struct cuda_device *device, struct 
     }
 }
 
-/* Layered textures have the lowest limits of all that 1-D and 2-D images are made of. */
+static size_t lesser(const struct cuda_device *device, nv_enum of_textures, nv_enum of_surfaces)
+{
+    return size_min(attribute(device, of_textures), attribute(device, of_surfaces));
+}
+
+/* Layered arrays have the lowest limits of all that 1-D and 2-D images are made of. An array that
+ * kernels may write must be within those of surfaces too. */
 static void describe_images(const struct cuda_device *device, struct device_info *info)
 {
     struct image_limits *images = &info->images;
     for (unsigned d = 0; d < 2; d++)
-        images->size_2d[d] =
-            attribute(device, NV_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH + d);
+        images->size_2d[d] = lesser(device, NV_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH + d,
+                                    NV_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_WIDTH + d);
     for (unsigned d = 0; d < 3; d++)
-        images->size_3d[d] = attribute(device, NV_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH + d);
-    images->layers = attribute(device, NV_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS);
+        images->size_3d[d] = lesser(device, NV_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH + d,
+                                    NV_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_WIDTH + d);
+    images->layers = lesser(device, NV_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS,
+                            NV_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_LAYERS);
     image_complete_limits(info);
 }
 
@@ -179,7 +214,9 @@ static size_t cuda_enumerate(struct device **devices, size_t capacity)
     nv_result result = cuda.init(0);
     signals_resume(&before);
     if (result != NV_SUCCESS || cuda.device_count(&available) != NV_SUCCESS) {
-        log_info("no CUDA device: cuInit gave %u", result);
+        const char *name = NULL;
+        cuda.error_name(result, &name);
+        log_info("no CUDA device: cuInit gave %s (%u)", name ? name : "an unknown error", result);
         return 0;
     }
     cuda.driver_version(&version);
@@ -203,8 +240,10 @@ static cl_int cuda_open(struct device *base)
         err = cuda_check(cuda.context_create(&device->context, 0, device->handle),
                          "create a context");
         signals_resume(&before);
-        if (!err)
-            cuda_leave(NV_SUCCESS, ""); /* it is born current */
+        if (err)
+            device->context = NULL;
+        else
+            cuda.context_pop(&(nv_context){NULL}); /* it is born current */
     }
     device->users += !err;
     pthread_mutex_unlock(&device->gpu.lock);

@@ -50,18 +50,10 @@ static inline struct cuda_device *cuda_device(struct device *device)
 /* Logs a failure under its CUDA name, and translates it. */
 cl_int cuda_check(nv_result result, const char *action);
 
-static inline void cuda_enter(struct device *device)
-{
-    cuda.context_push(cuda_device(device)->context);
-}
-
-/* Ends what cuda_enter() began, and checks the result of the calls between. */
-static inline cl_int cuda_leave(nv_result result, const char *action)
-{
-    nv_context ours;
-    cuda.context_pop(&ours);
-    return result == NV_SUCCESS ? CL_SUCCESS : cuda_check(result, action);
-}
+/* Makes the device's context current, until cuda_leave(). They do not nest. */
+void cuda_enter(struct device *device);
+/* Leaves the thread as it was, and checks the result of the calls between. */
+cl_int cuda_leave(nv_result result, const char *action);
 
 /* All but the processor and the largest group, for that version of the driver. What it points to
  * lasts until the next call. */

@@ -145,9 +145,31 @@ static bool holds_1d_layers(const struct copy_end *end)
     return image_at(end) && image_at(end)->layout.type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
 }
 
+/* CU_DEVICE_ATTRIBUTE_MAX_PITCH is this on every card. */
+static bool has_long_rows(const struct copy *copy)
+{
+    return copy->from.row_pitch > INT32_MAX || copy->to.row_pitch > INT32_MAX;
+}
+
+static nv_result copy_each_row(const struct copy *copy, void *stream)
+{
+    nv_result result = NV_SUCCESS;
+    for (size_t z = 0; !result && z < copy->region[2]; z++) {
+        struct copy slice = copy_part(copy, 2, z);
+        for (size_t y = 0; !result && y < copy->region[1]; y++) {
+            struct copy row = copy_part(&slice, 1, y);
+            row = copy_linear(row.from, row.to, row.region[0]);
+            result = copy_box(&row, stream);
+        }
+    }
+    return result;
+}
+
 /* CUDA cannot pair layers with rows, and counts the distance between slices in rows. */
 nv_result cuda_issue_copy(const struct copy *copy, void *stream)
 {
+    if (has_long_rows(copy))
+        return copy_each_row(copy, stream);
     bool by_rows =
         copy->region[1] > 1 && (holds_1d_layers(&copy->from) || holds_1d_layers(&copy->to));
     if (!by_rows && !copy_has_odd_slices(copy))
