@@ -23,7 +23,7 @@ static const char head[] =
     "white-space: nowrap }\n"
     "th:first-child, td:first-child { text-align: left; white-space: normal; overflow-wrap: "
     "anywhere; min-width: 8em }\n"
-    "td.chart { width: 40%; min-width: 8em } a { color: inherit }\n"
+    "td.chart { width: 40%; min-width: 8em } a { color: inherit } details { margin-top: .6em }\n"
     ".bar { height: .8em; min-width: 2px; margin: 2px 0; border-radius: 2px; background: "
     "var(--own) }\n"
     ".stock { background: var(--stock) } span.bar { display: inline-block; width: .8em; margin: 0 "
@@ -60,16 +60,18 @@ static void write_process_times(json_object *comparison, struct buffer *out)
                            member(comparison, "unsettled") ? "TailorCL, still learning"
                                                            : "TailorCL, settled",
                            "TailorCL, its first run here"};
-    double seconds[COUNT_OF(fields)], longest = 0;
+    double seconds[COUNT_OF(fields)];
     for (size_t i = 0; i < COUNT_OF(fields); i++)
-        longest = fmax(longest, seconds[i] = member_number(comparison, fields[i]) / 1e6);
+        seconds[i] = member_number(comparison, fields[i]) / 1e6;
+    /* The first run gets no bar: its compiles would dwarf the others. */
+    double longest = fmax(seconds[0], seconds[1]);
     append_text(out, "<h2>Whole process</h2>\n<p><code>", member_text(comparison, "command"),
                 "</code>\n<table>\n");
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         append_text(out, "<tr><td>", names[i], "<td class=chart>");
-        append_bar(out, i ? "own" : "stock", seconds[i], longest);
+        append_bar(out, i ? "own" : "stock", i < 2 ? seconds[i] : 0, longest);
         buffer_printf(out, "<td>%s<td>%s\n", figure_seconds(seconds[i]).text,
-                      i && seconds[i] ? figure_ratio(seconds[0] / seconds[i]).text : "");
+                      i == 1 && seconds[i] ? figure_ratio(seconds[0] / seconds[i]).text : "");
     }
     buffer_printf(out, "</table>\n");
 }

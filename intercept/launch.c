@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "intercept/printf.h"
 #include "intercept/svm.h"
+#include "specialize/trace.h"
 
 /* Most launches have none. */
 struct launch_epilogue {
@@ -27,6 +28,8 @@ static void finish_launch(struct epilogue *base, cl_int status, const uint64_t *
     struct launch_epilogue *epilogue = (struct launch_epilogue *)base;
     cl_command_queue queue = epilogue->queue;
     (void)status;
+    if (epilogue->timed_for && times)
+        trace_launch(queue, epilogue->sample.variant, times);
     if (epilogue->timed_for)
         tailor_timed(epilogue->timed_for, &epilogue->sample,
                      times ? size_max(times[1] - times[0], 1) : 0);

@@ -264,18 +264,9 @@ static void write_report(struct json *json, struct tailor *const *tailors, size_
 
 void report_write(const char *path_pattern, struct tailor *const *tailors, size_t count)
 {
-    struct buffer path = {0};
     struct json json = {0};
-    for (const char *c = path_pattern; *c; c++) {
-        if (c[0] == '%' && c[1] == 'p')
-            buffer_printf(&path, "%ld", (long)getpid()), c++;
-        else
-            buffer_append(&path, c, 1);
-    }
     write_report(&json, tailors, count);
-    if (path.failed || json.text.failed ||
-        !file_write(buffer_text(&path), buffer_bytes(&json.text)))
-        log_error("cannot write the report %s: %m", buffer_text(&path));
-    buffer_finish(&path);
+    if (json.text.failed || !file_write_for_process(path_pattern, buffer_bytes(&json.text)))
+        log_error("cannot write the report %s: %m", path_pattern);
     buffer_finish(&json.text);
 }

@@ -225,6 +225,12 @@ void variant_require(struct variant *variant)
 
 /* ---- In the background. Each thread starts inside the gate. ---- */
 
+/* Each costs the application a thread and a descriptor. */
+enum {
+    MAX_COMPILES_UNDER_WAY = 64,
+    MAX_ORDERS = 256,
+};
+
 static _Atomic unsigned compiles_under_way;
 
 bool variants_are_compiling(void)
@@ -247,7 +253,6 @@ static void *fetch_in_background(void *variant)
     struct fetch fetch;
     fetch_init(&fetch, variant);
     struct tailor *tailor = fetch.variant->tailor;
-    compiles_under_way++;
     fetch.origin = obtain(&fetch.job, IN_BACKGROUND, gate_leave, &fetch.result);
     compiles_under_way--;
 
@@ -266,13 +271,17 @@ static void *fetch_in_background(void *variant)
 
 void variant_request(struct variant *variant)
 {
-    if (start_thread(fetch_in_background, variant)) {
+    bool has_room =
+        ++compiles_under_way <= MAX_COMPILES_UNDER_WAY; /* or else a later launch asks again */
+    if (has_room && start_thread(fetch_in_background, variant)) {
         variant->state = VARIANT_PENDING;
         variant->requested = true;
         variant->tailor->users++;
-    } else if (!gate_is_closed()) {
-        variant->state = VARIANT_FAILED;
+        return;
     }
+    compiles_under_way--;
+    if (has_room && !gate_is_closed())
+        variant->state = VARIANT_FAILED;
 }
 
 static void *load_in_background(void *argument)
@@ -308,8 +317,9 @@ static void *order_in_background(void *variant)
 /* Nothing unloads or releases a tailor's build from now on: see stop_background_work(). */
 void variant_order(struct variant *variant)
 {
+    static _Atomic unsigned orders;
     if (variant->state != VARIANT_PENDING && variant->state != VARIANT_FAILED &&
-        !variant->requested)
+        !variant->requested && orders++ < MAX_ORDERS)
         variant->requested = start_thread(order_in_background, variant);
 }
 

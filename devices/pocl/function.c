@@ -40,8 +40,9 @@ cl_int pocl_function_load(struct device *base, struct bytes code, struct functio
     struct pocl_function *function = malloc(sizeof *function);
     if (!function)
         return CL_OUT_OF_HOST_MEMORY;
-    *function = (struct pocl_function){.base = {base, base->target.max_group_items},
-                                       .lock = PTHREAD_MUTEX_INITIALIZER};
+    *function =
+        (struct pocl_function){.base = {base, .max_group_items = base->target.max_group_items},
+                               .lock = PTHREAD_MUTEX_INITIALIZER};
 
     cl_int err;
     /* PoCL unpacks a binary into its cache folder without a lock. */

@@ -18,6 +18,7 @@
 #include "specialize/facts.h"
 #include "specialize/job.h"
 #include "specialize/recall.h"
+#include "specialize/spirv.h"
 
 #define CHECK(condition) ((condition) ? (void)0 : abort())
 
@@ -86,6 +87,43 @@ static void fuzz_binary(struct bytes input)
     memcpy(mended + CHECKSUM, &checksum, sizeof checksum);
     decode_binary((struct bytes){mended, input.size});
     free(mended);
+}
+
+/* ---- SPIR-V, as far as the library reads it ---- */
+
+static void seed_spirv(struct buffer *out)
+{
+#define INSTRUCTION(opcode, ...) \
+    (1 + COUNT_OF(((uint32_t[]){__VA_ARGS__}))) << 16 | (opcode), __VA_ARGS__
+    const uint32_t header[] = {0x07230203, 0x10000, 0, 8, 0};
+    const uint32_t body[] = {
+        INSTRUCTION(SPIRV_CAPABILITY, 6),
+        INSTRUCTION(SPIRV_MEMORY_MODEL, 2, 2),
+        INSTRUCTION(SPIRV_DECORATE, 2, 1, 0),
+        INSTRUCTION(SPIRV_DECORATE, 4, 1, 1),
+        INSTRUCTION(SPIRV_TYPE_INT, 1, 64, 0),
+        INSTRUCTION(SPIRV_SPEC_CONSTANT, 1, 2, 7, 0),
+        INSTRUCTION(SPIRV_SPEC_CONSTANT_TRUE, 3, 4),
+    };
+    buffer_append(out, header, sizeof header);
+    buffer_append(out, body, sizeof body);
+}
+
+static void fuzz_spirv(struct bytes input)
+{
+    struct buffer module = {0};
+    if (!spirv_accept(input, &module)) {
+        for (uint32_t id = 0; id < 4; id++) {
+            size_t size = spirv_constant_size(buffer_bytes(&module), id);
+            void *value = size ? calloc(1, size) : NULL;
+            if (value)
+                spirv_set_constant(&module, id, value);
+            free(value);
+        }
+        for (struct spirv_instruction at = {0}; spirv_next(buffer_bytes(&module), &at);)
+            touch((struct bytes){(const uint8_t *)at.operands, at.count * sizeof *at.operands});
+    }
+    buffer_finish(&module);
 }
 
 /* ---- Cache entries ---- */
@@ -234,7 +272,8 @@ static void seed_settings(struct buffer *out)
 {
     buffer_printf(out, "\xef\xbb\xbf# a\r\nlog = warn\ncache_size = 1.5G\ncompile_time = 90s\n"
                        "cache_dir = \"~/c d\" ; e\ndevices = pocl,cuda\n"
-                       "[application *.py kernel \"k*\"]\ndisable = ids32, values\n[toolset t]\n");
+                       "[application *.py kernel \"k*\"]\ndisable = ids32, values\ntuning = "
+                       "block=64x4,items=2x2,narrow\n[toolset t]\nflags = -w\n");
 }
 
 static void fuzz_settings(struct bytes input)
@@ -249,6 +288,8 @@ static void fuzz_settings(struct bytes input)
     CHECK(options.level <= HIGHEST_LEVEL && options.disabled < SPEC_BIT(SPEC_COUNT));
     CHECK(options.compile_ns && (!options.cache_dir || options.cache_dir[0] == '/'));
     touch(bytes_of_string(options.devices));
+    if (options.tuning)
+        tuning_parse(options.tuning, &(struct tuning){0});
     settings_finish(&settings);
     free(variable);
 }
@@ -285,7 +326,7 @@ static const struct target_entry {
                 {"options", seed_options, fuzz_options}, {"binary", seed_binary, fuzz_binary},
                 {"entry", seed_entry, fuzz_entry},       {"message", seed_message, fuzz_message},
                 {"history", seed_history, fuzz_history}, {"settings", seed_settings, fuzz_settings},
-                {"printf", seed_printf, fuzz_printf},
+                {"printf", seed_printf, fuzz_printf},    {"spirv", seed_spirv, fuzz_spirv},
 };
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
