@@ -120,8 +120,10 @@ static bool read_arguments(int argc, char **argv, struct request *request)
         else if (!launch_facts_read(&request->facts, known[index].name, optarg))
             return complain("'%s' is not understood for --%s", optarg, known[index].name);
     }
-    if (!target || !request->output || optind != argc - 1)
-        return complain("a target, an output and one file are needed");
+    if (!target || !request->output || optind != argc - 1) {
+        complain("a target, an output and one file are needed");
+        return false;
+    }
     request->file = argv[optind];
     return choose_target(target, code_version, &request->device.target);
 }

@@ -113,7 +113,13 @@ def check_bench(tailorcl: str, subject: str, folder: Path) -> None:
         parameters = dict(re.findall(r"kernel void\s+(\w+)\(([^)]*)\)", source.read_text()))
         for generic in list(codes.glob(f"{source.stem}.*")):
             name = generic.suffix[1:]
-            facts = ["--group", "16,4", "--global", "1024,256", *facts_for(parameters.get(name, ""))]
+            facts = [
+                "--group",
+                "16,4",
+                "--global",
+                "1024,256",
+                *facts_for(parameters.get(name, "")),
+            ]
             succeed(*start, "-o", f"{generic}.specialized", "-k", name, source, *facts)
 
     made = sorted(codes.iterdir())
@@ -122,7 +128,9 @@ def check_bench(tailorcl: str, subject: str, folder: Path) -> None:
         if kind == "spirv64":
             succeed("spirv-val", "--target-env", "spv1.2", code)
         elif kind == "ocloc":
-            succeed("ocloc", "-spirv_input", "-file", code, "-device", processor, "-out_dir", folder)
+            succeed(
+                "ocloc", "-spirv_input", "-file", code, "-device", processor, "-out_dir", folder
+            )
         else:
             assert code.read_bytes().startswith(b"\x7fELF")
     print(f"{len(made)} variants compiled for {subject}")

@@ -286,7 +286,7 @@ static void check_buffers(const struct work *work)
 
 static void run_launch(struct work *work)
 {
-    struct card_reply reply;
+    struct card_reply reply = {0};
     check_buffers(work);
     DEMAND(work->launch.program->card == card.number);
     if (card_ask(&work->launch.request, work->args, &reply, NULL) && *reply.complaint)

@@ -174,8 +174,7 @@ static hipError_t submit(hipStream_t stream, struct work *work)
 
 static void run_next(hipStream_t stream)
 {
-    struct work *work = CONTAINER_OF(stream->work.next, struct work, link);
-    list_remove(&work->link);
+    struct work *work = CONTAINER_OF(list_take_first(&stream->work), struct work, link);
     work->run(work);
     if (work->signal)
         ((hipModule_t)work->signal)->pending--;

@@ -50,12 +50,10 @@ static void pass_wait(struct work *work)
     event->waiters--;
 }
 
-static void run(struct list *link)
+static void run(struct work *work)
 {
-    struct work *work = CONTAINER_OF(link, struct work, link);
     ze_event_handle_t event = work->signal;
     uint64_t start = timer_ticks(), mask = UINT64_MAX >> (64 - TIMER_BITS);
-    list_remove(link);
     work->run(work);
     if (work->data && work->run != pass_wait)
         ((ze_kernel_handle_t)work->data)->pending--;
@@ -69,19 +67,26 @@ static void run(struct list *link)
 
 static void run_to_barrier(ze_command_list_handle_t list)
 {
-    struct list *barrier = &list->work;
-    LIST_FOR_EACH_SAFE (link, &list->work) {
-        void (*kind)(struct work *) = CONTAINER_OF(link, struct work, link)->run;
-        if (kind == pass_wait) {
-            run(link);
-        } else if (kind == pass_barrier) {
-            barrier = link;
-            break;
+    struct list *latest = NULL; /* of the commands, chained by `previous` */
+    struct work *barrier = NULL;
+    while (!barrier && !list_empty(&list->work)) {
+        struct list *link = list_take_first(&list->work);
+        struct work *work = CONTAINER_OF(link, struct work, link);
+        if (work->run == pass_barrier) {
+            barrier = work;
+        } else if (work->run == pass_wait) {
+            run(work);
+        } else {
+            link->previous = latest;
+            latest = link;
         }
     }
-    while (barrier->previous != &list->work)
-        run(barrier->previous);
-    if (barrier != &list->work)
+    while (latest) {
+        struct work *work = CONTAINER_OF(latest, struct work, link);
+        latest = latest->previous;
+        run(work);
+    }
+    if (barrier)
         run(barrier);
 }
 

@@ -2,7 +2,7 @@
  * The approximate ones round towards zero here: that is within their error, and differs from what a
  * compiler would fold them to. */
 #include <llvm/Config/llvm-config.h>
-#include <math.h>
+#include <tgmath.h>
 
 #include "base/bytes.h"
 #include "tests/drivers/card/waves.h"

@@ -54,7 +54,7 @@ static bool open_pocl(struct unit *unit)
     pocl.api = platform ? pocl_api(platform) : NULL;
     if (pocl.api && !pocl.api->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &pocl.device, NULL))
         pocl.context = pocl.api->clCreateContext(NULL, 1, &pocl.device, NULL, NULL, NULL);
-    if (pocl.context)
+    if (pocl.api && pocl.context)
         pocl.queue = pocl.api->clCreateCommandQueue(pocl.context, pocl.device, 0, NULL);
     return pocl.queue || unit_fail(unit, "PoCL cannot be opened");
 }
