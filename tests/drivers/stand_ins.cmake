@@ -40,7 +40,13 @@ if(is_hip_5)
   set(hip_stand_in ROCM_PATH=${stand_ins})
 endif()
 
-if(LEVEL_ZERO_HEADERS AND SPIRV_VALIDATOR)
+# Its card gives bitcode to the system's PoCL, which reads none from a newer LLVM.
+find_library(POCL_LIBRARY NAMES libpocl.so.2)
+if(POCL_LIBRARY)
+  file(STRINGS ${POCL_LIBRARY} pocl_llvm REGEX "^libLLVM-[0-9]+" LIMIT_COUNT 1)
+  string(REGEX MATCH "[0-9]+" pocl_llvm "${pocl_llvm}")
+endif()
+if(LEVEL_ZERO_HEADERS AND SPIRV_VALIDATOR AND pocl_llvm GREATER_EQUAL TAILORCL_LLVM)
   stand_in(stand_in_level_zero libze_stand_in.so ${LEVEL_ZERO_HEADERS}
     ${here}/level_zero.c ${here}/level_zero_lists.c ${here}/level_zero_tables.c)
   set(level_zero_stand_in ZE_ENABLE_ALT_DRIVERS=${stand_ins}/lib/libze_stand_in.so
