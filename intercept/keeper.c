@@ -82,7 +82,8 @@ bool keeper_pin(cl_command_queue queue)
     if (keeper->pinned)
         return true;
     pthread_mutex_lock(&keeper->lock);
-    bool running = keeper->pinned = ensure_running(queue);
+    bool running = ensure_running(queue);
+    keeper->pinned = running;
     pthread_mutex_unlock(&keeper->lock);
     return running;
 }

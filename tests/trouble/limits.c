@@ -1,5 +1,6 @@
 /* The stated limits: what is within one works, and what is past one is refused with a reason. Text
  * from users stays text wherever it goes. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,8 +12,9 @@
 
 static char *padded(const char *start, size_t size)
 {
-    char *whole = memset(allocate(size), ' ', size);
-    return memcpy(whole, start, strlen(start));
+    char *whole = allocate(size);
+    snprintf(whole, size + 1, "%-*s", (int)size, start);
+    return whole;
 }
 
 static void pass_each_limit(u32 base)

@@ -132,7 +132,7 @@ static void hold_launches(u32 count, cl_command_queue_properties order)
     for (u32 i = 0; i < count; i++)
         CL(clSetUserEventStatus(gates[count - 1 - i], CL_COMPLETE));
     CL(clFinish(queue));
-    EVENTUALLY(left == 0);
+    EVENTUALLY(atomic_load(&left) == 0);
     end();
 }
 
