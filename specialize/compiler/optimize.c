@@ -13,6 +13,7 @@
 enum {
     MOST_BUDGETS = 4, /* that a loop gets for being shared among work-items */
     MOST_BOUNDED_TRIPS = 16,
+    SHORT_BODY = 25, /* instructions */
 };
 
 static const struct {
@@ -195,12 +196,32 @@ bool optimize_as_tuned(struct variant *variant)
                         "simplifycfg)");
 }
 
+/* A short loop of unknown length within another is often a window of 3, 5 or 7, which would run
+ * wholly in the remainder of LLVM's 8 copies. NVIDIA's compiler makes 4. */
+static void limit_inner_loops(LLVMValueRef function)
+{
+    struct shim_analysis *analysis = shim_analysis_create(function);
+    struct shim_loop *loop;
+    for (size_t i = 0; (loop = shim_loop_at(analysis, i)); i++) {
+        size_t size = 0;
+        FOR_EACH_IN_BLOCK (instruction, shim_loop_block(loop, 0))
+            size++;
+        unsigned trips = shim_loop_most_trips(analysis, loop);
+        if (shim_loop_parent(loop) && !shim_loop_block(loop, 1) && size <= SHORT_BODY &&
+            (!trips || trips > UINT16_MAX) && !shim_loop_unrolling_is_decided(loop))
+            shim_loop_request_unrolling(loop, 4);
+    }
+    shim_analysis_destroy(analysis);
+}
+
 bool optimize_remaining_loops(struct variant *variant, bool steps_addresses)
 {
     if (!request_unrolling(variant->kernel, variant->tuning.unroll))
         variant->tuning.unroll = 0;
     if (!has_loop(variant->unit->module))
         return true;
+    if (!variant->tuning.merge)
+        limit_inner_loops(variant->kernel);
     struct geometry geometry = tuning_geometry(&variant->tuning, variant->key->group);
     set_number("unroll-partial-threshold", product_of(geometry.items) > 1 ? 600 : 200);
     set_number("unroll-max-count", 16);

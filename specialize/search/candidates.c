@@ -62,6 +62,9 @@ void candidates_add(struct candidates *out, const struct scene *scene, struct tu
 void candidates_find(const struct scene *scene, unsigned round, struct candidates *out)
 {
     out->count = 0;
+    /* Any change could cost registers, leave a group without room, and so hang the others. */
+    if (scene->traits.flags & TRAIT_WAITS)
+        return;
     bool has_vectors = scene->device->target.vectors.bytes;
     (has_vectors ? candidates_for_vectors : candidates_for_threads)(scene, round, out);
 

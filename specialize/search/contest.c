@@ -226,8 +226,8 @@ static bool is_beaten(const struct verdict *v, unsigned entrant, unsigned by, fl
 
 static void note_handicaps(struct contest *contest, const struct verdict *v)
 {
-    unsigned champion = contest->standing.champion;
-    float offset = contest->entrants[champion].handicap - v->scores[champion];
+    unsigned anchor = contest->entrants[0].racing ? 0 : contest->standing.champion;
+    float offset = contest->entrants[anchor].handicap - v->scores[anchor];
     for (unsigned i = 0; v->heats && i < contest->count; i++) {
         if (contest->entrants[i].racing) {
             contest->entrants[i].handicap = v->scores[i] + offset;

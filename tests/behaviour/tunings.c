@@ -40,6 +40,16 @@ static const char source[] = SOURCE(
         out[get_global_id(0)] = held[63 - get_local_id(0)];
     }
 
+    kernel void poll(volatile global uint *out) {
+        local uint seen;
+        do {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (get_local_id(0) == 0)
+                seen = atomic_inc(out + get_group_id(0));
+            barrier(CLK_LOCAL_MEM_FENCE);
+        } while (seen < 2);
+    }
+
     kernel void leave_early(global uint *out, uint width) {
         local uint held[64];
         if (get_local_id(0) >= width)
@@ -123,6 +133,10 @@ static void check_barriers(void)
         want[i] = i ^ 63;
     launch(k, 5 * 64, 1, (size_t[]){64, 1}, 0);
 
+    k = prepare("poll");
+    want[0] = want[1] = 3;
+    launch(k, 2 * 64, 1, (size_t[]){64, 1}, 0);
+
     /* OpenCL forbids this, but GPUs allow it. */
     u32 width = 40;
     k = prepare("leave_early");
@@ -189,6 +203,7 @@ TEST(groups_with_barriers_are_shared_out_and_merged_only_if_all_meet)
     struct report *report = run_tuned("items=2,merge=2", false);
     expect_tuned(report, "reverse", "items=2,merge=2", 1);
     expect_tuned(report, "leave_early", "", 1);
+    expect_tuned(report, "poll", "", 1);
     expect_tuned(report, "ids", "", 1);
 }
 

@@ -170,9 +170,12 @@ static const struct variant_key *make_key(const struct kernel_signature *signatu
                      launch->wired[i].mask ? launch->wired[i].mask : signature->args[i].defined,
                      signature->args[i].size);
 
+    struct tuning tuning;
+    assert_true(tuning_parse(launch->tuning ? launch->tuning : "", &tuning));
+    key_tune(&buffer, &tuning);
     struct variant_key *key = own(key_in(&buffer));
     key->assumed = launch->assumed;
-    key->flags = launch->flags;
+    key->flags |= launch->flags;
     if (key_assumes(key, SPEC_GROUP_SIZE) || launch->group_hint) {
         key->group[0] = launch->group_hint ? launch->group_hint : 64;
         key->group[1] = key->group[2] = 1;

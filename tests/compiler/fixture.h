@@ -55,7 +55,7 @@ struct launch {
         const void *value;
         const uint8_t *mask; /* NULL for all defined bytes */
     } wired[8];
-    const char *options;
+    const char *options, *tuning;
 };
 
 struct compiled {

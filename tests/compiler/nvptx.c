@@ -29,6 +29,15 @@ TEST(roundings_keep_their_direction)
     expect_to_assemble(ptx);
 }
 
+TEST(division_by_a_choice_of_constants_is_a_product)
+{
+    const char *ptx = compile(
+        SOURCE(kernel void k(global float *f, int c) { f[0] = f[1] / (c ? 4.0f : 5.0f);
+    }), 0).text;
+    expect_lacks(ptx, "div.");
+    expect_has(ptx, "0f3E4CCCCD");
+}
+
 TEST(long_rotations_mask_their_count)
 {
     const char *ptx = compile(SOURCE(kernel void k(global ulong *u) {
@@ -246,6 +255,7 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(simple_functions_are_one_instruction),
         CASE(roundings_keep_their_direction),
+        CASE(division_by_a_choice_of_constants_is_a_product),
         CASE(long_rotations_mask_their_count),
         CASE(inline_ptx_passes_through),
         CASE(inline_ptx_is_accepted_as_nvidia_writes_it),

@@ -104,3 +104,21 @@ const char *find_waiting(LLVMValueRef kernel)
     shim_analysis_destroy(analysis);
     return obstacle;
 }
+
+bool groups_may_wait(LLVMValueRef kernel)
+{
+    bool found = false;
+    struct shim_analysis *analysis = shim_analysis_create(kernel);
+    FOR_EACH_INSTRUCTION (instruction, kernel) {
+        if (found || !synchronizes(instruction))
+            continue;
+        bool learns = ir_is(instruction, LLVMFence) ||
+                      (LLVMGetFirstUse(instruction) &&
+                       ir_space(LLVMGetOperand(instruction, 0)) != SPACE_LOCAL);
+        for (struct shim_loop *loop = shim_loop_of(analysis, LLVMGetInstructionParent(instruction));
+             learns && loop; loop = shim_loop_parent(loop))
+            found |= has_barrier(loop);
+    }
+    shim_analysis_destroy(analysis);
+    return found;
+}

@@ -5,3 +5,5 @@
 
 /* What looks like that, for users; NULL if nothing does. Needs: barriers that are not lowered. */
 const char *find_waiting(LLVMValueRef kernel);
+/* Whether a whole group may wait for another, in a loop with a barrier. */
+bool groups_may_wait(LLVMValueRef kernel);

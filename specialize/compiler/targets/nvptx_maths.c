@@ -25,10 +25,17 @@ static bool is_loosely_specified(LLVMValueRef instruction)
     return ir_is_single(LLVMTypeOf(instruction)) && ir_metadata(instruction, "fpmath");
 }
 
-/* NULL unless the divisor is a constant whose reciprocal is a normal number. */
-static LLVMValueRef reciprocal_of(LLVMValueRef divisor)
+/* NULL unless the divisor is a constant whose reciprocal is a normal number, or a choice of two. */
+static LLVMValueRef reciprocal_of(LLVMBuilderRef b, LLVMValueRef divisor)
 {
     LLVMBool inexact;
+    if (ir_is(divisor, LLVMSelect) && LLVMIsAConstantFP(LLVMGetOperand(divisor, 1)) &&
+        LLVMIsAConstantFP(LLVMGetOperand(divisor, 2))) {
+        LLVMValueRef first = reciprocal_of(b, LLVMGetOperand(divisor, 1)),
+                     second = reciprocal_of(b, LLVMGetOperand(divisor, 2));
+        return first && second ? LLVMBuildSelect(b, LLVMGetOperand(divisor, 0), first, second, "")
+                               : NULL;
+    }
     if (!LLVMIsAConstantFP(divisor))
         return NULL;
     float reciprocal = 1 / (float)LLVMConstRealGetDouble(divisor, &inexact);
@@ -38,7 +45,7 @@ static LLVMValueRef reciprocal_of(LLVMValueRef divisor)
 static LLVMValueRef build_divide(const struct variant *variant, LLVMValueRef x, LLVMValueRef y)
 {
     LLVMBuilderRef b = variant->unit->builder;
-    LLVMValueRef reciprocal = reciprocal_of(y);
+    LLVMValueRef reciprocal = reciprocal_of(b, y);
     if (reciprocal)
         return LLVMBuildFMul(b, x, reciprocal, "");
     LLVMValueRef quotient = ir_call(b, divide_name, LLVMTypeOf(x), (LLVMValueRef[]){x, y}, 2);

@@ -19,8 +19,9 @@ static uint32_t permitted(const struct variant *variant)
     bool is_gpu = variant->backend->barrier;
     uint32_t traits = (variant->has_barrier ? TRAIT_BARRIER : 0) |
                       (is_gpu && !variant->hidden_pointers ? TRAIT_NARROWS : 0);
-    if ((key->assumed & REGROUPING_SPECS) != REGROUPING_SPECS || variant->grouping.is_bound ||
-        find_waiting(variant->kernel))
+    if (find_waiting(variant->kernel) || groups_may_wait(variant->kernel))
+        return traits | (is_gpu ? TRAIT_WAITS : 0);
+    if ((key->assumed & REGROUPING_SPECS) != REGROUPING_SPECS || variant->grouping.is_bound)
         return traits;
     return traits | (variant->grouping.cooperates ? 0 : TRAIT_REGROUPS) |
            (is_gpu ? TRAIT_COARSENS | TRAIT_MERGES : 0);
