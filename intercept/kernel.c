@@ -111,7 +111,7 @@ static cl_int create(cl_program program, const char *name, struct program_part *
 
     pthread_mutex_lock(&program->lock);
     program->kernel_objects++;
-    cl_int err = name ? attach_parts(kernel, name) : attach_part(kernel, part, index);
+    cl_int err = part ? attach_part(kernel, part, index) : attach_parts(kernel, name);
     pthread_mutex_unlock(&program->lock);
     if (!err)
         err = allocate_arguments(kernel);

@@ -40,21 +40,23 @@ cl_int sections_enqueue(const struct enqueue *enqueue, cl_kernel kernel, const s
     if (has_helper)
         TRY(kernel_section_helper(kernel, enqueue->queue->slot, &part));
 
-    struct range sections[8];
-    size_t count = 0;
-    for (unsigned last = COUNT_OF(sections); last--;)
-        count += section_of(range, last, &sections[count]);
+    struct range section;
+    unsigned final = 0;
+    while (!section_of(range, final, &section))
+        final++;
 
     cl_event before = NULL;
     cl_int err = CL_SUCCESS;
-    for (size_t i = 0; !err && i < count; i++) {
+    for (unsigned last = 8; !err && last-- > final;) {
+        if (!section_of(range, last, &section))
+            continue;
         cl_event ended = NULL;
         struct enqueue step = *enqueue;
         if (before)
             step.waits = (struct wait_list){1, &before};
-        if (i + 1 < count)
+        if (last > final)
             step.event = &ended;
-        err = launch_enqueue_part(&step, kernel, &part, &sections[i], has_helper ? &whole : NULL);
+        err = launch_enqueue_part(&step, kernel, &part, &section, has_helper ? &whole : NULL);
         object_release(before);
         before = ended;
     }

@@ -220,7 +220,7 @@ DEVICE_TEST(an_enqueued_free_waits_its_turn)
                  CL_COMMAND_SVM_FREE);
     EXPECT(!done);
     CL(clSetUserEventStatus(gate, CL_COMPLETE));
-    EVENTUALLY(done == 1);
+    EVENTUALLY(atomic_load(&done) == 1);
     expect_words(got, want, N);
     FAILS(CL_INVALID_KERNEL_ARGS,
           clEnqueueNDRangeKernel(queue, k, 1, NULL, (size_t[]){1}, NULL, 0, NULL, NULL));

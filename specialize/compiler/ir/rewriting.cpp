@@ -5,7 +5,6 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <numeric>
 
 #include "specialize/compiler/ir/blocks.h"
 
@@ -60,7 +59,8 @@ void shim_offset_pattern(LLVMValueRef instruction, int64_t *offset, uint64_t *st
     *stride = !address->collectOffset(address->getModule()->getDataLayout(), 64, factors, constant);
     *offset = constant.getSExtValue();
     for (const auto &factor : factors)
-        *stride = std::gcd(*stride, factor.second.abs().getZExtValue());
+        *stride =
+            APIntOps::GreatestCommonDivisor(APInt(64, *stride), factor.second.abs()).getZExtValue();
 }
 
 void shim_grant(LLVMValueRef instruction, unsigned licences)

@@ -80,7 +80,7 @@ namespace
 {
 
 // What LLVM had for an image, a sampler or an event before version 17. Null for any other type.
-Type *pointerForHandle([[maybe_unused]] Type *type)
+Type *pointerForHandle(__attribute__((unused)) Type *type)
 {
 #if LLVM_VERSION_MAJOR >= 17
     if (auto *handle = dyn_cast<TargetExtType>(type)) {
