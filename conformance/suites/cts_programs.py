@@ -51,6 +51,7 @@ def conversion_width(test: str) -> int:
 
 
 ANY = ".*"
+MODULES = ("--spirv-binaries-path", "spirv_bin")
 
 # Small images come in 12 sizes for one dimension, 96 for two and 672 for three, so the more
 # dimensions a test has, the fewer formats it gets.
@@ -68,7 +69,9 @@ ENTRIES = (
     Entry("mem_host_flags", "test_mem_host_flags", [Plan(ANY, 1)], short=True),
     Entry("multiple_device_context", "test_multiples", [Plan(ANY, 1)], short=True),
     Entry("device_partition", "test_device_partition", [Plan(ANY, 0.5)], short=True),
-    Entry("compiler", "test_compiler", [Plan("multi.*", 5), Plan(ANY, 0.5)], short=True),
+    Entry(
+        "compiler", "test_compiler", [Plan("multi.*", 5), Plan(ANY, 0.5)], short=True, data=MODULES
+    ),
     Entry("buffers", "test_buffers", [Plan(ANY, 0.7)], short=True),
     Entry("profiling", "test_profiling", [Plan(ANY, 0.7)], short=True),
     Entry("printf", "test_printf", [Plan(ANY, 2)]),
@@ -100,12 +103,7 @@ ENTRIES = (
     Entry("workgroups", "test_workgroups", [Plan(ANY, 3)]),
     Entry("subgroups", "test_subgroups", [Plan("subgroup_functions_.*", 60), Plan(ANY, 2)]),
     Entry("SVM", "test_svm", [Plan(ANY, 2)]),
-    Entry(
-        "spirv_new",
-        "test_spirv_new",
-        [Plan(ANY, 0.3)],
-        data=("--spirv-binaries-path", "spirv_bin"),
-    ),
+    Entry("spirv_new", "test_spirv_new", [Plan(ANY, 0.3)], data=MODULES),
     Entry("commonfns", "test_commonfns", [Plan(ANY, 2)]),
     Entry("geometrics", "test_geometrics", [Plan(ANY, 4)]),
     Entry("contractions", "test_contractions", [Plan(ANY, 1)]),
