@@ -120,33 +120,43 @@ TEST(queue_takes_commands_while_output_waits_for_its_reader)
 
 /* ---- PoCL ---- */
 
-/* The first launch is still running when the second, which is wider, starts and ends. */
+/* The first launches are still running when the last, which is wider, starts and ends. PoCL 3.1
+ * counts each launch twice, so it takes more than one. */
 static void launch_two_sizes(u32 rounds)
 {
     cl_kernel k = compile(SOURCE(kernel void k(global uint *out, uint turns) {
         uint x = get_global_id(0);
         for (uint i = 0; i < turns; i++)
-            x = x * 1664525 + 1013904223;
+            x = (x ^ x >> 15) * 1664525 + 1013904223;
         out[get_global_id(0)] = turns ? x | 1 : 1;
     }), NULL);
-    cl_command_queue slow = queue;
-    open_queue();
+    cl_command_queue slow[3];
+    for (size_t i = 0; i < COUNT(slow); i++) {
+        slow[i] = queue;
+        open_queue();
+    }
     for (u32 round = 0; round < rounds; round++) {
         size_t narrow = 2, wide = 4 + 2 * round;
-        set_buffer(k, 0, slot(0));
+        wiped(0);
         SET(k, 1, (u32){20000000});
-        CL(clEnqueueNDRangeKernel(slow, k, 1, NULL, &narrow, &narrow, 0, NULL, NULL));
-        set_buffer(k, 0, wiped(1));
+        for (size_t i = 0; i < COUNT(slow); i++) {
+            set_buffer(k, 0, slot(1 + (int)i));
+            CL(clEnqueueNDRangeKernel(slow[i], k, 1, NULL, &narrow, &narrow, 0, NULL, NULL));
+        }
+        set_buffer(k, 0, slot(0));
         SET(k, 1, (u32){0});
+        sleep_ms(5);
         run(k, wide, narrow);
-        expect(slot(1), (const u32[]){1, 1, 1, 1}, 4);
-        CL(clFinish(slow));
+        expect(slot(0), (const u32[]){1, 1, 1, 1}, 4);
+        for (size_t i = 0; i < COUNT(slow); i++)
+            CL(clFinish(slow[i]));
     }
 }
 
 TEST(one_kernel_may_run_at_two_sizes_on_two_queues)
 {
-    scenario_finish(LEVEL(0) "POCL_MAX_PTHREAD_COUNT=4", launch_two_sizes, 8);
+    scenario_finish(LEVEL(0) "POCL_MAX_PTHREAD_COUNT=6 POCL_CPU_MAX_CU_COUNT=6", launch_two_sizes,
+                    4);
 }
 
 static void share_pocl(u32 base)
