@@ -76,6 +76,9 @@ const struct option option_table[] = {
      "The limit on the memory of one compiler process."},
     {"REPORT", AT(report), OPTION_PATH, SCOPE_PROCESS, NULL, NULL,
      "A file for [the report](#the-report). `%p` stands for the process id."},
+    {"TRACE", AT(trace), OPTION_PATH, SCOPE_PROCESS, NULL, NULL,
+     "A file for a [trace](command.md#run) of launches and compiles, which Perfetto opens. `%p` "
+     "stands for the process id."},
     {"LOG", AT(log), OPTION_CHOICE, SCOPE_PROCESS, "off", log_level_names,
      "How much to [log](#the-log)."},
     {"DUMP_DIR", AT(dump_dir), OPTION_PATH, SCOPE_PROCESS, NULL, NULL,

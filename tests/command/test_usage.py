@@ -1,5 +1,6 @@
 """Help, run, doctor, settings and toolsets."""
 
+import json
 import re
 import shutil
 import signal
@@ -80,6 +81,17 @@ class Run(UserTest):
             self.assertEqual(len(done.stderr.splitlines()), 2, done.stderr)
             self.assertRegex(done.stderr, r"settings.conf:1: cahce_size .*cache_size")
             self.assertRegex(done.stderr, r"TAILORCL_JIT=eagre .*background, eager")
+
+    def test_trace_has_every_launch_and_compile(self) -> None:
+        report = self.report_of("--trace", "trace.json", "--jit", "eager", APPLICATION, *TINY)
+        events = json.loads((self.home / "trace.json").read_text())["traceEvents"]
+        spans = [event for event in events if event["ph"] == "X"]
+        launches = [span for span in spans if "variant" in span["args"]]
+        compiles = [span for span in spans if span["args"].get("outcome") == "compiled"]
+        self.assertEqual(len(launches), report["launches"])
+        self.assertEqual(len(compiles), report["compiles"])
+        self.assertEqual(launches[0]["name"], report["kernels"][0]["name"])
+        self.assertGreaterEqual(launches[-1]["ts"], compiles[0]["ts"] + compiles[0]["dur"])
 
 
 class Settings(UserTest):
