@@ -66,7 +66,9 @@ TEST(variant_that_hangs_gives_way_to_the_generic_one_and_is_not_tried_again)
         struct report *report =
             scenario_run(run ? LIMITED : LIMITED "TAILORCL_DUMP_DIR=dumps", one_shape, 1);
         EXPECT_LAUNCHES(report, "k", "@level=0", 1, 1);
-        EXPECT_VARIANTS(report, "k", "@level=1 @origin=failed", 1, 1);
+        /* The second run has the generic kernel at once, and may end before it hears of the other.
+         */
+        EXPECT_VARIANTS(report, "k", "@level=1 @origin=failed", !run, 1);
         EXPECT_COUNTER(report, "compiles", run ? 0 : 3, run ? 0 : 3);
     }
     /* Under another limit it gets another chance. */
