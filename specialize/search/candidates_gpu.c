@@ -19,6 +19,7 @@ enum {
     BUSY_UNIT_THREADS = 400, /* that hide latency, if each has much to do */
     LARGEST_CODE = 8000,     /* instructions, after coarsening */
     SHORT_WORK = 150,        /* of a work-item that does little more than start */
+    MANY_LOADS = 12,
     MOST_ITEMS = 32,
 };
 
@@ -113,10 +114,10 @@ static const struct style {
 static float gain_of(const struct model *m, const struct style *style)
 {
     const struct traits *traits = &m->scene->traits;
-    float gain = m->reuse > 0.3f       ? style->with_reuse
-                 : m->has_loop         ? 1 + (style->when_short - 1) / 4
-                 : traits->loads >= 12 ? style->with_many_loads
-                                       : style->when_short;
+    float gain = m->reuse > 0.3f               ? style->with_reuse
+                 : m->has_loop                 ? 1 + (style->when_short - 1) / 4
+                 : traits->loads >= MANY_LOADS ? style->with_many_loads
+                                               : style->when_short;
     if (m->reuse <= 0.3f && traits->work > 4 * SHORT_WORK && m->is_flat)
         gain = 0.9f;
     /* Work-items that part are done in turn, which is slower than by threads of their own. */
@@ -236,8 +237,10 @@ static void offer_other_tiles(const struct model *m)
         for (unsigned doubles = 0; doubles < 2; doubles++) {
             uint8_t items[3] = {now.items[0], now.items[1], now.items[2]};
             items[d] = doubles ? 2 * items[d] : size_max(items[d] / 2, 1);
-            offer(m, tile(scene, scene->leader, items, now.threads[0], threads), d ? 1.08f : 1.06f,
-                  FAMILY_TALL);
+            float gain =
+                doubles && (m->reuse > 0.3f || scene->traits.loads >= MANY_LOADS) ? 0.2f : 0.08f;
+            offer(m, tile(scene, scene->leader, items, now.threads[0], threads),
+                  1 + (d ? gain : 0.75f * gain), d ? FAMILY_TALL : FAMILY_WIDE);
         }
     }
     uint8_t items[3] = {now.items[0], now.items[1], now.items[2]};

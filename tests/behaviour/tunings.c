@@ -25,7 +25,7 @@ static const char source[] = SOURCE(
         if (get_global_id(0) > get_global_id(1))
             return;
         for (uint k = 0; k < in[0]; k++)
-            out[place()] += k;
+            out[place()] += in[k];
     }
 
     kernel void count(global uint *out, uint width) {
@@ -113,9 +113,10 @@ static void check_edges(void)
     check_product(61, 27, group);
     cl_kernel k = prepare("triangle");
     set_buffer(k, 1, slot(1));
-    for (u32 y = 0, trips = in[0]; y < 32; y++)
+    for (u32 y = 0; y < 32; y++)
         for (u32 x = 0; x <= y; x++)
-            want[y * 64 + x] = trips * (trips - 1) / 2;
+            for (u32 i = 0; i < in[0]; i++)
+                want[y * 64 + x] += in[i];
     launch(k, 32, 32, group, 0);
 
     u32 width = 37;

@@ -10,6 +10,7 @@
 #include "cache/history.h"
 #include "specialize/binary.h"
 #include "specialize/recall.h"
+#include "specialize/search/contest.h"
 #include "tests/unit/unit.h"
 
 static char cache[] = "/tmp/tailorcl-formats-XXXXXX";
@@ -43,6 +44,7 @@ static struct hash adopt_history(const char *name)
     sqlite3_stmt *update;
     buffer_printf(&path, "%s/history.sqlite", cache);
     assert_int_equal(sqlite3_open(buffer_text(&path), &database), SQLITE_OK);
+    sqlite3_exec(database, "DROP TABLE history", NULL, NULL, NULL); /* another fixture's */
     assert_int_equal(sqlite3_exec(database, buffer_text(&script), NULL, NULL, NULL), SQLITE_OK);
     sqlite3_prepare_v2(database, "UPDATE history SET application = ? RETURNING kernel", -1, &update,
                        NULL);
@@ -82,6 +84,26 @@ TEST(history_of_version_1_opens_whole)
     buffer_finish(&record);
 }
 
+/* The settled search of a CPU kernel whose fourth argument was new at every launch. */
+TEST(history_with_contests_opens_whole)
+{
+    struct buffer record = {0};
+    struct recall recall;
+    struct contest contest;
+    history_read(adopt_history("history-v1-contests.sql"), &record);
+    recall_decode(buffer_bytes(&record), &recall);
+    assert_int_equal(recall_ones(&recall, 3, 0), 0x3ffff);
+    assert_true(key_assumes(recall.keys[0], SPEC_PATTERNS));
+    assert_true(contest_decode(recall.contests[0], &contest));
+    assert_true(hash_equal(contest.standing.subject, hash_bytes(key_bytes(recall.keys[0]))));
+    assert_int_equal(contest.standing.phase, CONTEST_SETTLED);
+    assert_int_equal(contest.standing.compute_units, 2);
+    assert_int_equal(contest.count, 9);
+    assert_int_equal(contest.entrants[contest.standing.champion].tuning.block[0], 3968);
+    contest_finish(&contest);
+    buffer_finish(&record);
+}
+
 TEST(records_skip_unknown_fields_and_stop_at_damage)
 {
     struct buffer record = {0};
@@ -100,6 +122,7 @@ int main(void)
     if (!mkdtemp(cache) || setenv("TAILORCL_CACHE_DIR", cache, 1) != 0)
         return 1;
     int failed = RUN(CASE(binary_of_version_1_opens), CASE(history_of_version_1_opens_whole),
+                     CASE(history_with_contests_opens_whole),
                      CASE(records_skip_unknown_fields_and_stop_at_damage));
     folder_remove(cache);
     return failed;
