@@ -12,7 +12,10 @@
 u32 length_of(u32 usual, u32 full)
 {
     const char *wanted = getenv("FULL_LENGTH");
-    return wanted && *wanted ? full : usual;
+    if (!wanted || !*wanted)
+        return usual;
+    alarm(3600);
+    return full;
 }
 
 void one_shape(u32 base)

@@ -6,7 +6,7 @@
 #include "tests/support/rig.h"
 #include "tests/support/scenario.h"
 
-/* The second if FULL_LENGTH is set in the environment. */
+/* The second if FULL_LENGTH is set in the environment, which also gives the case an hour. */
 u32 length_of(u32 usual, u32 full);
 
 /* Bodies for scenarios. The first needs two compiles: the program, and a variant for its shape. The
