@@ -138,8 +138,8 @@ static struct variant *force_tuning(struct variant *subject, const struct launch
     struct variant *tuned = key_in(key) ? variant_find(tailor, key_in(key)) : NULL;
     if (!tuned && key_in(key))
         tuned = variant_add(tailor, key_in(key), VARIANT_ABSENT, "TAILORCL_TUNING asks for it");
-    return require(tuned, launch) && key_serves_too(tuned->key, subject->key, launch) ? tuned
-                                                                                      : NULL;
+    tuned = require(tuned, launch);
+    return tuned && key_serves_too(tuned->key, subject->key, launch) ? tuned : NULL;
 }
 
 static struct variant *require_as_forced(struct variant *variant, const struct launch *launch)

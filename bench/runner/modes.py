@@ -300,7 +300,9 @@ class Experiments:
 def share_of_ceiling(runs: Sequence[Run], ceilings: dict[str, float]) -> str:
     """Of the ceiling that the work comes closest to."""
     milliseconds = figure_of(runs).value
-    shares = {name: runs[0].values.get(name, 0) / milliseconds / ceilings[name] for name in CEILINGS}
+    shares = {
+        name: runs[0].values.get(name, 0) / milliseconds / ceilings[name] for name in CEILINGS
+    }
     name = max(shares, key=lambda name: shares[name])
     return f"{shares[name]:.0%} {name}" if shares[name] > 0 else "-"
 

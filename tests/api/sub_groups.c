@@ -87,7 +87,7 @@ static void predict(const u32 *in, u32 lane, u32 size, u32 id, u32 *out)
                             in[0],
                             (lane == 0) + 2,
                             in[1] & 0xff,
-                            size - 1};
+                            WARP - 1};
     memcpy(out, results, sizeof results);
 }
 

@@ -113,7 +113,7 @@ BUILTIN int sub_group_inverse_ballot(uint4 ballot)
 #define OF_BALLOT(name, value)                        \
     BUILTIN uint sub_group_ballot_##name(uint4 ballot) \
     {                                                 \
-        uint votes = ballot.x & all_lanes();          \
+        uint votes = ballot.x & ~0u >> (32 - get_max_sub_group_size());          \
         return value;                                 \
     }
 
