@@ -50,7 +50,7 @@ static void write_entrant(struct json *json, const struct search *search, unsign
         json_integer(json, "registers", search->variants[index]->registers);
     if (entrant->judged)
         json_thousandths(json, "speed_up",
-                         (uint64_t)fmin(1e12, 1000 * exp(-entrant->handicap) + 0.5));
+                         (uint64_t)fmin(1e12, 1000 * expf(-entrant->handicap) + 0.5));
     if (index == contest->standing.champion)
         json_true(json, "champion");
     if (entrant->racing && contest->standing.phase != CONTEST_SETTLED)

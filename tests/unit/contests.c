@@ -51,8 +51,8 @@ static void start(struct world *world)
     contest_finish(&contest);
     assert_true(contest_init(&contest, (struct standing){.noise = 0.08f}));
     launch(world);
-    for (uint8_t i = 1; i < ENTRANTS; i++)
-        assert_true(contest_enter(&contest, ENTRANT_TUNED, &(struct tuning){.unroll = i}));
+    for (unsigned i = 1; i < ENTRANTS; i++)
+        assert_true(contest_enter(&contest, ENTRANT_TUNED, &(struct tuning){.unroll = (uint8_t)i}));
     contest_start_round(&contest);
 }
 
@@ -87,7 +87,7 @@ TEST(precise_timings_find_the_fastest_in_few_launches)
     start(&world);
     finish(&world);
     assert_true(world.launches <= 25);
-    assert_float_equal(exp(contest.entrants[2].handicap), 0.5, 0.02);
+    assert_float_equal(expf(contest.entrants[2].handicap), 0.5, 0.02);
 }
 
 TEST(noise_and_hiccups_seldom_crown_a_slow_one)
