@@ -304,3 +304,24 @@ DEVICE_TEST(halves_are_stored_with_the_rounding_asked)
         CL(clReleaseKernel(k));
     }
 }
+
+/* A compiler may know that the number is whole, and must still not take it to be in range. */
+DEVICE_TEST(whole_numbers_saturate_after_a_trip_through_floating_point)
+{
+    static const char trips[] = SOURCE(kernel void k(global uint *out) {
+        int below = out[0];
+        short small = below;
+        uint large = out[1];
+        out[0] = convert_uint_sat((float)small);
+        out[1] = convert_ulong_sat((float)(char)below) >> 3;
+        out[2] = convert_uint4_sat(convert_float4((short4)small)).z;
+        out[3] = convert_char_sat((float)(uchar)large);
+        out[4] = convert_int_sat((float)large);
+        out[5] = convert_ushort_sat((float)small);
+    });
+    cl_kernel k = compile(trips, "");
+    set_buffer(k, 0, upload(slot(0), (u32[]){-300, 0xfffffff0}, 2));
+    run(k, 1, 1);
+    expect(slot(0), (u32[]){0, 0, 0, INT8_MAX, INT32_MAX, 0}, 6);
+    CL(clReleaseKernel(k));
+}

@@ -29,6 +29,20 @@ TEST(roundings_keep_their_direction)
     expect_to_assemble(ptx);
 }
 
+TEST(conversions_to_integers_are_left_to_the_instruction_that_saturates)
+{
+    const char *ptx = compile(SOURCE(kernel void k(global uint2 *u, global long *l,
+                                                   global short2 *s, global char *c) {
+        u[0] = convert_uint2_sat(convert_float2(s[0])); l[0] = convert_ulong_sat((double)c[0]);
+        l[1] = as_float(u[1].x); u[2].x = (int)as_double(l[2]);
+    }), 0).text;
+    assert_int_equal(count_of(ptx, "cvt.rzi.u32.f32"), 2);
+    const char *const wanted[] = {"cvt.rzi.u64.f64", "cvt.rzi.s64.f32", "cvt.rzi.s32.f64"};
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        expect_has(ptx, wanted[i]);
+    expect_to_assemble(ptx);
+}
+
 TEST(division_by_a_choice_of_constants_is_a_product)
 {
     const char *ptx = compile(
@@ -255,6 +269,7 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(simple_functions_are_one_instruction),
         CASE(roundings_keep_their_direction),
+        CASE(conversions_to_integers_are_left_to_the_instruction_that_saturates),
         CASE(division_by_a_choice_of_constants_is_a_product),
         CASE(long_rotations_mask_their_count),
         CASE(inline_ptx_passes_through),

@@ -209,15 +209,25 @@ static LLVMValueRef select_divide(const struct variant *variant, LLVMValueRef ca
     return nvptx_build_assembly(unit_before(variant->unit, call), text, "=f,f,f", args, 2);
 }
 
-/* cvt saturates by itself, but gives 0 for NaN only between 32-bit types. */
+/* cvt saturates by itself, but gives 0 for NaN only between 32-bit types. LLVM's plain conversion
+ * becomes cvt too, unless the code generator first finds a shortcut that is right only in range. */
 static LLVMValueRef select_conversion(const struct variant *variant, LLVMValueRef call)
 {
     LLVMBuilderRef b = unit_before(variant->unit, call);
     LLVMValueRef x = LLVMGetOperand(call, 0);
     LLVMTypeRef type = LLVMTypeOf(call);
-    LLVMValueRef result =
-        LLVMBuildCast(b, ir_calls(call, "llvm.fptosi.") ? LLVMFPToSI : LLVMFPToUI, x, type, "");
-    if (ir_element_bits(type) == 32 && ir_element_bits(LLVMTypeOf(x)) <= 32)
+    bool from_double = ir_element_bits(LLVMTypeOf(x)) == 64, to_long = ir_element_bits(type) == 64;
+    char name[32];
+    snprintf(name, sizeof name, "llvm.nvvm.%c2%s%s.rz", from_double ? 'd' : 'f',
+             ir_calls(call, "llvm.fptoui.") ? "u" : "", to_long ? "ll" : "i");
+    LLVMValueRef result = LLVMGetPoison(type);
+    for (unsigned i = 0; i < ir_lanes(type); i++) {
+        LLVMValueRef lane = ir_lane(b, x, i);
+        if (!from_double)
+            lane = LLVMBuildFPCast(b, lane, LLVMFloatTypeInContext(variant->unit->context), "");
+        result = ir_with_lane(b, result, i, ir_call(b, name, ir_element(type), &lane, 1));
+    }
+    if (!from_double && !to_long)
         return result;
     return LLVMBuildSelect(b, LLVMBuildFCmp(b, LLVMRealUNO, x, x, ""), LLVMConstNull(type), result,
                            "");
