@@ -24,6 +24,7 @@ enum size {
 struct choices {
     cl_device_type device_type; /* 0: a GPU if there is one, else a CPU */
     const char *source_path;
+    bool primed;
 };
 
 static const char *const size_names[] = {"tiny", "cpu", "gpu", NULL};
@@ -57,6 +58,7 @@ static _Noreturn void exit_with_usage(FILE *out, const char *operand_help, int s
             "  --size tiny|cpu|gpu  default: that of the device\n"
             "  --reps N             timed repetitions\n"
             "  --warmups N          untimed repetitions before them\n"
+            "  --primed             first run another program, so that the compiler is loaded\n"
             "  --source FILE        kernels to use in place of the built-in %s.cl\n",
             program_name, operand_help ? operand_help : "", program_name);
     exit(status);
@@ -81,13 +83,11 @@ static int parse_count(const char *option, int least)
 
 static struct choices parse_options(int argc, char **argv, const char *operand_help)
 {
-    static const struct option options[] = {{"device", required_argument, NULL, 'd'},
-                                            {"size", required_argument, NULL, 's'},
-                                            {"reps", required_argument, NULL, 'r'},
-                                            {"warmups", required_argument, NULL, 'w'},
-                                            {"source", required_argument, NULL, 'f'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"device", required_argument, NULL, 'd'}, {"size", required_argument, NULL, 's'},
+        {"reps", required_argument, NULL, 'r'},   {"warmups", required_argument, NULL, 'w'},
+        {"source", required_argument, NULL, 'f'}, {"primed", no_argument, NULL, 'p'},
+        {"help", no_argument, NULL, 'h'},         {0}};
     struct choices choices = {0};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
@@ -106,6 +106,9 @@ static struct choices parse_options(int argc, char **argv, const char *operand_h
             break;
         case 'f':
             choices.source_path = optarg;
+            break;
+        case 'p':
+            choices.primed = true;
             break;
         case 'h':
             exit_with_usage(stdout, operand_help, EXIT_SUCCESS);
@@ -192,6 +195,20 @@ static void build_program(cl_device_id device, const char *source)
     fail("error %d from clBuildProgram:\n%s", status, log);
 }
 
+static void prime(cl_device_id device)
+{
+    cl_int status;
+    build_program(device, "kernel void primer(global float *x) { *x = sin(*x); }");
+    cl_kernel kernel = clCreateKernel(session.program, "primer", &status);
+    check_status(status, "clCreateKernel");
+    cl_mem buffer = session_buffer(CL_MEM_READ_WRITE, sizeof(float));
+    CHECK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+    CHECK(clEnqueueTask(session.queue, kernel, 0, NULL, NULL));
+    CHECK(clFinish(session.queue));
+    CHECK(clReleaseKernel(kernel));
+    CHECK(clReleaseProgram(session.program));
+}
+
 void session_start(int argc, char **argv, const char *operand_help)
 {
     clock_gettime(CLOCK_MONOTONIC, &started);
@@ -207,7 +224,11 @@ void session_start(int argc, char **argv, const char *operand_help)
     check_status(status, "clCreateContext");
     session.queue = clCreateCommandQueue(session.context, device, 0, &status);
     check_status(status, "clCreateCommandQueue");
+    if (choices.primed)
+        prime(device);
+    double start = elapsed_ms();
     build_program(device, choices.source_path ? read_text(choices.source_path) : program_source);
+    report_number("build_ms", elapsed_ms() - start);
 }
 
 int session_finish(void)

@@ -143,18 +143,20 @@ static double run_repetition(int passes)
     return elapsed_ms() - start;
 }
 
-static void compute_outputs(int passes)
+/* Returns the milliseconds that the launches took. */
+static double compute_outputs(int passes)
 {
     const cl_uchar ones = 0xff;
     for (struct writable *w = writables; w; w = w->next)
         if (!w->initial)
             CHECK(clEnqueueFillBuffer(session.queue, w->buffer, &ones, sizeof ones, 0, w->bytes, 0,
                                       NULL, NULL));
-    run_repetition(passes);
+    double milliseconds = run_repetition(passes);
     for (struct writable *w = writables; w; w = w->next)
         if (w->output)
             CHECK(clEnqueueReadBuffer(session.queue, w->buffer, CL_TRUE, 0, w->bytes, w->output, 0,
                                       NULL, NULL));
+    return milliseconds;
 }
 
 /* Each step is invertible, so a difference in one word always shows. */
@@ -191,7 +193,7 @@ static void time_repetitions(int passes)
 void workload_run(int passes)
 {
     passes_run = passes;
-    compute_outputs(passes);
+    report_number("first_ms", compute_outputs(passes));
     report_number("first_result_ms", elapsed_ms());
     uint64_t first_hash = hash_outputs();
 

@@ -5,6 +5,7 @@ modes:
   choice    level 3's choice against the best of all versions
   ablation  what each specialization is worth at the top level
   cold      the first three runs from a cold cache
+  compile   the time that a variant takes to compile, and how it grows with the kernel
   overhead  the cost of a launch and of a warm start; memory over many launches
   demo      a few benchmarks, in under a minute
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from . import compile_time
 from .figures import Figure, Table, figure_of, mean_of, most_compiles
 from .rig import STOCK, Rig, Run, Side, Subject
 from .settling import settle
@@ -230,6 +231,18 @@ class Experiments:
         for label, figures in rows.items():
             add_means(table, figures, label=f"geometric mean, {label}")
 
+    def run_compile(self) -> None:
+        table = self.table(
+            "Compile times in ms, then ours over the stock platform's",
+            ["benchmark", *compile_time.HEADINGS],
+        )
+        compile_time.add_programs(table, self.rig, self.rounds, self.benchmarks or BENCHMARKS)
+        table = self.table(
+            "Compile times in ms of kernels with 20 steps and with 200",
+            ["steps", "stock 20", "stock 200", "growth", "ours 20", "ours 200", "growth"],
+        )
+        compile_time.add_growth(table, self.rig, self.rounds)
+
     def run_overhead(self) -> None:
         ours = self.chosen_sides([TOP_LEVEL])
         sides = [STOCK, *ours]
@@ -330,6 +343,7 @@ MODES = {
     "choice": Experiments.run_choice,
     "ablation": Experiments.run_ablation,
     "cold": Experiments.run_cold,
+    "compile": Experiments.run_compile,
     "overhead": Experiments.run_overhead,
     "demo": Experiments.run_demo,
 }

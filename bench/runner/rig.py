@@ -54,6 +54,7 @@ class Side:
     rival: str = ""
     library: str = ""
     exhaustive: bool = False
+    eager: bool = False
 
     @property
     def ours(self) -> bool:
@@ -204,6 +205,8 @@ class Rig:
             env["TAILORCL_DISABLE"] = side.disabled
         if side.exhaustive:
             env["TAILORCL_SEARCH"] = "exhaustive"
+        if side.eager:
+            env["TAILORCL_JIT"] = "eager"
         if side == NVCC:
             env["LD_PRELOAD"] = str(self.programs / "cuda-host.so")
             env["BENCH_CUBIN"] = str(folder / f"{subject.program}.cubin")

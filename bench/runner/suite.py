@@ -10,7 +10,7 @@ SCENARIOS = ["changing", "many", "phases", "shrinking"]
 BENCHMARKS = sorted(
     source.stem
     for source in (ROOT / "bench/programs").glob("*.c")
-    if source.stem not in (*SCENARIOS, "overhead", "peak")
+    if source.stem not in (*SCENARIOS, "growth", "overhead", "peak")
 )
 DEMO = {
     "gemm": "matrix product",
