@@ -13,17 +13,27 @@
 enum {
     MOST_BUDGETS = 4, /* that a loop gets for being shared among work-items */
     MOST_BOUNDED_TRIPS = 16,
+    MANY_LOOPS = 16,
     SHORT_BODY = 25, /* instructions */
 };
 
+/* NULL is LLVM's default. Code for a whole group is vectorized and optimized already, and PoCL's
+ * searches in it would take a third of the time and find nothing. */
 static const struct {
-    const char *name, *for_pocl;
+    const char *name, *for_pocl, *for_groups;
 } options[] = {
-    {"scalarize-load-store", "1"},     {"vectorizer-min-trip-count", "2"},
-    {"jump-threading-threshold", "0"}, {"jump-threading-implication-search-threshold", "0"},
-    {"unroll-threshold", "1"},         {"unroll-partial-threshold", NULL},
-    {"unroll-max-count", NULL},        {"nvptx-short-ptr", NULL},
-    {"unroll-max-upperbound", NULL},
+    {"scalarize-load-store", "1", "1"},
+    {"vectorizer-min-trip-count", "2", "2"},
+    {"jump-threading-threshold", "0", "0"},
+    {"jump-threading-implication-search-threshold", "0", "0"},
+    {"unroll-threshold", "1", "1"},
+    {"vectorize-slp", NULL, "0"},
+    {"memdep-block-scan-limit", NULL, "4"},
+    {"instcombine-max-iterations", NULL, "1"},
+    {"unroll-partial-threshold", NULL, NULL},
+    {"unroll-max-count", NULL, NULL},
+    {"nvptx-short-ptr", NULL, NULL},
+    {"unroll-max-upperbound", NULL, NULL},
 };
 
 void tuning_reset(void)
@@ -33,10 +43,10 @@ void tuning_reset(void)
     tuning_allow_promotion(true);
 }
 
-void tuning_for_pocl(void)
+void tuning_for_pocl(bool vectorized)
 {
     for (size_t i = 0; i < COUNT_OF(options); i++)
-        shim_set_option(options[i].name, options[i].for_pocl);
+        shim_set_option(options[i].name, vectorized ? options[i].for_groups : options[i].for_pocl);
 }
 
 void tuning_allow_promotion(bool allowed)
@@ -61,7 +71,30 @@ bool optimize_little(struct variant *variant)
     return run(variant, "function(sroa,instsimplify,simplifycfg),globaldce");
 }
 
-bool optimize_scalars(struct variant *variant)
+/* LLVM works out what a value is after a loop from all the loops before it, anew for each. A freeze
+ * costs nothing, and ends that search. */
+static void cut_chains_of_loops(struct unit *unit, LLVMValueRef function)
+{
+    struct shim_analysis *analysis = shim_analysis_create(function);
+    struct shim_loop *loop;
+    for (size_t i = MANY_LOOPS; (loop = shim_loop_at(analysis, i)); i++) {
+        LLVMBasicBlockRef exit = shim_loop_parent(loop) ? NULL : shim_loop_exit(loop, 0);
+        LLVMValueRef first = exit ? LLVMGetFirstInstruction(exit) : NULL, body = first;
+        while (body && ir_is(body, LLVMPHI))
+            body = LLVMGetNextInstruction(body);
+        for (LLVMValueRef phi = first; phi && ir_is(phi, LLVMPHI);
+             phi = LLVMGetNextInstruction(phi)) {
+            if (!ir_is_integer(LLVMTypeOf(phi)))
+                continue;
+            LLVMValueRef frozen = LLVMBuildFreeze(unit_before(unit, body), phi, "");
+            LLVMReplaceAllUsesWith(phi, frozen);
+            LLVMSetOperand(frozen, 0, phi);
+        }
+    }
+    shim_analysis_destroy(analysis);
+}
+
+static bool simplify_scalars(struct variant *variant)
 {
     if (variant->settings.relaxed_maths && !run(variant, "function(sroa,early-cse,reassociate)"))
         return false;
@@ -70,6 +103,14 @@ bool optimize_scalars(struct variant *variant)
                         "loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm,"
                         "simple-loop-unswitch),"
                         "simplifycfg,gvn<no-pre>,instcombine,loop-mssa(licm))");
+}
+
+bool optimize_scalars(struct variant *variant)
+{
+    if (!simplify_scalars(variant))
+        return false;
+    cut_chains_of_loops(variant->unit, variant->kernel);
+    return true;
 }
 
 static bool has_loop(LLVMModuleRef module)

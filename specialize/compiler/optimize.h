@@ -5,8 +5,9 @@
 
 /* PoCL shares our copy of LLVM and changes its options, so each job starts by resetting them. */
 void tuning_reset(void);
-/* The options that PoCL expects to find as it set them. */
-void tuning_for_pocl(void);
+/* The options that PoCL expects to find as it set them, but for what a vectorized kernel has no
+ * use for. */
+void tuning_for_pocl(bool vectorized);
 /* Whether LLVM may keep a memory location in a register throughout a loop. */
 void tuning_allow_promotion(bool allowed);
 

@@ -276,7 +276,7 @@ bool pocl_build(struct variant *variant, struct pocl_shape shape, struct buffer 
     struct unit *unit = variant->unit;
     if (!open_device(unit, &variant->job->target))
         return false;
-    tuning_for_pocl();
+    tuning_for_pocl(variant->vectors.lanes);
     cl_program program;
     cl_int err = build_module(variant, unit->module, &program);
     if (!err)
