@@ -186,6 +186,8 @@ static struct variant *select_and_learn(struct tailor *tailor, const struct vari
     const char *reason = NULL;
     uint64_t slots = learner_observe(&tailor->learner, launch, &reason);
     struct variant *shape = want_shape(tailor, facts);
+    if (!tailor->launches && !tailor->learner.earlier_runs)
+        read_ahead(tailor, shape, launch);
     struct variant *best = best_ready(tailor, &facts, launch);
     if (!best) {
         best = select_after_miss(tailor, shape, launch);

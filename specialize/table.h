@@ -57,7 +57,11 @@ struct tailor {
     char *name;
     unsigned allowed; /* SPEC_BITs */
 
-    pthread_mutex_t lock; /* guards the rest, and the variants; never held during I/O */
+    struct tailor *_Atomic next_created;
+
+    /* Guards the rest, and the variants. Never held during I/O. Of two, the older is taken first.
+     */
+    pthread_mutex_t lock;
     pthread_cond_t changed;
     unsigned users;
     struct build *build; /* with `kernel`: constant while there are users or prospects, else NULL */
@@ -67,6 +71,8 @@ struct tailor {
     struct variant *variants;
     struct variant *last_shape;              /* the one whose key was the last launch's facts */
     unsigned shape_variants, value_variants; /* wanted ones */
+    struct variant *guessed;                 /* compiled ahead of the first launch */
+    unsigned streak; /* how many kernels before it in its program have had a first launch in turn */
     struct learner learner;
     struct search *searches;
     unsigned search_count, rivals; /* the second: entered in this run */
@@ -103,6 +109,9 @@ void variants_run_behind(struct tailor *tailor, void (*work)(struct tailor *));
 /* At exit: hands requested jobs to the compiler, and lets no more code be loaded behind the
  * application's back while the drivers shut down. */
 void variants_stop(void);
+
+/* read_ahead.c. At the first launch of a kernel without a history, with the lock held. */
+void read_ahead(struct tailor *tailor, const struct variant *shape, const struct launch *launch);
 
 /* tailor.c */
 void tailor_save_keys(struct tailor *tailor);

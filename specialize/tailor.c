@@ -17,6 +17,7 @@ static struct {
     pthread_mutex_t lock; /* taken before a tailor's, and never on the path of a launch */
     void *by_name;        /* a tsearch tree */
     struct buffer all;    /* pointers, in order of creation */
+    struct tailor *newest;
 } registry = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* ---- History ---- */
@@ -70,7 +71,9 @@ static void collect_keys(const struct tailor *tailor, struct recall *run)
 {
     for (int pass = 0; pass < 2; pass++) {
         for (const struct variant *v = tailor->variants; v; v = v->next) {
-            bool in_use = v->launches || v->requested || has_searched(tailor, v);
+            bool is_wrong_guess = v == tailor->guessed && !v->wanted;
+            bool in_use =
+                v->launches || (v->requested && !is_wrong_guess) || has_searched(tailor, v);
             if ((pass == 0 ? in_use : v->wanted && !in_use) && v->state != VARIANT_FAILED &&
                 !(v->key->flags & KEY_TUNED) && run->key_count < RECALLED_KEYS)
                 run->keys[run->key_count++] = v->key;
@@ -230,6 +233,9 @@ static struct tailor *tailor_create(const struct tailor *probe, const struct bui
     /* One that cannot be registered still works; it is not shared, saved or reported. */
     tsearch(tailor, &registry.by_name, compare_tailors);
     buffer_append(&registry.all, &tailor, sizeof tailor);
+    if (registry.newest)
+        registry.newest->next_created = tailor;
+    registry.newest = tailor;
     return tailor;
 }
 

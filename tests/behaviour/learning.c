@@ -1,5 +1,6 @@
 /* What is compiled when, within a run and from one run to the next. */
 #include <errno.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -77,6 +78,45 @@ static void create_many_launch_one(u32 unused)
 TEST(kernels_that_are_not_launched_are_not_compiled)
 {
     EXPECT_COUNTER(scenario_run(BACKGROUND, create_many_launch_one, 0), "compiles", 2, 2);
+}
+
+enum {
+    IN_TURN = 6,
+};
+
+/* Launches all but the last. From kernel `departing` on, the groups are smaller. */
+static void launch_in_turn(u32 departing)
+{
+    const char *all = "";
+    cl_kernel kernels[IN_TURN];
+    open_device();
+    if (device_number(CL_DEVICE_HOST_UNIFIED_MEMORY))
+        test_skip("compiles would take this device's cores");
+    for (u32 i = 0; i < IN_TURN; i++)
+        all = text("%s kernel void k%u(global uint *out) { out[get_global_id(0)] = "
+                   "get_local_size(0) + %u; }",
+                   all, i, i);
+    cl_program program = build(program_from(all), NULL);
+    for (u32 i = 0; i < IN_TURN; i++)
+        kernels[i] = kernel_in(program, text("k%u", i));
+    for (u32 i = 0; i + 1 < IN_TURN; i++) {
+        u32 group = i < departing ? GROUP : GROUP / 2, want[GROUP];
+        for (u32 j = 0; j < GROUP; j++)
+            want[j] = group + i;
+        set_buffer(kernels[i], 0, slot(0));
+        run(kernels[i], N, group);
+        expect(slot(0), want, GROUP);
+    }
+}
+
+TEST(kernels_that_are_launched_in_turn_are_compiled_ahead)
+{
+    struct report *report = scenario_run(BACKGROUND, launch_in_turn, 3);
+    EXPECT(!strstr(report_variant_text(report, "k1", "reason"), "kernels before"));
+    EXPECT(strstr(report_variant_text(report, "k2", "reason"), "kernels before"));
+    EXPECT_VARIANTS(report, "k2", "@level=1", 1, 1);
+    EXPECT_VARIANTS(report, "k3", text("group_size=[%d,1,1]", GROUP), 1, 1);
+    EXPECT_LAUNCHES(report, "k3", text("group_size=[%d,1,1]", GROUP / 2), 1, 1);
 }
 
 TEST(level_1_compiles_nothing_in_the_second_run)
