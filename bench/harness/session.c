@@ -23,7 +23,7 @@ enum size {
 
 struct choices {
     cl_device_type device_type; /* 0: a GPU if there is one, else a CPU */
-    const char *source_path;
+    const char *source_path, *build_options;
     bool primed;
 };
 
@@ -59,7 +59,8 @@ static _Noreturn void exit_with_usage(FILE *out, const char *operand_help, int s
             "  --reps N             timed repetitions\n"
             "  --warmups N          untimed repetitions before them\n"
             "  --primed             first run another program, so that the compiler is loaded\n"
-            "  --source FILE        kernels to use in place of the built-in %s.cl\n",
+            "  --source FILE        source or SPIR-V to use in place of the built-in %s.cl\n"
+            "  --options TEXT       for clBuildProgram\n",
             program_name, operand_help ? operand_help : "", program_name);
     exit(status);
 }
@@ -83,12 +84,16 @@ static int parse_count(const char *option, int least)
 
 static struct choices parse_options(int argc, char **argv, const char *operand_help)
 {
-    static const struct option options[] = {
-        {"device", required_argument, NULL, 'd'}, {"size", required_argument, NULL, 's'},
-        {"reps", required_argument, NULL, 'r'},   {"warmups", required_argument, NULL, 'w'},
-        {"source", required_argument, NULL, 'f'}, {"primed", no_argument, NULL, 'p'},
-        {"help", no_argument, NULL, 'h'},         {0}};
-    struct choices choices = {0};
+    static const struct option options[] = {{"device", required_argument, NULL, 'd'},
+                                            {"size", required_argument, NULL, 's'},
+                                            {"reps", required_argument, NULL, 'r'},
+                                            {"warmups", required_argument, NULL, 'w'},
+                                            {"source", required_argument, NULL, 'f'},
+                                            {"primed", no_argument, NULL, 'p'},
+                                            {"options", required_argument, NULL, 'o'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    struct choices choices = {.build_options = ""};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 'd':
@@ -106,6 +111,9 @@ static struct choices parse_options(int argc, char **argv, const char *operand_h
             break;
         case 'f':
             choices.source_path = optarg;
+            break;
+        case 'o':
+            choices.build_options = optarg;
             break;
         case 'p':
             choices.primed = true;
@@ -164,27 +172,48 @@ static void report_setting(cl_device_id device)
     report_text("size", size_names[size]);
 }
 
-static const char *read_text(const char *path)
-{
-    errno = 0;
-    FILE *file = fopen(path, "r");
-    char *text = NULL;
-    size_t capacity = 0;
-    ssize_t length = file ? getdelim(&text, &capacity, '\0', file) : -1;
-    if (length < 0)
-        fail("cannot read %s: %s", path, errno ? strerror(errno) : "it is empty");
-    char *copy = memcpy(host_alloc(length + 1, 1), text, length);
-    free(text);
-    fclose(file);
-    return copy;
-}
-
-static void build_program(cl_device_id device, const char *source)
+static cl_program program_from_text(const char *source)
 {
     cl_int status;
-    session.program = clCreateProgramWithSource(session.context, 1, &source, NULL, &status);
+    cl_program program = clCreateProgramWithSource(session.context, 1, &source, NULL, &status);
     check_status(status, "clCreateProgramWithSource");
-    status = clBuildProgram(session.program, 1, &device, "", NULL, NULL);
+    return program;
+}
+
+static cl_program program_from_spirv(cl_device_id device, const void *module, size_t length)
+{
+    cl_platform_id platform;
+    cl_int status;
+    CHECK(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL));
+    cl_program (*create)(cl_context, const void *, size_t, cl_int *) =
+        clGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR");
+    if (!create)
+        fail("the platform takes no SPIR-V");
+    cl_program program = create(session.context, module, length, &status);
+    check_status(status, "clCreateProgramWithILKHR");
+    return program;
+}
+
+static cl_program program_from_file(cl_device_id device, const char *path)
+{
+    static const cl_uint spirv_magic = 0x07230203;
+    errno = 0;
+    FILE *file = fopen(path, "rb");
+    long length = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
+    char *contents = host_alloc(length + 1 + sizeof spirv_magic, 1);
+    if (length <= 0 || fseek(file, 0, SEEK_SET) != 0 || fread(contents, length, 1, file) != 1)
+        fail("cannot read %s: %s", path, errno ? strerror(errno) : "it is empty");
+    fclose(file);
+    contents[length] = '\0';
+    return memcmp(contents, &spirv_magic, sizeof spirv_magic) == 0
+               ? program_from_spirv(device, contents, length)
+               : program_from_text(contents);
+}
+
+static void build_program(cl_device_id device, cl_program program, const char *options)
+{
+    session.program = program;
+    cl_int status = clBuildProgram(session.program, 1, &device, options, NULL, NULL);
     if (status == CL_SUCCESS)
         return;
 
@@ -198,7 +227,8 @@ static void build_program(cl_device_id device, const char *source)
 static void prime(cl_device_id device)
 {
     cl_int status;
-    build_program(device, "kernel void primer(global float *x) { *x = sin(*x); }");
+    build_program(device,
+                  program_from_text("kernel void primer(global float *x) { *x = sin(*x); }"), "");
     cl_kernel kernel = clCreateKernel(session.program, "primer", &status);
     check_status(status, "clCreateKernel");
     cl_mem buffer = session_buffer(CL_MEM_READ_WRITE, sizeof(float));
@@ -227,7 +257,10 @@ void session_start(int argc, char **argv, const char *operand_help)
     if (choices.primed)
         prime(device);
     double start = elapsed_ms();
-    build_program(device, choices.source_path ? read_text(choices.source_path) : program_source);
+    build_program(device,
+                  choices.source_path ? program_from_file(device, choices.source_path)
+                                      : program_from_text(program_source),
+                  choices.build_options);
     report_number("build_ms", elapsed_ms() - start);
 }
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from . import compile_time
 from .figures import Figure, Table, figure_of, mean_of, most_compiles
+from .forms import FORMS
 from .rig import STOCK, Rig, Run, Side, Subject
 from .settling import settle
 from .suite import BENCHMARKS, DEMO, TOP_LEVEL, SetupError
@@ -126,7 +127,8 @@ class Experiments:
         """Compares all of the program's right results on TailorCL so far, in any mode."""
         sides_by_hash: dict[str, set[str]] = {}
         for record in self.rig.records:
-            if record["benchmark"] == program and record["ours"] and not record["failure"]:
+            is_comparable = record["ours"] and not record["form"] and not record["failure"]
+            if record["benchmark"] == program and is_comparable:
                 sides_by_hash.setdefault(record["hash"], set()).add(record["side"])
         if len(sides_by_hash) <= 1:
             return "same" if sides_by_hash else "-"
@@ -167,6 +169,23 @@ class Experiments:
             rows.append([speed_up(runs[TOP], runs[sides[1]])])
             efforts = [*self.effort(program, TOP), self.effort(program, sides[1])[1]]
             table.add(program, f"{rows[-1][0]:.2f}", *efforts, self.compare_bits(program))
+        add_means(table, rows)
+
+    def run_forms(self) -> None:
+        programs = self.benchmarks or BENCHMARKS
+        source = Side(max(self.levels, default=TOP_LEVEL))
+        others = [Side(source.level, form=form) for form in FORMS]
+        self.settle(programs, [source, *others])
+        table = self.table(
+            f"Speed of other forms of the kernels over that of their source, at {source}",
+            ["benchmark", *FORMS, "generic accesses"],
+        )
+        rows = []
+        for program in programs:
+            runs = self.alternate(program, [source, *others], "forms")
+            rows.append([speed_up(runs[source], runs[side]) for side in others])
+            left = sum(generic_accesses(runs[side][-1]) for side in others)
+            table.add(program, *(f"{figure:.2f}" for figure in rows[-1]), str(left))
         add_means(table, rows)
 
     def run_ablation(self) -> None:
@@ -320,6 +339,11 @@ def share_of_ceiling(runs: Sequence[Run], ceilings: dict[str, float]) -> str:
     return f"{shares[name]:.0%} {name}" if shares[name] > 0 else "-"
 
 
+def generic_accesses(run: Run) -> int:
+    kernels = run.values.get("kernels", [])
+    return sum(variant["generic_accesses"] for kernel in kernels for variant in kernel["variants"])
+
+
 def add_means(
     table: Table,
     rows: Sequence[Sequence[Figure]],
@@ -341,6 +365,7 @@ def add_costs(table: Table, labels: dict[str, str], runs: Runs) -> None:
 MODES = {
     "levels": Experiments.run_levels,
     "choice": Experiments.run_choice,
+    "forms": Experiments.run_forms,
     "ablation": Experiments.run_ablation,
     "cold": Experiments.run_cold,
     "compile": Experiments.run_compile,

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .forms import write_form
 from .nvcc import build_cubin
 from .suite import SetupError
 
@@ -55,6 +56,7 @@ class Side:
     library: str = ""
     exhaustive: bool = False
     eager: bool = False
+    form: str = ""
 
     @property
     def ours(self) -> bool:
@@ -65,6 +67,8 @@ class Side:
             return self.rival or "stock"
         if self.exhaustive:
             return "exhaustive"
+        if self.form:
+            return self.form
         return f"level {self.level}" + (f" -{self.disabled}" if self.disabled else "")
 
 
@@ -79,6 +83,7 @@ class Subject:
     program: str
     side: Side
     folder: Path
+    options: tuple[str, ...] = ()
 
 
 @dataclass
@@ -187,7 +192,8 @@ class Rig:
         (folder / "vendors/only.icd").write_text(f"{icd}\n")
         if side == NVCC:
             build_cubin(program, folder)
-        return Subject(program, side, folder)
+        options = write_form(side.form, program, folder) if side.form else []
+        return Subject(program, side, folder, tuple(options))
 
     def environment(self, subject: Subject) -> dict[str, str]:
         side, folder = subject.side, subject.folder
@@ -217,7 +223,7 @@ class Rig:
         wait_for_compiles(subject.folder / "tailorcl")
         report = subject.folder / "report.json"
         report.write_text("")
-        command = [str(self.programs / subject.program), *self.options, *operands]
+        command = [str(self.programs / subject.program), *self.options, *subject.options, *operands]
         run, messages = execute(command, self.environment(subject))
         counters = parse_object(report.read_text(errors="replace"))
         run.values |= {name: counters[name] for name in (*COUNTERS, "kernels") if name in counters}
@@ -233,6 +239,7 @@ class Rig:
                 "benchmark": subject.program,
                 "side": str(subject.side),
                 "ours": subject.side.ours,
+                "form": subject.side.form,
                 "purpose": purpose,
                 "failure": run.failure,
             }

@@ -1,0 +1,58 @@
+"""Gives a benchmark's kernels in other forms than their source: as SPIR-V, or with generic pointers."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from .suite import ROOT, SetupError
+
+KERNEL = re.compile(r"__kernel void (\w+)\(([^)]*)\)")
+NAMED_SPACE = re.compile(r"__(global|local) ")
+LLVM_VERSIONS = range(21, 14, -1)
+
+
+def with_generic_pointers(source: str) -> str:
+    """Each kernel only calls a helper that has its body, and no helper names an address space."""
+    callers = [
+        f"{kernel[0]}\n{{\n    {kernel[1]}_body({', '.join(names)});\n}}\n"
+        for kernel in KERNEL.finditer(source)
+        for names in [re.findall(r"(\w+)\s*(?:,|$)", kernel[2])]
+    ]
+    helpers = NAMED_SPACE.sub("", KERNEL.sub(r"void \1_body(\2)", source))
+    return "\n".join([helpers, *callers])
+
+
+def write_generic(source: Path, folder: Path) -> list[str]:
+    rewritten = folder / source.name
+    rewritten.write_text(with_generic_pointers(source.read_text()))
+    return ["--source", str(rewritten), "--options", "-cl-std=CL2.0"]
+
+
+def write_spirv(source: Path, folder: Path) -> list[str]:
+    """Unoptimized, since the translator cannot express all that LLVM's passes make."""
+    for version in LLVM_VERSIONS:
+        clang, translator = (shutil.which(f"{name}-{version}") for name in ("clang", "llvm-spirv"))
+        if clang and translator:
+            break
+    else:
+        raise SetupError("SPIR-V needs a clang and an llvm-spirv of the same version in PATH")
+    bitcode, module = str(folder / "kernels.bc"), str(folder / "kernels.spv")
+    typed = ["-Xclang", "-no-opaque-pointers"] if version < 17 else []
+    flags = ["-target", "spir64", "-O2", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm"]
+    for command in (
+        [clang, *flags, *typed, str(source), "-o", bitcode],
+        [translator, "--spirv-max-version=1.3", bitcode, "-o", module],
+    ):
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode:
+            raise SetupError(f"{command[0]} failed on {source.name}:\n{result.stderr}")
+    return ["--source", module]
+
+
+FORMS = {"SPIR-V": write_spirv, "generic": write_generic}
+
+
+def write_form(form: str, program: str, folder: Path) -> list[str]:
+    """Returns the options that make the program use it."""
+    return FORMS[form](ROOT / f"bench/programs/{program}.cl", folder)
