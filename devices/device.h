@@ -119,7 +119,8 @@ struct launch_arg {
         struct device_mem *mem; /* NULL is a valid buffer */
         uint32_t sampler;
     };
-    size_t offset; /* ARG_BUFFER: of a pointer into shared virtual memory */
+    size_t offset;    /* ARG_BUFFER: of a pointer into shared virtual memory */
+    bool is_constant; /* ARG_VALUE: the application has marked it; drivers ignore that */
 };
 
 static inline uint64_t launch_arg_address(const struct launch_arg *arg)
@@ -154,6 +155,7 @@ struct launch {
 
     /* For the choice of a function; drivers ignore them. */
     cl_uint compute_units;
+    bool has_constants;
     uint32_t padded_group[3]; /* a better group size, if any will do and the range may be padded */
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "icd/query.h"
+#include "icd/steering.h"
 #include "specialize/spirv.h"
 
 /* Answers that are the same for every device. Zeros stand for the optional features that we lack.
@@ -91,24 +92,14 @@ static cl_int answer_by_driver(struct device *device, cl_device_info name, struc
     return answer_bytes_and_finish(query, &value);
 }
 
-/* Answers with the target's features that have a prefix, as text or as a versioned list. */
-static cl_int answer_features(const struct target *target, const char *prefix, cl_version version,
-                              struct query query)
+static cl_int answer_extensions(const struct target *target, cl_version version, struct query query)
 {
-    struct buffer list = {0};
-    for (const char *word = target->features; *word; word += strspn(word, " ")) {
-        int length = (int)strcspn(word, " ");
-        cl_name_version entry = {.version = version};
-        snprintf(entry.name, sizeof entry.name, "%.*s", length, word);
-        word += length;
-        if (strncmp(entry.name, prefix, strlen(prefix)) != 0)
-            continue;
-        if (version)
-            buffer_append(&list, &entry, sizeof entry);
-        else
-            buffer_printf(&list, "%s%s", list.size ? " " : "", entry.name);
-    }
-    return version ? answer_bytes_and_finish(query, &list) : answer_text_and_finish(query, &list);
+    struct buffer all = {0};
+    buffer_printf(&all, "%s " CL_TAILORCL_STEERING_EXTENSION_NAME, target->features);
+    cl_int err =
+        all.failed ? CL_OUT_OF_HOST_MEMORY : answer_names(query, buffer_text(&all), "cl_", version);
+    buffer_finish(&all);
+    return err;
 }
 
 static cl_int answer_spirv_versions(const struct target *target, bool as_text, struct query query)
@@ -155,11 +146,12 @@ static cl_int answer_identity(const struct device *device, cl_device_info name, 
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
         return answer(query, languages, sizeof languages);
     case CL_DEVICE_OPENCL_C_FEATURES:
-        return answer_features(&device->target, "__opencl_c_", CL_MAKE_VERSION(3, 0, 0), query);
+        return answer_names(query, device->target.features, "__opencl_c_",
+                            CL_MAKE_VERSION(3, 0, 0));
     case CL_DEVICE_EXTENSIONS:
-        return answer_features(&device->target, "cl_", 0, query);
+        return answer_extensions(&device->target, 0, query);
     case CL_DEVICE_EXTENSIONS_WITH_VERSION:
-        return answer_features(&device->target, "cl_", CL_MAKE_VERSION(1, 0, 0), query);
+        return answer_extensions(&device->target, CL_MAKE_VERSION(1, 0, 0), query);
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
         return answer_string(query, "v0000-01-01-00"); /* none */
     case CL_DEVICE_IL_VERSION:

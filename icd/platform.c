@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "icd/query.h"
+#include "icd/steering.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -31,6 +32,8 @@ EXPORTED void *clGetExtensionFunctionAddress(const char *name)
         {"clGetPlatformInfo", (void *)clGetPlatformInfo},
         {"clCreateProgramWithILKHR", (void *)clCreateProgramWithIL},
         {"clGetKernelSubGroupInfoKHR", (void *)clGetKernelSubGroupInfo},
+        {"clSetKernelArgConstantTAILORCL", (void *)clSetKernelArgConstantTAILORCL},
+        {"clGetKernelVariantInfoTAILORCL", (void *)clGetKernelVariantInfoTAILORCL},
     };
     for (size_t i = 0; name && i < COUNT_OF(known); i++)
         if (strcmp(name, known[i].name) == 0)
@@ -46,7 +49,7 @@ void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const ch
 EXPORTED cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t capacity,
                                   void *value, size_t *size_ret)
 {
-    static const cl_name_version icd = {CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"};
+    static const char extensions[] = "cl_khr_icd " CL_TAILORCL_STEERING_EXTENSION_NAME;
     struct query query = {capacity, value, size_ret};
     TRY(check_platform(platform));
     switch (name) {
@@ -60,9 +63,9 @@ EXPORTED cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name
     case CL_PLATFORM_VENDOR:
         return answer_string(query, OUR_NAME);
     case CL_PLATFORM_EXTENSIONS:
-        return answer_string(query, icd.name);
+        return answer_string(query, extensions);
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
-        return answer(query, &icd, sizeof icd);
+        return answer_names(query, extensions, "", CL_MAKE_VERSION(1, 0, 0));
     case CL_PLATFORM_HOST_TIMER_RESOLUTION:
         return ANSWER(cl_ulong, 0);
     case CL_PLATFORM_ICD_SUFFIX_KHR:

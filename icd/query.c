@@ -1,5 +1,6 @@
 #include "icd/query.h"
 
+#include <stdio.h>
 #include <string.h>
 
 cl_int answer(struct query query, const void *data, size_t size)
@@ -30,4 +31,22 @@ cl_int answer_text_and_finish(struct query query, struct buffer *text)
 {
     buffer_append(text, "", 1);
     return answer_bytes_and_finish(query, text);
+}
+
+cl_int answer_names(struct query query, const char *names, const char *prefix, cl_version version)
+{
+    struct buffer list = {0};
+    for (const char *word = names; *word; word += strspn(word, " ")) {
+        int length = (int)strcspn(word, " ");
+        cl_name_version entry = {.version = version};
+        snprintf(entry.name, sizeof entry.name, "%.*s", length, word);
+        word += length;
+        if (strncmp(entry.name, prefix, strlen(prefix)) != 0)
+            continue;
+        if (version)
+            buffer_append(&list, &entry, sizeof entry);
+        else
+            buffer_printf(&list, "%s%s", list.size ? " " : "", entry.name);
+    }
+    return version ? answer_bytes_and_finish(query, &list) : answer_text_and_finish(query, &list);
 }

@@ -14,6 +14,9 @@ cl_int answer_string(struct query query, const char *text);
 /* Answers with the buffer's text or bytes, and frees it. */
 cl_int answer_text_and_finish(struct query query, struct buffer *text);
 cl_int answer_bytes_and_finish(struct query query, struct buffer *bytes);
+/* Of names that are separated by spaces, those with a prefix: as text, or as a versioned list
+ * unless `version` is 0. */
+cl_int answer_names(struct query query, const char *names, const char *prefix, cl_version version);
 
 #define ANSWER(type, value) answer(query, &(type){value}, sizeof(type))
 #define UNKNOWN_QUERY(name) reject(CL_INVALID_VALUE, "%#x is not a query of this object", name)

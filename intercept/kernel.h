@@ -4,6 +4,7 @@
 
 struct kernel_arg {
     bool is_set;
+    bool is_constant;    /* ARG_VALUE: the application wants its value compiled in */
     size_t value_offset; /* ARG_VALUE: within the kernel's `values` */
     union {
         cl_mem mem; /* not retained, as the specification has it; may be NULL for a buffer */
@@ -29,8 +30,9 @@ struct _cl_kernel {
     struct kernel_arg *args;
     uint8_t *values;
     size_t values_size;
-    struct buffer reachable;    /* the pointers of CL_KERNEL_EXEC_INFO_SVM_PTRS */
-    struct kernel_part parts[]; /* by slot */
+    struct buffer reachable;                      /* the pointers of CL_KERNEL_EXEC_INFO_SVM_PTRS */
+    const struct variant *_Atomic latest_variant; /* any thread may launch; NULL before the first */
+    struct kernel_part parts[];                   /* by slot */
 };
 
 /* Errors as clCreateKernel's. */

@@ -1,5 +1,6 @@
 #include "intercept/launch.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/status.h"
@@ -92,9 +93,12 @@ static cl_int resolve_arguments(cl_kernel kernel, unsigned slot, struct command 
         const struct arg_signature *declared = &signature->args[i];
         const struct kernel_arg *set = &kernel->args[i];
         struct launch_arg *arg = &command->launch.args[i];
-        *arg = (struct launch_arg){declared->kind, declared->alignment, declared->size, {NULL}, 0};
+        *arg = (struct launch_arg){
+            .kind = declared->kind, .alignment = declared->alignment, .size = declared->size};
         if (declared->kind == ARG_VALUE) {
             arg->value = kernel->values + set->value_offset;
+            arg->is_constant = set->is_constant;
+            command->launch.has_constants |= set->is_constant;
         } else if (declared->kind == ARG_LOCAL) {
             arg->size = set->local_size;
         } else if (declared->kind == ARG_SAMPLER) {
@@ -175,6 +179,7 @@ static cl_int enqueue_using(const struct enqueue *enqueue, cl_kernel kernel,
     if (prints && !watched.event)
         watched.event = &own;
     TRY(enqueue_command(&watched, &command));
+    atomic_store_explicit(&kernel->latest_variant, sample.variant, memory_order_release);
     /* Output appears, and its buffer is free again, without the application waiting for it. */
     if (prints)
         queue_watch(*watched.event);

@@ -255,6 +255,13 @@ unsigned key_level(const struct variant_key *key)
     return key->assumed & VALUE_SPECS ? 2 : key->assumed != 0;
 }
 
+bool key_wires_whole(const struct variant_key *key, const struct kernel_signature *kernel,
+                     unsigned arg)
+{
+    size_t size = key->args[arg].value_size;
+    return size && memcmp(key_value_mask(key, arg), kernel->args[arg].defined, size) == 0;
+}
+
 void key_wire_global_size(struct buffer *key, const size_t global[3])
 {
     struct variant_key *fields = key_in(key);

@@ -42,16 +42,19 @@ void key_start(struct buffer *out, unsigned arg_count)
 
 void key_wire(struct buffer *out, unsigned arg, const void *value, const uint8_t *mask, size_t size)
 {
-    uint8_t *stored = buffer_extend(out, 2 * size);
-    if (!stored)
+    if (key_in(out) && !key_in(out)->args[arg].value_size) {
+        key_in(out)->args[arg].value_offset = (uint32_t)out->size;
+        buffer_extend(out, 2 * size);
+    }
+    struct variant_key *key = key_in(out);
+    if (!key)
         return;
+    uint8_t *stored = out->data + key->args[arg].value_offset;
     for (size_t i = 0; i < size; i++) {
         stored[i] = ((const uint8_t *)value)[i] & mask[i];
         stored[size + i] = mask[i];
     }
-    struct variant_key *key = (struct variant_key *)out->data;
     key->args[arg].value_size = (uint32_t)size;
-    key->args[arg].value_offset = key->size;
     key->size = (uint32_t)out->size;
     key->assumed |= SPEC_BIT(SPEC_VALUES);
 }

@@ -83,7 +83,8 @@ static inline struct bytes key_bytes(const struct variant_key *key)
 const struct variant_key *key_from_bytes(struct bytes bytes);
 
 /* Keys are built in a buffer: start, wire values, then set other fields through key_in(). The
- * pointer from key_in() lasts until the next key_wire(), and is NULL if memory ran out. */
+ * pointer from key_in() lasts until the next key_wire(), and is NULL if memory ran out. To wire
+ * an argument again replaces its value and mask. */
 void key_start(struct buffer *out, unsigned arg_count);
 void key_wire(struct buffer *out, unsigned arg, const void *value, const uint8_t *mask,
               size_t size);

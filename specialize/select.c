@@ -179,6 +179,38 @@ static struct variant *select_after_miss(struct tailor *tailor, struct variant *
     return best ? best : require_generic(tailor, launch);
 }
 
+static bool is_marked(const struct tailor *tailor, const struct launch *launch, unsigned arg)
+{
+    return launch->args[arg].is_constant && launch->args[arg].size &&
+           tailor->allowed & SPEC_BIT(SPEC_VALUES);
+}
+
+/* Whether the launch has a marked argument that the variant, which may be NULL, does not wire. */
+static bool lacks_marked(const struct tailor *tailor, const struct variant *variant,
+                         const struct launch *launch)
+{
+    for (unsigned i = 0; launch->has_constants && i < tailor->kernel->arg_count; i++)
+        if (is_marked(tailor, launch, i) &&
+            !(variant && key_wires_whole(variant->key, tailor->kernel, i)))
+            return true;
+    return false;
+}
+
+/* The variant with these slots and the marked arguments. */
+static struct variant *want_values(struct tailor *tailor, const struct variant_key *facts,
+                                   const struct launch *launch, uint64_t slots, const char *reason)
+{
+    uint64_t values[MAX_SLOTS];
+    struct buffer *key = draft_from(tailor, facts);
+    slots_read(&tailor->learner.slots, launch, values);
+    learner_wire(&tailor->learner, slots, values, key);
+    for (unsigned i = 0; launch->has_constants && i < facts->arg_count; i++)
+        if (is_marked(tailor, launch, i))
+            key_wire(key, i, launch->args[i].value, tailor->kernel->args[i].defined,
+                     launch->args[i].size);
+    return want(tailor, key_in(key), reason);
+}
+
 /* Sets `is_final` unless a variant that assumes more is on its way. */
 static struct variant *select_and_learn(struct tailor *tailor, const struct variant_key *facts,
                                         const struct launch *launch, bool *is_final)
@@ -189,6 +221,13 @@ static struct variant *select_and_learn(struct tailor *tailor, const struct vari
     if (!tailor->launches && !tailor->learner.earlier_runs)
         read_ahead(tailor, shape, launch);
     struct variant *best = best_ready(tailor, &facts, launch);
+    if (facts && lacks_marked(tailor, best, launch)) {
+        struct variant *marked = require(
+            want_values(tailor, facts, launch, slots, "the application marked these values"),
+            launch);
+        best = marked ? marked : best;
+        facts = derive_facts(tailor, launch);
+    }
     if (!best) {
         best = select_after_miss(tailor, shape, launch);
         facts = derive_facts(tailor, launch);
@@ -204,12 +243,8 @@ static struct variant *select_and_learn(struct tailor *tailor, const struct vari
     struct variant *better = has_shape ? NULL : shape;
     bool lacks_zeros = !slots && tailor->learner.wants_zeros && key_level(best->key) < 2;
     if (lacks_zeros || (slots && (!has_shape || slots & ~best->wired))) {
-        uint64_t values[MAX_SLOTS];
-        struct buffer *key = draft_from(tailor, facts);
-        slots_read(&tailor->learner.slots, launch, values);
-        learner_wire(&tailor->learner, slots, values, key);
-        better = want(tailor, key_in(key),
-                      lacks_zeros ? "these facts stay true as the values change" : reason);
+        better = want_values(tailor, facts, launch, slots,
+                             lacks_zeros ? "these facts stay true as the values change" : reason);
         request_if_absent(better);
     }
     *is_final = !better || better->state != VARIANT_PENDING;

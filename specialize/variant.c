@@ -11,6 +11,7 @@
 #include "cache/store.h"
 #include "specialize/facts.h"
 #include "specialize/table.h"
+#include "specialize/variant_info.h"
 
 struct variant *variant_find(const struct tailor *tailor, const struct variant_key *key)
 {
@@ -153,8 +154,8 @@ static void fetch_load(struct fetch *fetch)
                   record_get_string(result, RESULT_LOG));
     else if (load_code(tailor->device, fetch->job.entry, record_get(result, RESULT_CODE),
                        &fetch->function) == CL_SUCCESS)
-        log_info("kernel %s: level %u variant %.12s %s: %s", tailor->name,
-                 key_level(fetch->variant->key), hash_format(fetch->variant->id).text,
+        log_info("kernel %s: level %u variant %s %s: %s", tailor->name,
+                 key_level(fetch->variant->key), variant_short_id(fetch->variant).text,
                  fetch->origin == ORIGIN_CACHE ? "from the cache" : "compiled",
                  fetch->variant->reason);
 }

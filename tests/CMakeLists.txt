@@ -60,7 +60,8 @@ foreach(name aliasing caches communication groups habits images objects pointers
   endforeach()
 endforeach()
 
-foreach(name bits diagnostics faults learning resources searches settings tunings spaces spirv upgrades vectors)
+foreach(name bits diagnostics faults learning resources searches settings spaces spirv steering
+    tunings upgrades vectors)
   black_box_program(behaviour ${name} test_support)
   black_box_test(behaviour.${name} behaviour_${name} *)
 endforeach()

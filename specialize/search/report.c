@@ -1,14 +1,12 @@
 /* The report's account of level 3: patterns and searches. */
 #include <math.h>
-#include <stdio.h>
 
 #include "specialize/table.h"
+#include "specialize/variant_info.h"
 
 void report_id(struct json *json, const char *name, const struct variant *variant)
 {
-    char id[13];
-    snprintf(id, sizeof id, "%.12s", hash_format(variant->id).text);
-    json_string(json, name, id);
+    json_string(json, name, variant_short_id(variant).text);
 }
 
 void report_tuning(struct json *json, const struct tuning *tuning)

@@ -46,6 +46,12 @@ class Install(UserTest):
             )
             (vendors / "pocl.icd").unlink()
 
+    def expect_example_to_build(self, prefix: Path) -> None:
+        example = prefix / "share/doc/tailorcl/examples/steering.c"
+        self.call("cc", example, "-I", prefix / "include", "-lOpenCL", "-o", "steering")
+        said = self.tailorcl("run", "./steering").stdout
+        self.assertRegex(said, "65535 / 7 = 9362\na variant of level 2 ran.* values")
+
     def test_prefix_with_a_space_can_be_moved_and_uninstalled(self) -> None:
         prefix, moved = self.root / "first place", self.root / "second place"
         self.call("cmake", "--install", BUILD, "--prefix", prefix)
@@ -54,6 +60,7 @@ class Install(UserTest):
         self.expect_both_platforms(vendors)
         prefix.rename(moved)
         self.expect_working(moved)
+        self.expect_example_to_build(moved)
         (moved / "bin/other").touch()
         self.call(moved / "libexec/tailorcl/uninstall")
         self.assertEqual(list(moved.rglob("*")), [moved / "bin", moved / "bin/other"])

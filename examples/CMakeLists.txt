@@ -1,0 +1,5 @@
+# Built so that they stay right; installed as source.
+add_executable(example_steering steering.c)
+target_include_directories(example_steering PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(example_steering PRIVATE OpenCL::OpenCL)
+install(FILES steering.c DESTINATION share/doc/tailorcl/examples)
