@@ -203,7 +203,8 @@ static struct variant *want_values(struct tailor *tailor, const struct variant_k
     uint64_t values[MAX_SLOTS];
     struct buffer *key = draft_from(tailor, facts);
     slots_read(&tailor->learner.slots, launch, values);
-    learner_wire(&tailor->learner, slots, values, key);
+    if (slots || tailor->learner.wants_zeros)
+        learner_wire(&tailor->learner, slots, values, key);
     for (unsigned i = 0; launch->has_constants && i < facts->arg_count; i++)
         if (is_marked(tailor, launch, i))
             key_wire(key, i, launch->args[i].value, tailor->kernel->args[i].defined,

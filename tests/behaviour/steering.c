@@ -157,12 +157,12 @@ static void ask_for_tuning(u32 unused)
     cl_kernel k = start();
     step(k, 7, 100);
     EXPECT_EQUAL(INFO(cl_uint, ask, k, CL_VARIANT_LEVEL_TAILORCL), 3);
-    EXPECT_CONTAINS(INFO_TEXT(ask, k, CL_VARIANT_TUNING_TAILORCL), "unroll=2");
+    EXPECT_CONTAINS(INFO_TEXT(ask, k, CL_VARIANT_TUNING_TAILORCL), "block=64");
 }
 
 TEST(a_tuned_variant_names_its_tuning)
 {
-    scenario_finish(EAGER "TAILORCL_TUNING=unroll=2", ask_for_tuning, 0);
+    scenario_finish(EAGER "TAILORCL_TUNING=block=64", ask_for_tuning, 0);
 }
 
 static void misuse(u32 unused)
