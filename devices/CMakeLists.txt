@@ -3,7 +3,7 @@ target_link_libraries(tailorcl_pocl_library PUBLIC tailorcl_store)
 
 add_library(tailorcl_devices STATIC
   drivers.c image.c named_target.c
-  cuda/device.c cuda/function.c cuda/image.c cuda/libdevice.c cuda/memory.c cuda/mirror.c
+  cuda/device.c cuda/function.c cuda/image.c cuda/toolkit.c cuda/memory.c cuda/mirror.c
   gpu/commands.c gpu/memory.c gpu/stream.c
   hip/attributes.c hip/device.c hip/function.c hip/memory.c hip/target.c
   pocl/device.c pocl/environment.c pocl/function.c pocl/memory.c pocl/overlap.c pocl/processor.c

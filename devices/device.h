@@ -50,6 +50,8 @@ struct device {
     const struct driver *driver;
     struct device_info info;
     struct target target;
+    /* A program that does the work of code_finalize() and needs no device, or NULL. */
+    const char *assembler;
 };
 
 /* An image, seen as bytes. Rows or layers that it lacks count as one. The layers of an array are
@@ -201,6 +203,8 @@ struct driver {
 
     /* Optional. Turns the compiler's output into a form that loads faster, for the cache. */
     cl_int (*code_finalize)(struct device *device, struct bytes code, struct buffer *native);
+    /* Optional. Does now what would make the first code_finalize() slower than the others. */
+    void (*code_warm_up)(struct device *device);
     cl_int (*function_load)(struct device *device, struct bytes code, struct function **out);
     void (*function_unload)(struct function *function);
 

@@ -32,6 +32,7 @@ enum job_tag {
     TAG_CODE_VERSION,
     TAG_CLANG_FLAGS,
     TAG_PASSES,
+    TAG_ASSEMBLER,
 };
 
 void job_encode(const struct job *job, struct buffer *out)
@@ -68,6 +69,7 @@ void job_encode(const struct job *job, struct buffer *out)
     record_put_string(out, TAG_PASSES, job->passes);
     record_put(out, TAG_ENTRY, hash_view(&job->entry));
     record_put_string(out, TAG_DUMP_STEM, job->dump_stem);
+    record_put_string(out, TAG_ASSEMBLER, job->assembler);
 }
 
 static bool decode_arrays(struct bytes record, struct job *job)
@@ -116,6 +118,7 @@ bool job_decode(struct bytes record, struct job *job)
         .clang_flags = record_get_string(record, TAG_CLANG_FLAGS),
         .passes = record_get_string(record, TAG_PASSES),
         .dump_stem = record_get_string(record, TAG_DUMP_STEM),
+        .assembler = record_get_string(record, TAG_ASSEMBLER),
     };
     bool ok = decode_arrays(record, job) && job->kind <= JOB_VARIANT &&
               record_get_exact(record, TAG_ENTRY, &job->entry, sizeof job->entry) &&

@@ -51,6 +51,7 @@ struct job {
     /* These do not change the result. */
     struct hash entry;     /* where the compiler stores a successful result in the cache */
     const char *dump_stem; /* path, less its ending, for IR and target code; "" for no dumps */
+    const char *assembler; /* JOB_VARIANT: the device's, for RESULT_NATIVE; NULL or "" for none */
 };
 
 void job_encode(const struct job *job, struct buffer *out);
@@ -77,6 +78,7 @@ enum result_tag {
     RESULT_HELPER,    /* the kernel_signature of a kernel that is not the application's; repeats */
     RESULT_VARIABLES, /* number: bytes of the block of program-scope variables */
     RESULT_GENERIC_ACCESSES, /* number: those whose address space could not be inferred */
+    RESULT_NATIVE,           /* optional: RESULT_CODE, assembled; the driver may still refuse it */
 };
 
 /* A cached result of JOB_COMPILE holds only while all its lookups turn out the same. */

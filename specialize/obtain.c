@@ -59,6 +59,7 @@ void job_name(struct job *job)
     struct job essence = *job;
     essence.entry = (struct hash){0};
     essence.dump_stem = NULL;
+    essence.assembler = NULL;
     essence.input_count = 0;
     essence.folder = NULL;
 

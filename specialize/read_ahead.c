@@ -1,6 +1,8 @@
 /* An application that launches a program's kernels in the order of their creation would wait for
  * one compile after another. Once it is seen to do so, the next kernels are compiled beside the one
- * that it waits for, for the same shape. A wrong guess is a variant that no launch uses. */
+ * that it waits for, for the same shape. A wrong guess is a variant that no launch uses. The driver
+ * too gets ready while the first compile runs. */
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "specialize/facts.h"
@@ -46,8 +48,20 @@ static void guess(struct tailor *tailor, const struct launch *like)
         variant_request(tailor->guessed);
 }
 
+static void warm_up(struct tailor *tailor)
+{
+    struct device *device = tailor->device;
+    if (device->driver->open(device) != CL_SUCCESS)
+        return;
+    device->driver->code_warm_up(device);
+    device->driver->close(device);
+}
+
 void read_ahead(struct tailor *tailor, const struct variant *shape, const struct launch *launch)
 {
+    static atomic_flag warmed = ATOMIC_FLAG_INIT;
+    if (tailor->device->driver->code_warm_up && !atomic_flag_test_and_set(&warmed))
+        variants_run_behind(tailor, warm_up);
     if (tailor->device->info.shares_host_memory) /* the compiles would take the kernels' cores */
         return;
     unsigned streak = !tailor->guessed || tailor->guessed == shape ? tailor->streak : 0;

@@ -121,17 +121,23 @@ static void fetch_init(struct fetch *fetch, struct variant *variant)
     job_name(&fetch->job);
 }
 
-static cl_int load_code(struct device *device, struct hash entry, struct bytes code,
+/* Takes the first that loads: what the driver has assembled before, what the compiler has, and what
+ * the driver assembles now. */
+static cl_int load_code(struct device *device, struct hash entry, struct bytes result,
                         struct function **out)
 {
     const struct driver *driver = device->driver;
+    struct bytes code = record_get(result, RESULT_CODE),
+                 offered = record_get(result, RESULT_NATIVE);
     if (!driver->code_finalize)
         return driver->function_load(device, code, out);
 
     struct hash name = hash_chain(entry, code);
     struct buffer native = {0};
+    if (!store_get(name, &native) && offered.size)
+        buffer_append(&native, offered.data, offered.size); /* which aligns it */
     cl_int err = CL_SUCCESS;
-    if (!store_get(name, &native) || driver->function_load(device, buffer_bytes(&native), out)) {
+    if (!native.size || driver->function_load(device, buffer_bytes(&native), out)) {
         buffer_finish(&native);
         err = driver->code_finalize(device, code, &native);
         if (!err)
@@ -152,8 +158,7 @@ static void fetch_load(struct fetch *fetch)
     if (!record_get_number(result, RESULT_OK))
         log_error("kernel %s did not compile: %s", tailor->name,
                   record_get_string(result, RESULT_LOG));
-    else if (load_code(tailor->device, fetch->job.entry, record_get(result, RESULT_CODE),
-                       &fetch->function) == CL_SUCCESS)
+    else if (load_code(tailor->device, fetch->job.entry, result, &fetch->function) == CL_SUCCESS)
         log_info("kernel %s: level %u variant %s %s: %s", tailor->name,
                  key_level(fetch->variant->key), variant_short_id(fetch->variant).text,
                  fetch->origin == ORIGIN_CACHE ? "from the cache" : "compiled",
@@ -254,6 +259,10 @@ static void *fetch_in_background(void *variant)
     struct fetch fetch;
     fetch_init(&fetch, variant);
     struct tailor *tailor = fetch.variant->tailor;
+    /* The driver's assembler is quicker for a launch that is about to wait, but works on one kernel
+     * at a time, and only while the application lives. */
+    if (variant != tailor->guessed)
+        fetch.job.assembler = tailor->device->assembler;
     fetch.origin = obtain(&fetch.job, IN_BACKGROUND, gate_leave, &fetch.result);
     compiles_under_way--;
 
@@ -309,6 +318,7 @@ static void *order_in_background(void *variant)
 {
     struct fetch fetch;
     fetch_init(&fetch, variant);
+    fetch.job.assembler = fetch.variant->tailor->device->assembler;
     obtain(&fetch.job, IN_BACKGROUND, gate_leave, &fetch.result);
     buffer_finish(&fetch.result);
     free(fetch.dump_stem);

@@ -202,6 +202,7 @@ static struct device *device_create(int ordinal, struct target target)
     target.processor = device->processor;
     target.max_group_items = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     device->gpu.base.target = target;
+    device->gpu.base.assembler = cuda_find_assembler();
     return &device->gpu.base;
 }
 
@@ -276,6 +277,7 @@ const struct driver cuda_driver = {
     .mem_create = cuda_mem_create,
     .mem_view = cuda_mem_view,
     .mem_destroy = cuda_mem_destroy,
+    .code_warm_up = cuda_code_warm_up,
     .code_finalize = cuda_code_finalize,
     .function_load = cuda_function_load,
     .function_unload = cuda_function_unload,

@@ -58,6 +58,8 @@ cl_int cuda_leave(nv_result result, const char *action);
 /* All but the processor and the largest group, for that version of the driver. What it points to
  * lasts until the next call. */
 struct target cuda_target(int version);
+/* A new string, or NULL. */
+char *cuda_find_assembler(void);
 
 cl_int cuda_mem_create(struct device *device, const struct mem_request *request,
                        struct device_mem **out);
@@ -76,6 +78,7 @@ nv_result cuda_image_argument(struct cuda_image *image, uint64_t *argument);
 /* The pixel of the array that is at this offset in the layout. */
 struct nv_copy_end cuda_image_place(const struct cuda_image *image, size_t offset);
 
+void cuda_code_warm_up(struct device *device);
 cl_int cuda_code_finalize(struct device *device, struct bytes code, struct buffer *native);
 cl_int cuda_function_load(struct device *device, struct bytes code, struct function **out);
 void cuda_function_unload(struct function *function);

@@ -1,6 +1,7 @@
 /* From PTX to a loaded kernel, and launching it by the convention of devices/target.h. */
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/local_memory.h"
@@ -37,6 +38,21 @@ cl_int cuda_code_finalize(struct device *device, struct bytes code, struct buffe
         cuda.link_destroy(link);
     cl_int err = cuda_leave(result, "assemble a kernel");
     return native->failed ? CL_OUT_OF_HOST_MEMORY : err;
+}
+
+/* The driver loads its assembler at the first use. The time makes the text one that the driver's
+ * own cache lacks. */
+void cuda_code_warm_up(struct device *device)
+{
+    struct buffer code = {0}, native = {0};
+    buffer_printf(&code,
+                  "// %llu\n.version 6.0\n.target sm_35\n.address_size 64\n"
+                  ".visible .entry warm_up() { ret; }\n",
+                  (unsigned long long)clock_now());
+    if (!code.failed)
+        cuda_code_finalize(device, bytes_of_string(buffer_text(&code)), &native);
+    buffer_finish(&code);
+    buffer_finish(&native);
 }
 
 static nv_result load(struct cuda_function *function, struct bytes code)

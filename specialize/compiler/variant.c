@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/record.h"
 #include "specialize/compiler/analysis/describe.h"
 #include "specialize/compiler/passes/passes.h"
@@ -180,6 +181,23 @@ static bool optimize(struct variant *variant, unsigned *applied)
     return tune_work_items(variant) && variant->backend->optimize(variant);
 }
 
+/* If this fails, as with a toolkit that is older than the card, the driver assembles the code. */
+static void add_native(const struct variant *variant, struct bytes code, struct buffer *result)
+{
+    const struct job *job = variant->job;
+    if (!variant->backend->assemble || !job->assembler || !*job->assembler)
+        return;
+    struct unit apart;
+    struct buffer native = {0};
+    unit_init(&apart);
+    if (variant->backend->assemble(job, &apart, code, &native) && !native.failed)
+        record_put(result, RESULT_NATIVE, buffer_bytes(&native));
+    else
+        log_debug("%s", buffer_text(&apart.log));
+    buffer_finish(&native);
+    unit_finish(&apart);
+}
+
 static bool run_stages(struct variant *variant, struct tuning wanted, struct buffer *result)
 {
     if (!load_kernel(variant) || !settle(variant))
@@ -196,6 +214,7 @@ static bool run_stages(struct variant *variant, struct tuning wanted, struct buf
     bool made = variant->backend->emit(variant, &code) && !code.failed;
     if (made) {
         record_put(result, RESULT_CODE, buffer_bytes(&code));
+        add_native(variant, buffer_bytes(&code), result);
         record_put_number(result, RESULT_APPLIED,
                           applied | (variant->vectors.lanes ? SPEC_BIT(SPEC_VECTORIZE) : 0));
         record_put_number(result, RESULT_LANES, variant->vectors.lanes);

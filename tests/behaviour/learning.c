@@ -1,9 +1,12 @@
 /* What is compiled when, within a run and from one run to the next. */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/support/cache.h"
 #include "tests/support/rig.h"
@@ -126,6 +129,31 @@ TEST(level_1_compiles_nothing_in_the_second_run)
     EXPECT_COUNTER(report, "compiles", 0, 0);
     EXPECT_COUNTER(report, "cache_hits", 2, NO_LIMIT);
     EXPECT_LAUNCHES(report, "k", "@level=1 @origin=cache", LAUNCHES, LAUNCHES);
+}
+
+static void steady_on_nvidia(u32 trips)
+{
+    open_device();
+    if (!device_has_extension("cl_nv_compiler_options"))
+        test_skip("only NVIDIA's toolkit has an assembler");
+    steady(trips);
+}
+
+TEST(machine_code_that_the_driver_refuses_is_assembled_again)
+{
+    const char *toolkit = text("%s-toolkit", scenario_cache());
+    const char *ptxas = text("%s/bin/ptxas", toolkit), *mark = text("%s.ran", ptxas);
+    REQUIRE(mkdir(toolkit, 0700) == 0 && mkdir(text("%s/bin", toolkit), 0700) == 0);
+    FILE *script = fopen(ptxas, "w");
+    REQUIRE(script);
+    fputs("#!/bin/sh\n: >\"$0.ran\"\necho no machine code\n", script);
+    REQUIRE(fclose(script) == 0 && chmod(ptxas, 0700) == 0);
+
+    const char *settings = text("%s CUDA_HOME=%s", LEVEL(2), toolkit);
+    for (int i = 0; i < 2; i++)
+        scenario_finish(settings, steady_on_nvidia, 7);
+    EXPECT(access(mark, F_OK) == 0);
+    EXPECT_LAUNCHES(scenario_run(settings, steady, 7), "k", wired(TRIPS, 7), LAUNCHES, LAUNCHES);
 }
 
 TEST(level_2_compiles_nothing_in_the_third_run_and_starts_with_values)

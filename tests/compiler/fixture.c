@@ -214,7 +214,8 @@ struct compiled compile_for(struct target target, const char *source, struct lau
                                             .input_count = 1,
                                             .kernel = "k",
                                             .key = make_key(&signature, &launch),
-                                            .dump_stem = stem}));
+                                            .dump_stem = stem,
+                                            .assembler = launch.assembler}));
     const char *text = target.kind == TARGET_AMDGPU
                            ? read_dump(stem, ".s")
                            : record_get_string(variant.result, RESULT_CODE);
@@ -222,6 +223,7 @@ struct compiled compile_for(struct target target, const char *source, struct lau
                              .ir = read_dump(stem, ".ll"),
                              .text = text,
                              .code = record_get(variant.result, RESULT_CODE),
+                             .native = record_get(variant.result, RESULT_NATIVE),
                              .applied = record_get_number(variant.result, RESULT_APPLIED),
                              .rows = record_get_number(variant.result, RESULT_ROWS),
                              .not_vectorized =
@@ -242,11 +244,17 @@ size_t count_of(const char *text, const char *part)
     return count;
 }
 
-void expect_to_assemble(const char *ptx)
+const char *find_ptxas(void)
 {
     const char *ptxas = toolkit_file("bin/ptxas");
     if (!*ptxas)
         skip();
+    return ptxas;
+}
+
+void expect_to_assemble(const char *ptx)
+{
+    const char *ptxas = find_ptxas();
     const char *args[] = {ptxas,
                           "-arch=sm_90",
                           "-O0",

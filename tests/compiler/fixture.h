@@ -55,13 +55,13 @@ struct launch {
         const void *value;
         const uint8_t *mask; /* NULL for all defined bytes */
     } wired[8];
-    const char *options, *tuning;
+    const char *options, *tuning, *assembler;
 };
 
 struct compiled {
     const char *settled, *ir; /* before the key's facts, and at the end */
     const char *text;         /* of the code, for GPUs */
-    struct bytes code;
+    struct bytes code, native;
     unsigned applied, rows;
     const char *not_vectorized;
     struct outcome program;
@@ -73,7 +73,8 @@ struct compiled compile_for(struct target target, const char *source, struct lau
 struct compiled compile(const char *source, unsigned assumed);
 
 size_t count_of(const char *text, const char *part);
-/* Skips the test where there is no ptxas. */
+/* These skip the test where there is no ptxas. */
+const char *find_ptxas(void);
 void expect_to_assemble(const char *ptx);
 
 #define expect_has(text, part) expect_presence(text, part, true, __FILE__, __LINE__)

@@ -264,6 +264,23 @@ TEST(volatile_private_variable_stays_in_private_memory)
     expect_to_assemble(ptx);
 }
 
+TEST(an_assembler_adds_machine_code_and_may_fail)
+{
+    static const char source[] = "kernel void k(global int *p) { *p = 1; }";
+    struct compiled plain = compile_for(gpu(), source, (struct launch){0});
+    assert_int_equal(plain.native.size, 0);
+    static const char *const broken[] = {"/bin/false", "/no/such/ptxas"};
+    for (size_t i = 0; i < 2; i++) {
+        struct compiled code = compile_for(gpu(), source, (struct launch){.assembler = broken[i]});
+        assert_string_equal(code.text, plain.text);
+        assert_int_equal(code.native.size, 0);
+    }
+    struct compiled code = compile_for(gpu(), source, (struct launch){.assembler = find_ptxas()});
+    assert_string_equal(code.text, plain.text);
+    assert_true(code.native.size > 4);
+    assert_memory_equal(code.native.data, "\177ELF", 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -282,6 +299,7 @@ int main(void)
         CASE(only_loops_over_private_arrays_get_the_large_unrolling_budget),
         CASE(large_structs_are_not_copied_by_bytes),
         CASE(limits_are_declared),
+        CASE(an_assembler_adds_machine_code_and_may_fail),
         CASE(unusual_programs_assemble),
         CASE(constant_sampler_leaves_one_texture_instruction),
         CASE(every_type_of_image_assembles),

@@ -21,6 +21,9 @@ struct backend {
     /* Follows optimize_scalars(). */
     bool (*optimize)(struct variant *variant);
     bool (*emit)(struct variant *variant, struct buffer *code);
+    /* Optional. Runs the job's assembler, and logs a failure in `apart`. */
+    bool (*assemble)(const struct job *job, struct unit *apart, struct bytes code,
+                     struct buffer *native);
     /* Optional. Ends every variant, however far it came. */
     void (*finish)(struct variant *variant);
 };

@@ -1,5 +1,6 @@
 /* The NVPTX target: spir64 IR to PTX text. */
 #include "specialize/compiler/targets/nvptx.h"
+#include "specialize/compiler/ir/filter.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <stdio.h>
@@ -276,6 +277,14 @@ static bool emit(struct variant *variant, struct buffer *code)
     return !unit->failed;
 }
 
+static bool assemble(const struct job *job, struct unit *apart, struct bytes code,
+                     struct buffer *native)
+{
+    const char *argv[] = {job->assembler, "-arch", job->target.processor, "-o", "/dev/stdout",
+                          "/dev/stdin",   NULL};
+    return filter_run(apart, "ptxas", argv, code, native);
+}
+
 const struct backend nvptx_backend = {
     .fuses_across_statements = true,
     .saturates_conversions = true,
@@ -286,4 +295,5 @@ const struct backend nvptx_backend = {
     .lower = lower,
     .optimize = optimize,
     .emit = emit,
+    .assemble = assemble,
 };

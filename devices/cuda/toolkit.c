@@ -1,5 +1,5 @@
-/* What the compiler is told, and above all where NVIDIA's maths library is. That is faster than
- * libclc's, but a toolkit is optional. */
+/* What is used of NVIDIA's toolkit, which is optional: the maths library, which is faster than
+ * libclc's, and the assembler. Also all else that the compiler is told. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -7,12 +7,11 @@
 
 #include "devices/cuda/driver.h"
 
-static char *libdevice_under(const char *toolkit)
+static char *file_under(const char *toolkit, const char *const *places, int access_mode)
 {
-    static const char *const folders[] = {"nvvm/libdevice", "libdevice"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        char *path = string_format("%s/%s/libdevice.10.bc", toolkit, folders[i]);
-        char *resolved = path && access(path, R_OK) == 0 ? realpath(path, NULL) : NULL;
+    for (; *places; places++) {
+        char *path = string_format("%s/%s", toolkit, *places);
+        char *resolved = path && access(path, access_mode) == 0 ? realpath(path, NULL) : NULL;
         free(path);
         if (resolved)
             return resolved;
@@ -20,7 +19,8 @@ static char *libdevice_under(const char *toolkit)
     return NULL;
 }
 
-static char *find_libdevice(void)
+/* `places` end with NULL. */
+static char *find_in_toolkit(const char *const *places, int access_mode)
 {
     static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH"};
     static const char *const usual[] = {"/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda",
@@ -29,12 +29,17 @@ static char *find_libdevice(void)
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *toolkit = secure_getenv(variables[i]);
         if (toolkit && *toolkit)
-            return libdevice_under(toolkit);
+            return file_under(toolkit, places, access_mode);
     }
     char *path = NULL;
     for (size_t i = 0; !path && i < COUNT_OF(usual); i++)
-        path = libdevice_under(usual[i]);
+        path = file_under(usual[i], places, access_mode);
     return path;
+}
+
+char *cuda_find_assembler(void)
+{
+    return find_in_toolkit((const char *[]){"bin/ptxas", NULL}, X_OK);
 }
 
 struct target cuda_target(int version)
@@ -42,7 +47,9 @@ struct target cuda_target(int version)
     static char identity[96], *libdevice;
     struct stat file = {0};
     free(libdevice);
-    libdevice = find_libdevice();
+    libdevice = find_in_toolkit(
+        (const char *[]){"nvvm/libdevice/libdevice.10.bc", "libdevice/libdevice.10.bc", NULL},
+        R_OK);
     if (libdevice)
         stat(libdevice, &file);
     snprintf(identity, sizeof identity, "CUDA %d, libdevice %lld %lld", version,
