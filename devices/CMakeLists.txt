@@ -2,7 +2,7 @@ add_library(tailorcl_pocl_library STATIC pocl/library.c pocl/scratch.c)
 target_link_libraries(tailorcl_pocl_library PUBLIC tailorcl_store)
 
 add_library(tailorcl_devices STATIC
-  drivers.c image.c named_target.c
+  copy.c drivers.c image.c named_target.c
   cuda/device.c cuda/function.c cuda/image.c cuda/toolkit.c cuda/memory.c cuda/mirror.c
   gpu/commands.c gpu/memory.c gpu/stream.c
   hip/attributes.c hip/device.c hip/function.c hip/memory.c hip/target.c

@@ -3,18 +3,8 @@
 #include <string.h>
 
 #include "base/status.h"
+#include "devices/copy.h"
 #include "intercept/memory.h"
-
-static cl_int copy_now(struct device *device, const struct copy *copy)
-{
-    struct stream *stream;
-    TRY(device->driver->stream_create(device, NULL, &stream));
-    cl_int err = device->driver->copy(stream, copy, NULL);
-    if (!err)
-        err = device->driver->stream_finish(stream);
-    device->driver->stream_destroy(stream);
-    return err;
-}
 
 /* A copy with both ends laid out like the root; the caller says where they are. An image moves
  * whole. */

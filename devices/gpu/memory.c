@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/status.h"
+#include "devices/copy.h"
 #include "devices/image.h"
 
 struct gpu_mem {
@@ -11,18 +12,6 @@ struct gpu_mem {
     struct device_mem *descriptor;           /* NULL for a buffer */
 };
 
-static cl_int upload(struct device_mem *to, const void *from)
-{
-    const struct driver *driver = to->device->driver;
-    const struct copy copy = copy_linear((struct copy_end){.host = (void *)from},
-                                         (struct copy_end){.mem = to}, to->size);
-    struct stream *stream;
-    TRY(driver->stream_create(to->device, NULL, &stream));
-    cl_int err = driver->copy(stream, &copy, NULL), finished = driver->stream_finish(stream);
-    driver->stream_destroy(stream);
-    return err ? err : finished;
-}
-
 static cl_int add_descriptor(struct gpu_mem *mem, const struct image_layout *layout)
 {
     struct device *device = mem->base.device;
@@ -30,7 +19,10 @@ static cl_int add_descriptor(struct gpu_mem *mem, const struct image_layout *lay
     descriptor.pixels = mem->base.address;
     TRY(device->driver->mem_create(device, &(struct mem_request){.size = sizeof descriptor},
                                    &mem->descriptor));
-    return upload(mem->descriptor, &descriptor);
+    const struct copy upload =
+        copy_linear((struct copy_end){.host = &descriptor},
+                    (struct copy_end){.mem = mem->descriptor}, sizeof descriptor);
+    return copy_now(device, &upload);
 }
 
 static cl_int complete(struct gpu_mem *mem, cl_int err, const struct mem_request *request,
