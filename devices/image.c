@@ -64,6 +64,13 @@ void image_complete_limits(struct device_info *info)
     info->images.buffer_pixels = size_min(info->max_allocation / sizeof(cl_float4), 1 << 28);
 }
 
+void image_set_plain_limits(struct device_info *info)
+{
+    info->images = (struct image_limits){
+        .size_2d = {16384, 16384}, .size_3d = {2048, 2048, 2048}, .layers = 2048};
+    image_complete_limits(info);
+}
+
 struct image_descriptor image_describe(const struct image_layout *layout)
 {
     const struct order *order = orders;

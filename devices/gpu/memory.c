@@ -69,13 +69,6 @@ void gpu_mem_destroy(struct device_mem *base)
     free(mem);
 }
 
-void gpu_offer_images(struct device_info *info)
-{
-    info->images = (struct image_limits){
-        .size_2d = {16384, 16384}, .size_3d = {2048, 2048, 2048}, .layers = 2048};
-    image_complete_limits(info);
-}
-
 bool gpu_bind_images(const struct launch *launch, uint64_t *words)
 {
     bool any = false;

@@ -12,8 +12,6 @@ cl_int gpu_mem_view(struct device_mem *parent, size_t origin, const struct mem_r
                     struct device_mem **out);
 void gpu_mem_destroy(struct device_mem *mem);
 
-/* Needs `max_allocation`. */
-void gpu_offer_images(struct device_info *info);
 /* Follows gpu_bind_arguments(). Returns whether the launch has an image. */
 bool gpu_bind_images(const struct launch *launch, uint64_t *words);
 

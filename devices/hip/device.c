@@ -8,6 +8,7 @@
 #include "base/thread.h"
 #include "devices/gpu/memory.h"
 #include "devices/hip/driver.h"
+#include "devices/image.h"
 
 enum {
     AMD_VENDOR_ID = 0x1002,
@@ -124,7 +125,7 @@ static void describe_device(const struct amd_properties *card, struct device_inf
         .max_grid = {INT32_MAX, UINT16_MAX, UINT16_MAX},
     };
     info->max_constant_buffer = info->max_allocation;
-    gpu_offer_images(info);
+    image_set_plain_limits(info);
     memcpy(info->name, card->target, sizeof info->name);
     for (unsigned d = 0; d < 3; d++)
         info->max_group[d] = card->max_group[d];

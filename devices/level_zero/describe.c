@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "devices/gpu/memory.h"
+#include "devices/image.h"
 #include "devices/level_zero/driver.h"
 
 enum {
@@ -140,7 +140,7 @@ static void describe_info(struct ze_device *device, const struct properties *all
     for (uint32_t i = 0; i < compute->numSubGroupSizes && i < ZE_SUBGROUPSIZE_COUNT; i++)
         info->group_multiple = size_max(info->group_multiple, compute->subGroupSizes[i]);
     describe_memory(device, all);
-    gpu_offer_images(info);
+    image_set_plain_limits(info);
 }
 
 static void list_features(struct ze_device *device, ze_device_module_flags_t flags)

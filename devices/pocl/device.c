@@ -63,7 +63,6 @@ static void describe_device(struct device_info *info)
         .shares_host_memory = true,
         .wants_group_hint = true,
         .svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
-        .images = {.size_2d = {16384, 16384}, .size_3d = {2048, 2048, 2048}, .layers = 2048},
     };
     QUERY(CL_DEVICE_NAME, info->name);
     QUERY(CL_DEVICE_VENDOR, info->vendor);
@@ -87,7 +86,7 @@ static void describe_device(struct device_info *info)
     info->base_alignment = alignment_bits / 8;
     info->vector_bytes = processor_vectors().bytes;
     info->group_multiple = size_max(8, info->vector_bytes / sizeof(float));
-    image_complete_limits(info);
+    image_set_plain_limits(info);
 }
 
 static void describe_target(cl_platform_id platform, struct target *target)
