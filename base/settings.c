@@ -248,7 +248,8 @@ void settings_add_text(struct settings *settings, const char *path, struct bytes
     free(folder);
 }
 
-void settings_add_file(struct settings *settings, const char *path, bool required)
+/* A missing file is a complaint only if it is `required`. */
+static void add_file(struct settings *settings, const char *path, bool required)
 {
     struct buffer text = {0};
     if (file_read(path, &text))
@@ -283,9 +284,9 @@ static void add_files(struct settings *settings, char *const *variables)
     settings_add_variables(&alone, variables);
     settings_resolve(&alone, (struct audience){0}, &chosen);
     char *own = user_path("XDG_CONFIG_HOME", ".config", "tailorcl/settings.conf");
-    settings_add_file(settings, chosen.settings ? chosen.settings : SYSTEM_FILE, chosen.settings);
+    add_file(settings, chosen.settings ? chosen.settings : SYSTEM_FILE, chosen.settings);
     if (own && !chosen.settings)
-        settings_add_file(settings, own, false);
+        add_file(settings, own, false);
     free(own);
     settings_finish(&alone);
 }

@@ -26,8 +26,6 @@ struct settings {
 void settings_add_defaults(struct settings *settings);
 /* `path` is absolute. It names the text in complaints, and relative paths start beside it. */
 void settings_add_text(struct settings *settings, const char *path, struct bytes text);
-/* A missing file is a complaint only if it is `required`. */
-void settings_add_file(struct settings *settings, const char *path, bool required);
 /* `variables` are NAME=VALUE, and end with NULL. */
 void settings_add_variables(struct settings *settings, char *const *variables);
 

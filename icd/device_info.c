@@ -1,7 +1,4 @@
 /* clGetDeviceInfo. */
-#include <stdio.h>
-#include <string.h>
-
 #include "icd/query.h"
 #include "icd/steering.h"
 #include "specialize/spirv.h"

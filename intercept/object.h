@@ -3,7 +3,6 @@
 
 #include <CL/cl_icd.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
 #include "base/list.h"
 

@@ -27,8 +27,8 @@ struct _cl_device_id {
 
 extern struct _cl_platform_id the_platform;
 
-/* Finds up to `capacity` devices of a type, GPUs first, and returns how many. Starting a driver
- * takes time, so only those are started that the answer depends on. */
+/* Finds up to `capacity` devices of a type, in the order of TAILORCL_DEVICES, and returns how many.
+ * Starting a driver takes time, so only those are started that the answer depends on. */
 size_t platform_devices(cl_device_type type, cl_device_id *devices, size_t capacity);
 
 /* `type` is the request, of `type_size` bytes, that asked for these numbers of compute units. */

@@ -1,11 +1,9 @@
 /* Finding PoCL's CPU device, describing it and dividing it. */
 #include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/file.h"
-#include "base/status.h"
+#include "base/log.h"
 #include "base/thread.h"
 #include "devices/pocl/driver.h"
 #include "devices/pocl/environment.h"
