@@ -20,8 +20,8 @@ add_custom_target(tailorcl_compiler_id
   BYPRODUCTS ${compiler_id} VERBATIM)
 
 add_library(tailorcl_specialize STATIC
-  binary.c build.c client.c facts.c learner.c obtain.c policy.c read_ahead.c recall.c report.c select.c
-  slots.c spawn.c tailor.c trace.c variant.c variant_info.c ${compiler_id})
+  binary.c build.c client.c facts.c gate.c learner.c obtain.c policy.c read_ahead.c recall.c report.c
+  select.c slots.c spawn.c tailor.c trace.c variant.c variant_info.c ${compiler_id})
 add_dependencies(tailorcl_specialize tailorcl_compiler_id)
 target_compile_definitions(tailorcl_specialize PRIVATE
   TAILORCL_LIBEXEC="${TAILORCL_LIBEXEC}" TAILORCL_LLVM=${TAILORCL_LLVM})

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "specialize/facts.h"
+#include "specialize/gate.h"
 #include "specialize/table.h"
 
 enum {
@@ -61,7 +62,7 @@ void read_ahead(struct tailor *tailor, const struct variant *shape, const struct
 {
     static atomic_flag warmed = ATOMIC_FLAG_INIT;
     if (tailor->device->driver->code_warm_up && !atomic_flag_test_and_set(&warmed))
-        variants_run_behind(tailor, warm_up);
+        gate_run_behind(tailor, warm_up);
     if (tailor->device->info.shares_host_memory) /* the compiles would take the kernels' cores */
         return;
     unsigned streak = !tailor->guessed || tailor->guessed == shape ? tailor->streak : 0;

@@ -85,7 +85,7 @@ struct tailor {
     struct buffer hidden_pointers; /* the signature's, which `why_not` may outlive */
 };
 
-/* variant.c. All but the last are called with the lock held. */
+/* variant.c. All are called with the lock held. */
 struct variant *variant_find(const struct tailor *tailor, const struct variant_key *key);
 /* NULL when out of memory. */
 struct variant *variant_add(struct tailor *tailor, const struct variant_key *key,
@@ -104,11 +104,6 @@ void variant_unload(struct variant *variant);
 /* Whether it is ready, and the hardware can give it the launch's groups. */
 bool variant_can_run(const struct variant *variant, const struct launch *launch);
 bool variants_are_compiling(void);
-/* Runs `work` on a thread that the exit waits for. */
-void variants_run_behind(struct tailor *tailor, void (*work)(struct tailor *));
-/* At exit: hands requested jobs to the compiler, and lets no more code be loaded behind the
- * application's back while the drivers shut down. */
-void variants_stop(void);
 
 /* read_ahead.c. At the first launch of a kernel without a history, with the lock held. */
 void read_ahead(struct tailor *tailor, const struct variant *shape, const struct launch *launch);

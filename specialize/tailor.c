@@ -11,6 +11,7 @@
 #include "base/thread.h"
 #include "cache/history.h"
 #include "specialize/facts.h"
+#include "specialize/gate.h"
 #include "specialize/table.h"
 
 static struct {
@@ -111,7 +112,7 @@ void tailor_save_keys(struct tailor *tailor)
 
 void tailor_save_soon(struct tailor *tailor)
 {
-    variants_run_behind(tailor, tailor_save_keys);
+    gate_run_behind(tailor, tailor_save_keys);
 }
 
 /* ---- Exit ---- */
@@ -133,7 +134,7 @@ static void stop_background_work(void)
         }
         pthread_mutex_unlock(&registry.lock);
     }
-    variants_stop();
+    gate_close();
 }
 
 /* A destructor runs after the application's own exit handlers, which may still launch kernels. */

@@ -3,13 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/options.h"
 #include "base/record.h"
-#include "base/thread.h"
 #include "cache/store.h"
 #include "specialize/facts.h"
+#include "specialize/gate.h"
 #include "specialize/table.h"
 #include "specialize/variant_info.h"
 
@@ -43,53 +42,6 @@ struct variant *variant_add(struct tailor *tailor, const struct variant_key *key
     variant->next = *place;
     *place = variant;
     return variant;
-}
-
-/* ---- Background threads and exit ---- */
-
-/* Long, because tearing a driver down under a thread that is assembling a kernel is a crash. */
-static const uint64_t exit_patience_ns = 60e9;
-
-static struct {
-    pthread_mutex_t lock;
-    pthread_cond_t idle;
-    unsigned busy; /* background threads with a job to hand over, or inside a driver */
-    bool closed;
-} gate = {.lock = PTHREAD_MUTEX_INITIALIZER, .idle = PTHREAD_COND_INITIALIZER};
-
-static bool gate_enter(void)
-{
-    pthread_mutex_lock(&gate.lock);
-    bool open = !gate.closed;
-    gate.busy += open;
-    pthread_mutex_unlock(&gate.lock);
-    return open;
-}
-
-static bool gate_is_closed(void)
-{
-    pthread_mutex_lock(&gate.lock);
-    bool closed = gate.closed;
-    pthread_mutex_unlock(&gate.lock);
-    return closed;
-}
-
-static void gate_leave(void)
-{
-    pthread_mutex_lock(&gate.lock);
-    if (--gate.busy == 0)
-        pthread_cond_broadcast(&gate.idle);
-    pthread_mutex_unlock(&gate.lock);
-}
-
-void variants_stop(void)
-{
-    uint64_t deadline = clock_now() + exit_patience_ns;
-    pthread_mutex_lock(&gate.lock);
-    gate.closed = true;
-    while (gate.busy && condition_wait_until(&gate.idle, &gate.lock, deadline))
-        continue;
-    pthread_mutex_unlock(&gate.lock);
 }
 
 /* ---- Fetching, without the tailor's lock ---- */
@@ -244,16 +196,6 @@ bool variants_are_compiling(void)
     return compiles_under_way > 0;
 }
 
-static bool start_thread(void *(*body)(void *), void *argument)
-{
-    if (!gate_enter())
-        return false;
-    if (thread_start("tailorcl-fetch", body, argument))
-        return true;
-    gate_leave();
-    return false;
-}
-
 static void *fetch_in_background(void *variant)
 {
     struct fetch fetch;
@@ -283,7 +225,7 @@ void variant_request(struct variant *variant)
 {
     bool has_room =
         ++compiles_under_way <= MAX_COMPILES_UNDER_WAY; /* or else a later launch asks again */
-    if (has_room && start_thread(fetch_in_background, variant)) {
+    if (has_room && gate_start_thread(fetch_in_background, variant)) {
         variant->state = VARIANT_PENDING;
         variant->requested = true;
         variant->tailor->users++;
@@ -308,7 +250,7 @@ static void *load_in_background(void *argument)
 
 void variant_request_stored(struct variant *variant)
 {
-    if (start_thread(load_in_background, variant)) {
+    if (gate_start_thread(load_in_background, variant)) {
         variant->state = VARIANT_PENDING;
         variant->tailor->users++;
     }
@@ -331,30 +273,7 @@ void variant_order(struct variant *variant)
     static _Atomic unsigned orders;
     if (variant->state != VARIANT_PENDING && variant->state != VARIANT_FAILED &&
         !variant->requested && orders++ < MAX_ORDERS)
-        variant->requested = start_thread(order_in_background, variant);
-}
-
-struct errand {
-    struct tailor *tailor;
-    void (*work)(struct tailor *);
-};
-
-static void *run_errand(void *argument)
-{
-    struct errand errand = *(struct errand *)argument;
-    free(argument);
-    errand.work(errand.tailor);
-    gate_leave();
-    return NULL;
-}
-
-void variants_run_behind(struct tailor *tailor, void (*work)(struct tailor *))
-{
-    struct errand *errand = malloc(sizeof *errand);
-    if (errand)
-        *errand = (struct errand){tailor, work};
-    if (errand && !start_thread(run_errand, errand))
-        free(errand);
+        variant->requested = gate_start_thread(order_in_background, variant);
 }
 
 bool variant_can_run(const struct variant *variant, const struct launch *launch)
