@@ -135,9 +135,8 @@ static struct variant *force_tuning(struct variant *subject, const struct launch
     struct tailor *tailor = subject->tailor;
     struct buffer *key = draft_from(tailor, subject->key);
     key_tune(key, &tailor->forced);
-    struct variant *tuned = key_in(key) ? variant_find(tailor, key_in(key)) : NULL;
-    if (!tuned && key_in(key))
-        tuned = variant_add(tailor, key_in(key), VARIANT_ABSENT, "TAILORCL_TUNING asks for it");
+    struct variant *tuned =
+        variant_find_or_add(tailor, key_in(key), VARIANT_ABSENT, "TAILORCL_TUNING asks for it");
     tuned = require(tuned, launch);
     return tuned && key_serves_too(tuned->key, subject->key, launch) ? tuned : NULL;
 }

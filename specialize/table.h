@@ -90,6 +90,9 @@ struct variant *variant_find(const struct tailor *tailor, const struct variant_k
 /* NULL when out of memory. */
 struct variant *variant_add(struct tailor *tailor, const struct variant_key *key,
                             enum variant_state state, const char *reason);
+/* Also NULL for a key that is NULL, as key_in() gives when out of memory. */
+struct variant *variant_find_or_add(struct tailor *tailor, const struct variant_key *key,
+                                    enum variant_state state, const char *reason);
 /* These two let go of the lock meanwhile. The first makes a stored variant ready or absent; the
  * second makes any variant ready or failed. */
 void variant_load(struct variant *variant);

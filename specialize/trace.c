@@ -11,6 +11,7 @@
 #include "base/thread.h"
 #include "specialize/facts.h"
 #include "specialize/table.h"
+#include "specialize/variant_info.h"
 
 enum {
     MAX_LAUNCHES = 500000,
@@ -133,8 +134,7 @@ static void write_events(struct json *json)
         const struct launch_span *span = &launches[i];
         open_event(json, "X", span->variant->tailor->name, FIRST_QUEUE_TRACK + span->queue,
                    span->start, span->end);
-        snprintf(text, sizeof text, "%.12s", hash_format(span->variant->id).text);
-        json_string(json, "variant", text);
+        json_string(json, "variant", variant_short_id(span->variant).text);
         json_integer(json, "level", key_level(span->variant->key));
         close_event(json);
     }

@@ -44,6 +44,15 @@ struct variant *variant_add(struct tailor *tailor, const struct variant_key *key
     return variant;
 }
 
+struct variant *variant_find_or_add(struct tailor *tailor, const struct variant_key *key,
+                                    enum variant_state state, const char *reason)
+{
+    if (!key)
+        return NULL;
+    struct variant *variant = variant_find(tailor, key);
+    return variant ? variant : variant_add(tailor, key, state, reason);
+}
+
 /* ---- Fetching, without the tailor's lock ---- */
 
 struct fetch {

@@ -227,9 +227,8 @@ static void hand_over(struct search *search, const struct outlook *outlook)
     struct buffer key = {0};
     buffer_append(&key, search->subject->key, search->subject->key->size);
     learner_wire(&tailor->learner, outlook->slots, outlook->values, &key);
-    struct variant *subject = key_in(&key) ? variant_find(tailor, key_in(&key)) : NULL;
-    if (!subject && key_in(&key))
-        subject = variant_add(tailor, key_in(&key), VARIANT_ABSENT, "the next run will want it");
+    struct variant *subject =
+        variant_find_or_add(tailor, key_in(&key), VARIANT_ABSENT, "the next run will want it");
     buffer_finish(&key);
     if (!subject)
         return;

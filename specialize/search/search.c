@@ -95,9 +95,8 @@ struct variant *search_variant(struct search *search, unsigned entrant)
     } else {
         key_generic(tailor->kernel, &tailor->device->info, search->subject->key->group, &key);
     }
-    struct variant *variant = key_in(&key) ? variant_find(tailor, key_in(&key)) : NULL;
-    if (!variant && key_in(&key))
-        variant = variant_add(tailor, key_in(&key), VARIANT_STORED, "it might be faster");
+    struct variant *variant =
+        variant_find_or_add(tailor, key_in(&key), VARIANT_STORED, "it might be faster");
     buffer_finish(&key);
     return search->variants[entrant] = variant;
 }
