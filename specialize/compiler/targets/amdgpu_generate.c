@@ -16,21 +16,7 @@
 #include "base/file.h"
 #include "specialize/compiler/ir/machine.h"
 #include "specialize/compiler/targets/amdgpu.h"
-
-static bool generate(struct unit *unit, LLVMTargetMachineRef machine, LLVMModuleRef module,
-                     LLVMCodeGenFileType type, struct buffer *out)
-{
-    char *message = NULL;
-    LLVMMemoryBufferRef made = NULL;
-    if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &made)) {
-        unit_fail(unit, "%s", message);
-        LLVMDisposeMessage(message);
-        return false;
-    }
-    buffer_append(out, LLVMGetBufferStart(made), LLVMGetBufferSize(made));
-    LLVMDisposeMemoryBuffer(made);
-    return !unit->failed;
-}
+#include "specialize/compiler/targets/gpu_module.h"
 
 #if LLVM_VERSION_MAJOR <= 16
 
@@ -59,7 +45,7 @@ static int generate_in_child(struct unit *unit, LLVMTargetMachineRef machine, LL
         struct buffer code = {0};
         signal(SIGXCPU, SIG_DFL);
         setrlimit(RLIMIT_CPU, &(struct rlimit){seconds, seconds + 1});
-        _exit(!generate(unit, machine, module, type, &code) || code.failed ||
+        _exit(!gpu_generate(unit, machine, module, type, &code) || code.failed ||
               !file_write_fd(file, buffer_bytes(&code)));
     }
     int status = W_EXITCODE(1, 0);
@@ -79,7 +65,7 @@ bool amdgpu_generate(struct unit *unit, LLVMTargetMachineRef machine, LLVMModule
         close(file);
     if (WIFSIGNALED(status))
         machine_skip_pass(unit->context, "SI Fold Operands");
-    return done || generate(unit, machine, module, type, out);
+    return done || gpu_generate(unit, machine, module, type, out);
 }
 
 #else
@@ -87,7 +73,7 @@ bool amdgpu_generate(struct unit *unit, LLVMTargetMachineRef machine, LLVMModule
 bool amdgpu_generate(struct unit *unit, LLVMTargetMachineRef machine, LLVMModuleRef module,
                      LLVMCodeGenFileType type, struct buffer *out)
 {
-    return generate(unit, machine, module, type, out);
+    return gpu_generate(unit, machine, module, type, out);
 }
 
 #endif

@@ -67,3 +67,18 @@ void gpu_require_group(LLVMValueRef kernel, const uint32_t group[3])
         sizes[d] = ir_int32(ir_context(kernel), group[d]);
     ir_set_metadata(kernel, "reqd_work_group_size", ir_node(ir_context(kernel), sizes, 3));
 }
+
+bool gpu_generate(struct unit *unit, LLVMTargetMachineRef machine, LLVMModuleRef module,
+                  LLVMCodeGenFileType type, struct buffer *out)
+{
+    char *message = NULL;
+    LLVMMemoryBufferRef made = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &made)) {
+        unit_fail(unit, "%s", message);
+        LLVMDisposeMessage(message);
+        return false;
+    }
+    buffer_append(out, LLVMGetBufferStart(made), LLVMGetBufferSize(made));
+    LLVMDisposeMemoryBuffer(made);
+    return !unit->failed;
+}

@@ -15,3 +15,7 @@ void gpu_set_float_attributes(const struct variant *variant);
 
 /* Says so as Clang does for the attribute reqd_work_group_size. */
 void gpu_require_group(LLVMValueRef kernel, const uint32_t group[3]);
+
+/* Runs the code generator, and appends an object file or assembly text. False after logging why. */
+bool gpu_generate(struct unit *unit, LLVMTargetMachineRef machine, LLVMModuleRef module,
+                  LLVMCodeGenFileType type, struct buffer *out);

@@ -1,6 +1,5 @@
 /* The NVPTX target: spir64 IR to PTX text. */
 #include "specialize/compiler/targets/nvptx.h"
-#include "specialize/compiler/ir/filter.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <stdio.h>
@@ -8,6 +7,7 @@
 #include <string.h>
 
 #include "specialize/compiler/analysis/builtin.h"
+#include "specialize/compiler/ir/filter.h"
 #include "specialize/compiler/targets/gpu_arguments.h"
 #include "specialize/compiler/targets/gpu_module.h"
 #include "specialize/compiler/tune/tune.h"
@@ -264,17 +264,9 @@ static bool emit(struct variant *variant, struct buffer *code)
     if (!unit_verify(unit, unit->module))
         return false;
 
-    char *message = NULL;
-    LLVMMemoryBufferRef text = NULL;
-    if (LLVMTargetMachineEmitToMemoryBuffer(variant->machine, unit->module, LLVMAssemblyFile,
-                                            &message, &text))
-        unit_fail(unit, "%s", message);
-    else
-        buffer_append(code, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
-    LLVMDisposeMessage(message);
-    LLVMDisposeMemoryBuffer(text);
+    bool made = gpu_generate(unit, variant->machine, unit->module, LLVMAssemblyFile, code);
     variant_dump(variant, ".ptx", buffer_bytes(code));
-    return !unit->failed;
+    return made;
 }
 
 static bool assemble(const struct job *job, struct unit *apart, struct bytes code,
