@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cache/claim.h"
 #include "cache/history.h"
 #include "cache/store.h"

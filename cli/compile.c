@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/record.h"
+#include "cli/command.h"
 #include "cli/launch_facts.h"
 #include "devices/named_target.h"
 #include "icd/build_options.h"
@@ -35,10 +36,6 @@ static const char usage[] =
     "  --value ARG=N,...  the value of a scalar or vector argument\n"
     "  --disable LIST     specializations to leave out, as in TAILORCL_DISABLE\n"
     "  --tuning TEXT      a tuning, as the report writes it; needs --group\n";
-
-enum {
-    EXIT_USAGE = 2
-};
 
 struct request {
     const char *file, *output, *kernel;

@@ -5,7 +5,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/options.h"
 #include "base/self.h"
 #include "base/translator.h"

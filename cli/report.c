@@ -1,7 +1,6 @@
 /* tailorcl report, and its two plain forms. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/json.h"

@@ -1,6 +1,5 @@
 #include "cli/report_data.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"

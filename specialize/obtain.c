@@ -1,7 +1,6 @@
 #include "specialize/obtain.h"
 
 #include <pthread.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,6 +1,5 @@
 #include "specialize/setback.h"
 
-#include <stdlib.h>
 #include <time.h>
 
 #include "base/options.h"

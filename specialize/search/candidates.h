@@ -17,7 +17,6 @@ struct scene {
     bool fixed_size;     /* all of them have this range */
     bool near_buffers;   /* TUNE_NARROW holds */
     uint64_t data_bytes; /* in their buffers */
-    uint64_t local_bytes;
     double launch_ns;
     struct traits traits; /* of the variant without a tuning */
     struct tuning leader;

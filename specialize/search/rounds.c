@@ -1,6 +1,5 @@
 /* What a search compiles, and when: during a run that is long enough, and else as the run ends, for
  * the next one. */
-#include <math.h>
 
 #include "base/options.h"
 #include "specialize/facts.h"

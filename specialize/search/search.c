@@ -207,11 +207,9 @@ static void note_scene(struct search *search, const struct launch *launch)
     *scene = (struct scene){.device = tailor->device,
                             .compute_units = launch->compute_units,
                             .range = launch->range,
-                            .near_buffers = launch_has_near_buffers(launch),
-                            .local_bytes = tailor->kernel->local_size};
+                            .near_buffers = launch_has_near_buffers(launch)};
     for (size_t i = 0; i < launch->arg_count; i++) {
         const struct launch_arg *arg = &launch->args[i];
-        scene->local_bytes += arg->kind == ARG_LOCAL ? arg->size : 0;
         scene->data_bytes += arg->kind == ARG_BUFFER && arg->mem ? arg->mem->size : 0;
     }
 }

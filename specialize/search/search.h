@@ -10,7 +10,7 @@ struct variant;
 struct sample;
 
 struct search {
-    struct search *next; /* of the tailor, latest first */
+    struct search *next; /* of the tailor, oldest first */
     struct variant *subject;
     struct contest contest;
     struct variant *variants[MAX_ENTRANTS]; /* NULL until needed */
@@ -26,7 +26,7 @@ struct search {
 
 /* Takes over a contest of an earlier run, unless its subject is gone. */
 void search_recall(struct tailor *tailor, struct bytes record);
-/* The search for launches of that subject, size and compute units; NULL when out of memory. */
+/* The search for launches of that subject, size and compute units; NULL if there is no room. */
 struct search *search_find(struct tailor *tailor, struct variant *subject,
                            const struct range *range, unsigned compute_units);
 /* The variant of an entrant. NULL when out of memory. */

@@ -2,7 +2,6 @@
 #include "specialize/compiler/ir/spirv.h"
 
 #include <llvm-c/DebugInfo.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "specialize/compiler/analysis/builtin.h"

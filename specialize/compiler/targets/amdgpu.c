@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "specialize/compiler/analysis/builtin.h"
 #include "specialize/compiler/ir/filter.h"
 #include "specialize/compiler/passes/passes.h"
 #include "specialize/compiler/targets/gpu_arguments.h"

@@ -5,7 +5,6 @@
  * bound LLVM picks the instructions by what it knows of the operands, and variants know more. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "specialize/compiler/passes/passes.h"
 #include "specialize/compiler/targets/amdgpu.h"

@@ -3,7 +3,6 @@
  * Pointers in SPIR-V have a type, which it deduces from how they are made. For OpenCL C's own
  * functions, version 15 asks the pointer itself and crashes. So those that take one are called by
  * the names of SPIR-V's instructions, one lane at a time. */
-#include <stdio.h>
 #include <string.h>
 
 #include "specialize/compiler/analysis/builtin.h"
