@@ -13,6 +13,11 @@ static inline char ascii_lower(char c)
     return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
 }
 
+static inline bool ascii_is_letter(char c)
+{
+    return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z';
+}
+
 /* Whether `text` starts with `prefix`, in any letter case. */
 static inline bool ascii_starts_with(const char *text, const char *prefix)
 {

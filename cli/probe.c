@@ -80,7 +80,7 @@ int probe_devices(void)
     cl_device_id devices[MOST];
     cl_uint count = 0;
     if (!list || list(1, &platform, NULL)) {
-        printf("because\t%s\nfails\tthe library\n", dlerror());
+        printf("because\t%s\nfails\tthe library\n", list ? "it has no platform" : dlerror());
         return EXIT_SUCCESS;
     }
     api_of(platform)->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST, devices, &count);

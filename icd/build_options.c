@@ -1,9 +1,9 @@
 #include "icd/build_options.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ascii.h"
 #include "base/limits.h"
 #include "base/status.h"
 
@@ -58,7 +58,7 @@ static bool is_number(const char *text)
 static unsigned traits_of(const char *word)
 {
     if ((strncmp(word, "-D", 2) == 0 || strncmp(word, "-U", 2) == 0) && word[2])
-        return isalpha((unsigned char)word[2]) || word[2] == '_' ? COMPILE : 0;
+        return ascii_is_letter(word[2]) || word[2] == '_' ? COMPILE : 0;
     if (strncmp(word, "-I", 2) == 0 && word[2])
         return COMPILE;
     for (size_t i = 0; i < COUNT_OF(known); i++) {
@@ -76,7 +76,7 @@ static bool copy_word(const char **text, char **out)
 {
     const char *in = *text;
     char quote = 0;
-    for (; *in && (quote || !isspace((unsigned char)*in)); in++) {
+    for (; *in && (quote || !ascii_is_space(*in)); in++) {
         bool at_start = in == *text || (in == *text + 2 && strncmp(*text, "-I", 2) == 0);
         if (in[0] == '\\' && in[1] == '"')
             *(*out)++ = *++in;
@@ -93,7 +93,7 @@ static bool copy_word(const char **text, char **out)
 
 static bool skip_space(const char **text)
 {
-    while (isspace((unsigned char)**text))
+    while (ascii_is_space(**text))
         (*text)++;
     return **text != '\0';
 }

@@ -195,6 +195,16 @@ static bool lacks_marked(const struct tailor *tailor, const struct variant *vari
     return false;
 }
 
+static uint64_t marked_slots(const struct tailor *tailor, const struct launch *launch)
+{
+    const struct slots *slots = &tailor->learner.slots;
+    uint64_t set = 0;
+    for (unsigned i = 0; launch->has_constants && i < slots->count; i++)
+        if (slots->at[i].arg != SLOT_GLOBAL_SIZE && is_marked(tailor, launch, slots->at[i].arg))
+            set |= UINT64_C(1) << i;
+    return set;
+}
+
 /* The variant with these slots and the marked arguments. */
 static struct variant *want_values(struct tailor *tailor, const struct variant_key *facts,
                                    const struct launch *launch, uint64_t slots, const char *reason)
@@ -203,7 +213,7 @@ static struct variant *want_values(struct tailor *tailor, const struct variant_k
     struct buffer *key = draft_from(tailor, facts);
     slots_read(&tailor->learner.slots, launch, values);
     if (slots || tailor->learner.wants_zeros)
-        learner_wire(&tailor->learner, slots, values, key);
+        learner_wire(&tailor->learner, slots | marked_slots(tailor, launch), values, key);
     for (unsigned i = 0; launch->has_constants && i < facts->arg_count; i++)
         if (is_marked(tailor, launch, i))
             key_wire(key, i, launch->args[i].value, tailor->kernel->args[i].defined,

@@ -82,8 +82,8 @@ static void fetch_init(struct fetch *fetch, struct variant *variant)
     job_name(&fetch->job);
 }
 
-/* Takes the first that loads: what the driver has assembled before, what the compiler has, and what
- * the driver assembles now. */
+/* Takes what the driver has assembled before, or else what the compiler has. If there is neither,
+ * or it is refused, the driver assembles the code now. */
 static cl_int load_code(struct device *device, struct hash entry, struct bytes result,
                         struct function **out)
 {

@@ -214,7 +214,9 @@ static size_t cuda_enumerate(struct device **devices, size_t capacity)
     sigset_t before = signals_hold();
     nv_result result = cuda.init(0);
     signals_resume(&before);
-    if (result != NV_SUCCESS || cuda.device_count(&available) != NV_SUCCESS) {
+    if (!result)
+        result = cuda.device_count(&available);
+    if (result) {
         const char *name = NULL;
         cuda.error_name(result, &name);
         log_info("no CUDA device: cuInit gave %s (%u)", name ? name : "an unknown error", result);

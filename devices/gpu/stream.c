@@ -111,6 +111,8 @@ static cl_int end_command(struct stream *stream, gpu_result result, struct fence
     const struct gpu_runtime *runtime = runtime_of(stream->device);
     if (!result && fence)
         result = runtime->event_record(gpu_fence(fence)->end, gpu_stream(fence->stream)->handle);
+    if (result) /* parts of it may be under way, and the caller will take it for never started */
+        runtime->stream_synchronize(gpu_stream(stream)->handle);
     return runtime->leave(result, action);
 }
 

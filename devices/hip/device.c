@@ -161,8 +161,11 @@ static size_t hip_enumerate(struct device **devices, size_t capacity)
     sigset_t before = signals_hold();
     amd_result result = hip.init(0);
     signals_resume(&before);
-    if (result != AMD_SUCCESS || hip.device_count(&available) != AMD_SUCCESS ||
-        hip.runtime_version(&version) != AMD_SUCCESS) {
+    if (!result)
+        result = hip.device_count(&available);
+    if (!result)
+        result = hip.runtime_version(&version);
+    if (result) {
         log_info("no HIP device: hipInit gave %u", result);
         return 0;
     }

@@ -74,7 +74,9 @@ static size_t list_devices(struct device **devices, size_t capacity)
     if (!result)
         result = ze.DriverGet(&driver_count, NULL);
     driver_count = size_min(driver_count, MOST_HANDLES);
-    if (result || ze.DriverGet(&driver_count, drivers)) {
+    if (!result)
+        result = ze.DriverGet(&driver_count, drivers);
+    if (result) {
         log_info("no Level Zero device: zeInit gave %#x", result);
         return 0;
     }

@@ -133,13 +133,25 @@ static void log_failure(struct unit *unit, cl_program program, cl_int err)
     unit_fail(unit, "PoCL cannot build the kernel: error %d\n%s", err, log);
 }
 
+/* Empty if nothing matches. The scratch folder's own name is no pattern. */
+static glob_t find_in_scratch(const char *pattern)
+{
+    struct buffer whole = {0};
+    glob_t found = {0};
+    for (const char *c = pocl.scratch; *c; c++)
+        buffer_printf(&whole, "%s%c", strchr("*?[\\", *c) ? "\\" : "", *c);
+    buffer_printf(&whole, "/%s", pattern);
+    if (!whole.failed)
+        glob(buffer_text(&whole), 0, NULL, &found);
+    buffer_finish(&whole);
+    return found;
+}
+
 /* The path of the program that PoCL has just linked with its library. */
 static bool find_program(struct buffer *path)
 {
-    glob_t found = {0};
-    buffer_printf(path, "%s/?\?/*" PROGRAM_NAME, pocl.scratch);
-    bool exists = glob(buffer_text(path), 0, NULL, &found) == 0 && found.gl_pathc == 1;
-    buffer_truncate(path, 0);
+    glob_t found = find_in_scratch("?\?/*" PROGRAM_NAME);
+    bool exists = found.gl_pathc == 1;
     if (exists)
         buffer_printf(path, "%s", found.gl_pathv[0]);
     globfree(&found);
@@ -169,14 +181,10 @@ static void plant_placeholder(void)
 
 static void empty_scratch(void)
 {
-    struct buffer pattern = {0};
-    glob_t found = {0};
-    buffer_printf(&pattern, "%s/??", pocl.scratch);
-    if (glob(buffer_text(&pattern), 0, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            folder_remove(found.gl_pathv[i]);
+    glob_t found = find_in_scratch("??");
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        folder_remove(found.gl_pathv[i]);
     globfree(&found);
-    buffer_finish(&pattern);
 }
 
 /* Asking for the binary is what makes PoCL generate machine code. */
