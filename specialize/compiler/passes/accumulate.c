@@ -28,11 +28,6 @@ struct planner {
     struct value_map taken;
 };
 
-static LLVMTypeRef accessed_type(LLVMValueRef access)
-{
-    return LLVMTypeOf(ir_is(access, LLVMStore) ? LLVMGetOperand(access, 0) : access);
-}
-
 static bool may_synchronize(LLVMValueRef instruction)
 {
     if (ir_is(instruction, LLVMCall))
@@ -73,7 +68,7 @@ static bool may_load_early(struct planner *planner, struct shim_loop *loop, cons
         return false;
     FOR_EACH_USE (use, pointer) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (ir_address(user) == pointer && accessed_type(user) == accessed_type(store) &&
+        if (ir_address(user) == pointer && ir_access_type(user) == ir_access_type(store) &&
             shim_dominates(planner->analysis, user, plan->entry))
             return true;
     }
@@ -89,7 +84,8 @@ static bool collect(struct planner *planner, const struct value_list *accesses, 
         LLVMValueRef other = accesses->items[i];
         if (other == store)
             continue;
-        if (ir_address(other) == ir_address(store) && accessed_type(other) == accessed_type(store))
+        if (ir_address(other) == ir_address(store) &&
+            ir_access_type(other) == ir_access_type(store))
             value_list_add(&plan->accesses, other);
         else if (shim_may_touch(planner->analysis, other, store))
             return false;
@@ -155,7 +151,7 @@ static void fetch_before(const struct accumulator *accumulator, LLVMValueRef pla
 {
     LLVMBuilderRef b = unit_before(accumulator->unit, place);
     LLVMValueRef model = accumulator->model;
-    LLVMValueRef load = LLVMBuildLoad2(b, accessed_type(model), ir_address(model), "");
+    LLVMValueRef load = LLVMBuildLoad2(b, ir_access_type(model), ir_address(model), "");
     LLVMBuildStore(b, like_model(accumulator, load), accumulator->value);
 }
 
@@ -164,7 +160,7 @@ static void carry_out(struct unit *unit, LLVMValueRef kernel, const struct plan 
     LLVMTypeRef flag = LLVMInt1TypeInContext(unit->context);
     LLVMBuilderRef b = unit_before(unit, ir_first_instruction(kernel));
     struct accumulator accumulator = {.unit = unit, .model = plan->accesses.items[0]};
-    accumulator.value = LLVMBuildAlloca(b, accessed_type(accumulator.model), "");
+    accumulator.value = LLVMBuildAlloca(b, ir_access_type(accumulator.model), "");
     accumulator.stored = LLVMBuildAlloca(b, flag, "");
     accumulator.alignment = LLVMGetAlignment(accumulator.model);
     for (size_t i = 1; i < plan->accesses.count; i++)

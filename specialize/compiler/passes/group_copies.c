@@ -9,10 +9,6 @@
 #include "specialize/compiler/analysis/builtin.h"
 #include "specialize/compiler/passes/passes.h"
 
-enum {
-    ALL_FENCES = 3 /* CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE */
-};
-
 /* Integers of the shape that the first parameter points to, as in "PU3AS3Dv4_f". A 3-vector is
  * copied as one of 4. */
 static LLVMTypeRef element_type(LLVMContextRef context, const struct builtin *builtin)
@@ -76,10 +72,7 @@ static void lower_copy(struct unit *unit, const struct builtin *builtin, LLVMVal
 
 static void lower_wait(struct unit *unit, LLVMValueRef call)
 {
-    LLVMValueRef flags = ir_int32(unit->context, ALL_FENCES);
-    LLVMValueRef barrier =
-        ir_call(unit_before(unit, call), "_Z7barrierj", LLVMTypeOf(call), &flags, 1);
-    ir_add_attribute(ir_callee(barrier), IR_FUNCTION, "convergent", 0);
+    grid_build_barrier(unit_before(unit, call));
     LLVMInstructionEraseFromParent(call);
 }
 
