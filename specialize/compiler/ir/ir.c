@@ -60,6 +60,12 @@ bool ir_has_one_use(LLVMValueRef value)
     return use && !LLVMGetNextUse(use);
 }
 
+bool ir_divides_integers(LLVMValueRef value)
+{
+    return ir_is(value, LLVMSDiv) || ir_is(value, LLVMUDiv) || ir_is(value, LLVMSRem) ||
+           ir_is(value, LLVMURem);
+}
+
 LLVMValueRef ir_callee(LLVMValueRef value)
 {
     return ir_is(value, LLVMCall) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
@@ -422,6 +428,11 @@ LLVMValueRef ir_variable(LLVMBuilderRef builder, LLVMTypeRef type)
     LLVMValueRef variable = LLVMBuildAlloca(early, type, "");
     LLVMDisposeBuilder(early);
     return variable;
+}
+
+LLVMValueRef ir_read(LLVMBuilderRef builder, LLVMValueRef variable)
+{
+    return LLVMBuildLoad2(builder, LLVMGetAllocatedType(variable), variable, "");
 }
 
 LLVMBasicBlockRef ir_new_block(LLVMBuilderRef builder)

@@ -46,6 +46,8 @@ bool starts_with(const char *text, const char *prefix);
 LLVMContextRef ir_context(LLVMValueRef value);
 bool ir_is(LLVMValueRef value, LLVMOpcode opcode);
 bool ir_has_one_use(LLVMValueRef value);
+/* A quotient or a remainder, signed or not. */
+bool ir_divides_integers(LLVMValueRef value);
 /* The function that `value` calls directly, or NULL. */
 LLVMValueRef ir_callee(LLVMValueRef value);
 bool ir_calls(LLVMValueRef value, const char *name_prefix);
@@ -120,6 +122,8 @@ LLVMValueRef ir_copy(LLVMBuilderRef builder, LLVMValueRef instruction,
 unsigned ir_input_count(LLVMValueRef instruction);
 /* An alloca at the start of the function that the builder is in. */
 LLVMValueRef ir_variable(LLVMBuilderRef builder, LLVMTypeRef type);
+/* Loads all of an alloca. */
+LLVMValueRef ir_read(LLVMBuilderRef builder, LLVMValueRef variable);
 /* An empty block at the end of the function that the builder is in. */
 LLVMBasicBlockRef ir_new_block(LLVMBuilderRef builder);
 LLVMValueRef ir_call_function(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *args,

@@ -142,11 +142,6 @@ static LLVMValueRef like_model(const struct accumulator *accumulator, LLVMValueR
     return access;
 }
 
-static LLVMValueRef read_variable(LLVMBuilderRef b, LLVMValueRef variable)
-{
-    return LLVMBuildLoad2(b, LLVMGetAllocatedType(variable), variable, "");
-}
-
 static void fetch_before(const struct accumulator *accumulator, LLVMValueRef place)
 {
     LLVMBuilderRef b = unit_before(accumulator->unit, place);
@@ -180,18 +175,18 @@ static void carry_out(struct unit *unit, LLVMValueRef kernel, const struct plan 
             continue;
         }
         if (!plan->may_load_early) {
-            LLVMValueRef unknown = LLVMBuildNot(b, read_variable(b, accumulator.stored), "");
+            LLVMValueRef unknown = LLVMBuildNot(b, ir_read(b, accumulator.stored), "");
             fetch_before(&accumulator, shim_if_then(unknown, access));
         }
-        LLVMReplaceAllUsesWith(access, read_variable(unit_before(unit, access), accumulator.value));
+        LLVMReplaceAllUsesWith(access, ir_read(unit_before(unit, access), accumulator.value));
     }
 
     for (size_t i = 0; i < plan->exits.count; i++) {
         LLVMValueRef exit = plan->exits.items[i];
-        LLVMValueRef stored = read_variable(unit_before(unit, exit), accumulator.stored);
+        LLVMValueRef stored = ir_read(unit_before(unit, exit), accumulator.stored);
         unit_before(unit, shim_if_then(stored, exit));
-        like_model(&accumulator, LLVMBuildStore(b, read_variable(b, accumulator.value),
-                                                ir_address(accumulator.model)));
+        like_model(&accumulator,
+                   LLVMBuildStore(b, ir_read(b, accumulator.value), ir_address(accumulator.model)));
     }
 }
 

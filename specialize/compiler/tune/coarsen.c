@@ -179,8 +179,7 @@ static LLVMValueRef assign_shadows(struct coarsening *c, const LLVMValueRef *pas
         }
         LLVMValueRef own[MOST_ITEMS], twin = NULL;
         for (unsigned i = 0; i < c->items[dim]; i++) {
-            own[i] = LLVMBuildLoad2(b, LLVMGetAllocatedType(c->coordinates[dim][i]),
-                                    c->coordinates[dim][i], "");
+            own[i] = ir_read(b, c->coordinates[dim][i]);
             twin = twin ? LLVMBuildSelect(b, alive[dim][i], own[i], twin, "") : own[i];
         }
         for (unsigned i = 0; i < c->items[dim]; i++)

@@ -37,11 +37,6 @@ struct group {
     LLVMBasicBlockRef dispatch, end;
 };
 
-static LLVMValueRef read_variable(const struct group *g, LLVMValueRef variable)
-{
-    return LLVMBuildLoad2(g->b, LLVMGetAllocatedType(variable), variable, "");
-}
-
 static LLVMValueRef new_array(struct group *g, LLVMTypeRef type)
 {
     return ir_variable(g->b, LLVMArrayType(type, g->vectors));
@@ -148,8 +143,8 @@ static void open_loop(struct group *g, unsigned number)
         LLVMBuildStore(b, LLVMConstNull(g->i64), g->ids[dim]);
         LLVMBuildBr(b, header);
         LLVMPositionBuilderAtEnd(b, latch);
-        LLVMValueRef id = LLVMBuildNUWAdd(b, read_variable(g, g->ids[dim]),
-                                          ir_integer(g->i64, g->steps[dim]), "");
+        LLVMValueRef id =
+            LLVMBuildNUWAdd(b, ir_read(g->b, g->ids[dim]), ir_integer(g->i64, g->steps[dim]), "");
         LLVMBuildStore(b, id, g->ids[dim]);
         LLVMValueRef size = ir_integer(g->i64, g->plan->group[dim]);
         LLVMValueRef more = g->counts[dim] > 1 ? LLVMBuildICmp(b, LLVMIntULT, id, size, "")
@@ -158,7 +153,7 @@ static void open_loop(struct group *g, unsigned number)
         LLVMPositionBuilderAtEnd(b, header);
         after = latch;
     }
-    region->index = read_variable(g, g->index);
+    region->index = ir_read(g->b, g->index);
     LLVMBuildStore(b, LLVMBuildNUWAdd(b, region->index, ir_integer(g->i64, 1), ""), g->index);
     if (!g->places || number == 0) {
         LLVMBuildBr(b, region->enter);
@@ -181,7 +176,7 @@ static void restore_values(struct group *g, unsigned number)
         LLVMValueRef value = NULL;
         if (carried->keep == KEEP_ONE) {
             LLVMPositionBuilderBefore(g->b, LLVMGetFirstInstruction(region->before));
-            value = read_variable(g, carried->memory);
+            value = ir_read(g->b, carried->memory);
         }
         LLVMPositionBuilderAtEnd(g->b, region->enter);
         if (carried->keep == KEEP_NOTHING)
@@ -202,7 +197,7 @@ static void stop_at(struct group *g, const struct region *region, const struct v
         if (carried->keep == KEEP_NOTHING || !carried->live[following] ||
             !value_map_get(blocks, LLVMBasicBlockAsValue(carried->home)))
             continue;
-        LLVMBuildStore(g->b, read_variable(g, carried->variable),
+        LLVMBuildStore(g->b, ir_read(g->b, carried->variable),
                        carried->keep == KEEP_ONE ? carried->memory
                                                  : own_element(g, carried->memory, region->index));
     }
@@ -239,7 +234,7 @@ static size_t copy_region(struct group *g, const struct region *region)
 
     LLVMPositionBuilderAtEnd(g->b, region->done);
     LLVMValueRef choice =
-        LLVMBuildSwitch(g->b, read_variable(g, g->following), g->places ? g->dispatch : g->end, 0);
+        LLVMBuildSwitch(g->b, ir_read(g->b, g->following), g->places ? g->dispatch : g->end, 0);
     for (size_t i = 0; i < count; i++) {
         LLVMValueRef end = LLVMGetBasicBlockTerminator(originals[i]);
         if (!ir_is(end, LLVMRet))
@@ -308,7 +303,7 @@ static void resolve_ids(struct group *g)
         if (mark_of(instruction) != MARK_LOCAL_ID)
             continue;
         LLVMPositionBuilderBefore(g->b, instruction);
-        ir_replace(instruction, read_variable(g, g->ids[mark_dimension(instruction)]));
+        ir_replace(instruction, ir_read(g->b, g->ids[mark_dimension(instruction)]));
     }
 }
 

@@ -3,12 +3,6 @@
 #include "specialize/compiler/vectorize/marks.h"
 #include "specialize/compiler/vectorize/widening.h"
 
-static bool divides_integers(LLVMValueRef instruction)
-{
-    return ir_is(instruction, LLVMSDiv) || ir_is(instruction, LLVMUDiv) ||
-           ir_is(instruction, LLVMSRem) || ir_is(instruction, LLVMURem);
-}
-
 static LLVMValueRef one_where_idle(LLVMBuilderRef b, LLVMValueRef active, LLVMValueRef divisor)
 {
     return LLVMBuildSelect(b, active, divisor, ir_integer(LLVMTypeOf(divisor), 1), "");
@@ -25,7 +19,7 @@ static LLVMValueRef build_base(struct widening *w, LLVMValueRef instruction, uns
         operands[i] = base_of(w, operand, row);
         keeps_promises &= shape_is_row_uniform(shape_of(&w->shapes, operand));
     }
-    if (count == 2 && divides_integers(instruction) && w->mask &&
+    if (count == 2 && ir_divides_integers(instruction) && w->mask &&
         shape_of(&w->shapes, instruction).per_row && !shim_may_speculate(instruction))
         operands[1] = one_where_idle(w->b, mask_any(w->b, row_mask(w, row, w->shapes.tile.rows)),
                                      operands[1]);
@@ -108,7 +102,7 @@ static LLVMValueRef build_arithmetic(struct widening *w, LLVMValueRef instructio
     for (unsigned i = 0; i < ir_input_count(instruction); i++)
         x[i] = (opcode == LLVMSelect && i == 0 ? scalar_or_vector : vector_of)(
             w, LLVMGetOperand(instruction, i), rows);
-    if (divides_integers(instruction) && w->mask && !shim_may_speculate(instruction))
+    if (ir_divides_integers(instruction) && w->mask && !shim_may_speculate(instruction))
         x[1] = one_where_idle(b, rows > 1 ? w->mask : row_mask(w, 0, 1), x[1]);
     switch (opcode) {
     case LLVMSelect:
@@ -132,7 +126,7 @@ static LLVMValueRef build_arithmetic(struct widening *w, LLVMValueRef instructio
 
 static LLVMValueRef build_vector(struct widening *w, LLVMValueRef instruction, unsigned rows)
 {
-    if (divides_integers(instruction) && !LLVMIsAConstant(LLVMGetOperand(instruction, 1)) &&
+    if (ir_divides_integers(instruction) && !LLVMIsAConstant(LLVMGetOperand(instruction, 1)) &&
         ir_element_bits(LLVMTypeOf(instruction)) <= 32)
         return divide_as_doubles(w, instruction, rows);
     if (ir_is(instruction, LLVMGetElementPtr))

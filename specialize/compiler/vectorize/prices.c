@@ -22,12 +22,6 @@ static bool divides_reals(LLVMValueRef instruction)
     return ir_is(instruction, LLVMFDiv) || ir_calls(instruction, "llvm.sqrt.");
 }
 
-static bool divides_integers(LLVMValueRef instruction)
-{
-    return ir_is(instruction, LLVMSDiv) || ir_is(instruction, LLVMUDiv) ||
-           ir_is(instruction, LLVMSRem) || ir_is(instruction, LLVMURem);
-}
-
 static bool is_free(LLVMValueRef instruction, unsigned count)
 {
     if (ir_is(instruction, LLVMPHI) || ir_is(instruction, LLVMBitCast) ||
@@ -53,9 +47,9 @@ double price_of_operation(const struct vector_unit *processor, LLVMValueRef inst
         return 20;
     if (divides_reals(instruction))
         return fmax(4, elements * (wide ? 2 : 0.8));
-    if (divides_integers(instruction) && LLVMIsAConstant(LLVMGetOperand(instruction, 1)))
+    if (ir_divides_integers(instruction) && LLVMIsAConstant(LLVMGetOperand(instruction, 1)))
         return wide ? 2.5 * elements : (scalar ? 2 : 4) * registers;
-    if (divides_integers(instruction))
+    if (ir_divides_integers(instruction))
         return elements * (wide ? 20 : count > 1 ? 2 : 7);
     if (ir_is(instruction, LLVMMul))
         return registers * (wide && !scalar ? 2 : 1);
@@ -100,7 +94,7 @@ double latency_of(LLVMValueRef instruction)
 {
     if (is_free(instruction, 1))
         return 0;
-    if (divides_reals(instruction) || divides_integers(instruction))
+    if (divides_reals(instruction) || ir_divides_integers(instruction))
         return 15;
     if (ir_is(instruction, LLVMLoad))
         return 6;

@@ -26,7 +26,7 @@ struct route {
 
 static LLVMValueRef read_variable(LLVMBuilderRef b, LLVMValueRef variable)
 {
-    return variable ? LLVMBuildLoad2(b, LLVMGetAllocatedType(variable), variable, "") : NULL;
+    return variable ? ir_read(b, variable) : NULL;
 }
 
 static void declare_phi(struct route *route, LLVMValueRef phi, struct wide *variables)
