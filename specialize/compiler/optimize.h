@@ -20,7 +20,8 @@ bool optimize_scalars(struct variant *variant);
 bool optimize_known_loops(struct variant *variant, unsigned budget);
 /* The same with next to no cleaning up. */
 bool optimize_by_unrolling_alone(struct variant *variant, unsigned budget);
-/* Like the first, for loops that index private arrays, which stay in registers only if unrolled. */
+/* Like optimize_known_loops(), for loops that index private arrays, which stay in registers only if
+ * unrolled. */
 bool optimize_array_loops(struct variant *variant, unsigned budget);
 /* Unrolls innermost loops as often as the variant's tuning says, if it does. */
 bool optimize_as_tuned(struct variant *variant);

@@ -70,8 +70,8 @@ static void show_life(const struct task *current)
         return;
     last = clock_now();
     claim_renew(current->packet.claim);
-    LIST_FOR_EACH(link, &tasks)
-    reply_send_sign_of_life(CONTAINER_OF(link, struct task, link)->packet.reply);
+    LIST_FOR_EACH (link, &tasks)
+        reply_send_sign_of_life(CONTAINER_OF(link, struct task, link)->packet.reply);
 }
 
 enum ending {

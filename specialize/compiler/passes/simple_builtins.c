@@ -42,7 +42,7 @@ static LLVMValueRef square_root(struct call *call)
     return root;
 }
 
-/* The libraries of both targets give some zeros of these functions another sign than OpenCL
+/* PoCL's and NVIDIA's libraries give some zeros of these functions another sign than OpenCL
  * prescribes. The call stays, and its result is mended. */
 static LLVMValueRef sign_zeros(struct call *call)
 {

@@ -1,7 +1,5 @@
 #include "specialize/compiler/vectorize/lanes.h"
 
-#include <stdlib.h>
-
 LLVMValueRef lanes_splat(LLVMBuilderRef b, LLVMValueRef scalar, unsigned count)
 {
     return ir_broadcast(b, scalar, LLVMVectorType(LLVMTypeOf(scalar), count));

@@ -16,5 +16,5 @@ struct vector_plan {
 };
 
 /* Returns a new function with the kernel's parameters, in which a local id is that of the vector's
- * first work-item. Barriers stay. Needs: nothing that obstacles.h objects to. */
+ * first work-item. Barriers stay. Needs: nothing that obstacles.c objects to. */
 LLVMValueRef widen_kernel(const struct vector_plan *plan, LLVMValueRef kernel);
