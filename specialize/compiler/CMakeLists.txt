@@ -62,36 +62,33 @@ set_target_properties(pocl-placeholder PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIREC
 
 add_library(tailorcl_compiler STATIC
   compile.c grid.c optimize.c variant.c
-  analysis/builtin.c analysis/describe.c analysis/scopes.c analysis/steering.c analysis/strings.c
-  analysis/summary.c analysis/address.c analysis/grouping.c analysis/waiting.c
-  frontend/clang.cpp frontend/files.c frontend/link.c frontend/settings.c frontend/source.c
-  ir/blocks.cpp ir/containers.c ir/filter.c ir/ir.c ir/module.c ir/shim.cpp ir/spirv.c
-  passes/accumulate.c passes/additions.c passes/alignment.c passes/atomics.c passes/contraction.c
-  passes/conversions.c passes/global_size.c passes/group_size.c passes/ids32.c passes/images.c
-  passes/inline.c passes/inverse_root.c passes/local_sizes.c passes/no_alias.c passes/printf.c passes/private_structs.c
-  passes/read_only.c passes/safe_division.c passes/separate_memory.c passes/simple_builtins.c
-  passes/values.c passes/zero_offset.c
-  targets/backend.c targets/gpu_arguments.c targets/nvptx.c targets/nvptx_library.c
-  targets/nvptx_local.c
-  targets/nvptx_maths.c targets/nvptx_mend.c targets/pocl.c targets/pocl_binary.c targets/pocl_build.c
-  targets/pocl_group.c targets/pocl_library.c targets/pocl_wide.c
+  analysis/address.c analysis/builtin.c analysis/describe.c analysis/grouping.c analysis/scopes.c
+  analysis/spaces.c analysis/steering.c analysis/strings.c analysis/summary.c analysis/waiting.c
+  frontend/clang.cpp frontend/executable.c frontend/files.c frontend/libraries.c frontend/link.c
+  frontend/settings.c frontend/source.c frontend/spirv.c frontend/spirv_needs.c
+  frontend/variables.c
+  ir/blocks.cpp ir/containers.c ir/filter.c ir/ir.c ir/machine.cpp ir/module.c ir/rewriting.cpp
+  ir/shim.cpp ir/spirv.c
+  passes/accumulate.c passes/additions.c passes/alignment.c passes/arguments.c passes/atomics.c
+  passes/contraction.c passes/conversions.c passes/global_size.c passes/group_copies.c
+  passes/group_size.c passes/ids32.c passes/images.c passes/infer_spaces.c passes/inline.c
+  passes/inverse_root.c passes/local_sizes.c passes/no_alias.c passes/printf.c
+  passes/private_structs.c passes/read_only.c passes/safe_division.c passes/sections.c
+  passes/separate_memory.c passes/simple_builtins.c passes/space_queries.c passes/values.c
+  passes/variables.c passes/zero_offset.c
+  targets/amdgpu.c targets/amdgpu_generate.c targets/amdgpu_library.c targets/amdgpu_memory.c
+  targets/amdgpu_toolchain.c targets/backend.c targets/gpu_arguments.c targets/gpu_module.c
+  targets/library.c targets/nvptx.c targets/nvptx_library.c targets/nvptx_local.c
+  targets/nvptx_maths.c targets/nvptx_mend.c targets/opaque.c targets/pocl.c targets/pocl_binary.c
+  targets/pocl_build.c targets/pocl_group.c targets/pocl_library.c targets/pocl_wide.c
+  targets/spirv.c targets/spirv_calls.c targets/spirv_integers.c targets/spirv_intrinsics.c
   tune/coarsen.c tune/dependence.c tune/fit.c tune/ids.c tune/merge.c tune/narrow.c tune/regroup.c
   tune/threads.c tune/traits.c
-  vectorize/access.c vectorize/bundles.c vectorize/carried.c vectorize/cost.c
-  vectorize/flow.c vectorize/group.c vectorize/guards.c vectorize/lanes.c vectorize/marks.c
-  vectorize/obstacles.c vectorize/operations.c vectorize/prices.c vectorize/private.c
-  vectorize/pattern.c
-  vectorize/scalars.c vectorize/serial.c vectorize/shapes.c vectorize/singly.c vectorize/strides.c vectorize/unroll.c
-  vectorize/values.c vectorize/vectorize.c vectorize/widen.c)
-target_sources(tailorcl_compiler PRIVATE
-  ir/machine.cpp passes/group_copies.c targets/gpu_module.c targets/library.c targets/opaque.c
-  targets/amdgpu.c targets/amdgpu_generate.c targets/amdgpu_library.c targets/amdgpu_memory.c
-  targets/amdgpu_toolchain.c
-  targets/spirv.c targets/spirv_calls.c targets/spirv_integers.c targets/spirv_intrinsics.c)
-target_sources(tailorcl_compiler PRIVATE
-  analysis/spaces.c frontend/executable.c frontend/libraries.c frontend/spirv.c
-  frontend/spirv_needs.c frontend/variables.c ir/rewriting.cpp passes/arguments.c
-  passes/infer_spaces.c passes/sections.c passes/space_queries.c passes/variables.c)
+  vectorize/access.c vectorize/bundles.c vectorize/carried.c vectorize/cost.c vectorize/flow.c
+  vectorize/group.c vectorize/guards.c vectorize/lanes.c vectorize/marks.c vectorize/obstacles.c
+  vectorize/operations.c vectorize/pattern.c vectorize/prices.c vectorize/private.c
+  vectorize/scalars.c vectorize/serial.c vectorize/shapes.c vectorize/singly.c vectorize/strides.c
+  vectorize/unroll.c vectorize/values.c vectorize/vectorize.c vectorize/widen.c)
 set_source_files_properties(targets/amdgpu_toolchain.c
   PROPERTIES COMPILE_DEFINITIONS LLVM_BINDIR="${LLVM_BINDIR}")
 target_include_directories(tailorcl_compiler SYSTEM PUBLIC ${LLVM_INCLUDEDIR})
