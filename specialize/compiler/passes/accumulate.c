@@ -28,11 +28,12 @@ struct planner {
     struct value_map taken;
 };
 
-static bool may_synchronize(LLVMValueRef instruction)
+/* Besides what may synchronize, this finds the call that starts an inlined `restrict`. What that
+ * says about overlap holds within one trip, and not from one to the next. */
+static bool rules_out_loop(LLVMValueRef instruction)
 {
     if (ir_is(instruction, LLVMCall))
-        return !LLVMIsAMemIntrinsic(instruction) && !ir_calls(instruction, "llvm.lifetime.") &&
-               !ir_calls(instruction, "llvm.experimental.noalias.");
+        return !LLVMIsAMemIntrinsic(instruction) && !ir_calls(instruction, "llvm.lifetime.");
     return !ir_is_plain_access(instruction);
 }
 
@@ -45,7 +46,7 @@ static bool list_accesses(struct shim_loop *loop, struct value_list *accesses)
              at = LLVMGetNextInstruction(at)) {
             if (!shim_touches_memory(at))
                 continue;
-            if (may_synchronize(at))
+            if (rules_out_loop(at))
                 return false;
             value_list_add(accesses, at);
         }
