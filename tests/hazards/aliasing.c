@@ -244,3 +244,42 @@ HAZARD(alias_kernel_calls_kernel)
     ASSUMED("inner", wired(2, 3), TRAINED);
     ASSUMED("outer", wired(2, 3), TRAINED);
 }
+
+static const char restrict_kernel[] = SOURCE(
+    uint put_or_get(global uint *restrict to, const global uint *restrict from, uint value) {
+        if (!value)
+            return *from;
+        *to = value;
+        return 0;
+    }
+
+    kernel void k(global uint *cells, const global uint *script, global uint *out, uint trips) {
+        uint i = get_global_id(0), sum = 0;
+        for (uint j = 0; j < trips; j++)
+            sum += put_or_get(cells + i, cells + i + script[0], script[j + 1]);
+        out[i] = sum;
+    });
+
+static void put_and_get(cl_kernel k, u32 trips)
+{
+    u32 script[N] = {0}, want[N], sum = 0;
+    for (u32 j = 0; j < trips; j += 2)
+        sum += script[j + 1] = j + 5;
+    for (u32 i = 0; i < N; i++)
+        want[i] = sum;
+    set_buffer(k, 0, wiped(0));
+    set_buffer(k, 1, upload(slot(1), script, N));
+    set_buffer(k, 2, wiped(2));
+    SET(k, 3, trips);
+    run(k, N, GROUP);
+    expect(slot(2), want, N);
+}
+
+/* A function's `restrict` holds for one call: the next may read what this one stored. */
+HAZARD(alias_restrict_holds_for_one_call)
+{
+    cl_kernel k = kernel_of(restrict_kernel, "k");
+    TRAIN(put_and_get(k, 4));
+    ONCE(put_and_get(k, 200));
+    ASSUMED_FROM_START("k", "no_alias=[0,1,2]", TRAINED + 1);
+}
