@@ -11,6 +11,7 @@
 
 enum {
     MOST_AHEAD = 8,
+    FEW_KERNELS = 4,    /* such a program is no library, and is taken to launch what it creates */
     MOST_EXAMINED = 64, /* other programs' and devices' tailors may lie between */
 };
 
@@ -65,8 +66,11 @@ void read_ahead(struct tailor *tailor, const struct variant *shape, const struct
         gate_run_behind(tailor, warm_up);
     if (tailor->device->info.shares_host_memory) /* the compiles would take the kernels' cores */
         return;
-    unsigned streak = !tailor->guessed || tailor->guessed == shape ? tailor->streak : 0;
+    bool went_wrong = tailor->guessed && tailor->guessed != shape;
+    unsigned streak = went_wrong ? 0 : tailor->streak;
     unsigned ahead = size_min(2 * (size_t)streak, MOST_AHEAD), met = 0;
+    if (!ahead && !went_wrong && tailor->build->kernel_count <= FEW_KERNELS)
+        ahead = 1;
     struct tailor *next = tailor->next_created;
     for (unsigned i = 0; next && i < MOST_EXAMINED && (!met || met < ahead);
          i++, next = next->next_created) {

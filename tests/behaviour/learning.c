@@ -70,10 +70,12 @@ TEST(first_launch_compiles_its_variant_and_no_generic_kernel)
 
 static void create_many_launch_one(u32 unused)
 {
-    cl_kernel all[3];
+    cl_kernel all[5];
     (void)unused;
-    cl_program program =
-        build(program_from(text("%s kernel void a(void) {} kernel void b(void) {}", source)), NULL);
+    cl_program program = build(program_from(text("%s kernel void a(void) {} kernel void b(void) {} "
+                                                 "kernel void c(void) {} kernel void d(void) {}",
+                                                 source)),
+                               NULL);
     CL(clCreateKernelsInProgram(program, COUNT(all), all, NULL));
     step(kernel_in(program, "k"), 7, 9, N, GROUP);
 }
@@ -87,23 +89,23 @@ enum {
     IN_TURN = 6,
 };
 
-/* Launches all but the last. From kernel `departing` on, the groups are smaller. */
-static void launch_in_turn(u32 departing)
+/* Launches all but the last. From the fourth on, the groups are smaller. */
+static void launch_in_turn(u32 count)
 {
     const char *all = "";
     cl_kernel kernels[IN_TURN];
     open_device();
     if (device_number(CL_DEVICE_HOST_UNIFIED_MEMORY))
         test_skip("compiles would take this device's cores");
-    for (u32 i = 0; i < IN_TURN; i++)
+    for (u32 i = 0; i < count; i++)
         all = text("%s kernel void k%u(global uint *out) { out[get_global_id(0)] = "
                    "get_local_size(0) + %u; }",
                    all, i, i);
     cl_program program = build(program_from(all), NULL);
-    for (u32 i = 0; i < IN_TURN; i++)
+    for (u32 i = 0; i < count; i++)
         kernels[i] = kernel_in(program, text("k%u", i));
-    for (u32 i = 0; i + 1 < IN_TURN; i++) {
-        u32 group = i < departing ? GROUP : GROUP / 2, want[GROUP];
+    for (u32 i = 0; i + 1 < count; i++) {
+        u32 group = i < 3 ? GROUP : GROUP / 2, want[GROUP];
         for (u32 j = 0; j < GROUP; j++)
             want[j] = group + i;
         set_buffer(kernels[i], 0, slot(0));
@@ -114,12 +116,19 @@ static void launch_in_turn(u32 departing)
 
 TEST(kernels_that_are_launched_in_turn_are_compiled_ahead)
 {
-    struct report *report = scenario_run(BACKGROUND, launch_in_turn, 3);
+    struct report *report = scenario_run(BACKGROUND, launch_in_turn, IN_TURN);
     EXPECT(!strstr(report_variant_text(report, "k1", "reason"), "kernels before"));
     EXPECT(strstr(report_variant_text(report, "k2", "reason"), "kernels before"));
     EXPECT_VARIANTS(report, "k2", "@level=1", 1, 1);
     EXPECT_VARIANTS(report, "k3", text("group_size=[%d,1,1]", GROUP), 1, 1);
     EXPECT_LAUNCHES(report, "k3", text("group_size=[%d,1,1]", GROUP / 2), 1, 1);
+}
+
+TEST(a_small_program_is_compiled_ahead_from_its_first_launch)
+{
+    struct report *report = scenario_run(BACKGROUND, launch_in_turn, 3);
+    EXPECT(strstr(report_variant_text(report, "k1", "reason"), "kernels before"));
+    EXPECT_LAUNCHES(report, "k1", "@level=1", 1, 1);
 }
 
 TEST(level_1_compiles_nothing_in_the_second_run)
