@@ -1,5 +1,5 @@
 # The tailorcl command and the installation, driven as users drive them.
-find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 if(NOT TARGET bench_gemm)
   return()
 endif()
@@ -11,4 +11,6 @@ foreach(name cache compare install usage)
 endforeach()
 add_test(NAME command.reference
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/update-docs --check $<TARGET_FILE:tailorcl_cli>)
-set_tests_properties(command.reference PROPERTIES LABELS command)
+add_test(NAME command.chart
+  COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/scripts/draw-chart --check)
+set_tests_properties(command.reference command.chart PROPERTIES LABELS command)
