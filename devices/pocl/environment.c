@@ -1,6 +1,7 @@
 #include "devices/pocl/environment.h"
 
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,6 +46,22 @@ static const char *getenv_for_pocl(const char *name)
     return own_cache && strcmp(name, "POCL_CACHE_DIR") == 0 ? own_cache : getenv(name);
 }
 
+/* PoCL 7.1 installs handlers whatever its settings say: its own, and LLVM's by asking that for a
+ * file's removal. Tested by signal_handlers_and_mask_stay_as_they_were. */
+static const char remove_file_on_signal[] = "_ZN4llvm3sys18RemoveFileOnSignalENS_9StringRefEPNSt7__"
+                                            "cxx1112basic_stringIcSt11char_traitsIcESaIcEEE";
+
+static int sigaction_for_pocl(int number, const struct sigaction *action, struct sigaction *old)
+{
+    (void)action;
+    return sigaction(number, NULL, old);
+}
+
+static bool remove_nothing_on_signal(void)
+{
+    return false; /* no error */
+}
+
 char *pocl_environment_cache(bool *private)
 {
     const char *named = own_cache ? own_cache : getenv("POCL_CACHE_DIR");
@@ -64,6 +81,8 @@ bool pocl_environment_install(void *library, const char *cache_folder)
         !import_redirect(pocl, "getenv", getenv_for_pocl))
         return false;
     own_cache = cache_folder;
+    import_redirect(pocl, "sigaction", sigaction_for_pocl);
+    import_redirect(pocl, remove_file_on_signal, remove_nothing_on_signal);
     const void *in_hwloc = dlsym(library, "hwloc_topology_init");
     if (in_hwloc && dladdr1(in_hwloc, &(Dl_info){0}, (void **)&hwloc, RTLD_DL_LINKMAP) &&
         import_redirect(hwloc, "getenv", getenv_for_pocl))
