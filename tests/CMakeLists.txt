@@ -66,6 +66,10 @@ foreach(name bits diagnostics faults learning resources searches settings spaces
   black_box_test(behaviour.${name} behaviour_${name} *)
 endforeach()
 
+# Also by itself, for the short run on PoCL 7.1.
+add_test(NAME cpu.behaviour.signals COMMAND behaviour_faults signal_handlers_*)
+set_tests_properties(cpu.behaviour.signals PROPERTIES ENVIRONMENT TAILORCL_DEVICES=pocl LABELS cpu)
+
 target_compile_definitions(behaviour_upgrades PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 black_box_program(generated kernels test_support)
