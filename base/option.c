@@ -108,7 +108,8 @@ enum option_reading option_read(const struct option *option, const char *text, c
                                                 : normalized(text);
     *value = (struct option_value){.text = words};
     if (!words)
-        return OPTION_NOT_UNDERSTOOD;
+        return option->type != OPTION_PATH || folder || text[0] == '/' ? OPTION_OUT_OF_MEMORY
+                                                                       : OPTION_NOT_UNDERSTOOD;
     uint64_t *number = &value->number;
     bool ok = true;
     if (option->type == OPTION_SET || option->type == OPTION_LIST)

@@ -46,6 +46,7 @@ enum option_reading {
     OPTION_UNDERSTOOD,
     OPTION_PARTLY_UNDERSTOOD, /* the value has the words that were */
     OPTION_NOT_UNDERSTOOD,
+    OPTION_OUT_OF_MEMORY,
 };
 
 /* Takes no notice of the locale, of letter case and of white space. A relative path starts from

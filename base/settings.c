@@ -67,6 +67,10 @@ static void add_value(const struct place *at, const struct option *option, const
     struct setting setting = {.option = option, .section = at->section};
     struct buffer *list = &at->settings->list;
     enum option_reading reading = option_read(option, text, at->folder, &setting.value);
+    if (reading == OPTION_OUT_OF_MEMORY) {
+        list->failed = true;
+        return;
+    }
     if (reading != OPTION_UNDERSTOOD) {
         struct buffer *out = complain(at);
         buffer_printf(out, "%s=%.*s is not understood; it takes ", key, (int)strcspn(text, "\n"),
@@ -322,6 +326,9 @@ void settings_gather(struct settings *settings)
     add_files(settings, variables);
     settings_add_variables(settings, variables);
     check_toolset(settings);
+    if (settings->list.failed)
+        buffer_printf(&settings->complaints,
+                      "no device is offered: memory ran out for the settings\n");
 }
 
 /* ---- Resolving ---- */
@@ -361,6 +368,8 @@ void settings_resolve(const struct settings *settings, struct audience audience,
         assign_all(settings, &audience, options);
     if (options->level > HIGHEST_LEVEL)
         options->level = HIGHEST_LEVEL;
+    if (settings->list.failed) /* a limit that was lost would be 0, and fail every launch */
+        options->devices = "";
 }
 
 void settings_finish(struct settings *settings)
