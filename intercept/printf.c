@@ -59,13 +59,20 @@ static const char *parse_conversion(const char *at, struct conversion *conversio
     return end[length] && strchr("diouxXfFeEgGaAcsp", end[length]) ? end + length + 1 : NULL;
 }
 
+/* Khronos's conversion overflows an int if the sign is set. */
+static float half_value(cl_half bits)
+{
+    float magnitude = cl_half_to_float(bits & INT16_MAX);
+    return bits > INT16_MAX ? -magnitude : magnitude;
+}
+
 static double float_value(uint64_t bits, size_t size)
 {
     double wide;
     float single;
     memcpy(&wide, &bits, sizeof wide);
     memcpy(&single, &bits, sizeof single);
-    return size == 8 ? wide : size == 4 ? single : cl_half_to_float((cl_half)bits);
+    return size == 8 ? wide : size == 4 ? single : half_value((cl_half)bits);
 }
 
 static void print_element(struct printer *printer, const struct conversion *conversion,

@@ -298,10 +298,23 @@ static void fuzz_settings(struct bytes input)
 
 static void seed_printf(struct buffer *out)
 {
-    static const uint32_t record[] = {32, 0, PRINTF_STRING, 4, 0, 0, 0, 0};
-    buffer_printf(out, "%%s %%-8.3v4hlf %%#lx %%c");
+    static const struct {
+        uint32_t kind;
+        uint16_t element_size, element_count;
+        uint64_t elements;
+    } arguments[] = {
+        {PRINTF_STRING, 4, 1, 0},
+        {PRINTF_FLOAT, 2, 4, 0xfe00fc008001be00},
+        {PRINTF_FLOAT, 4, 2, 0xbfc000007f800000},
+        {PRINTF_FLOAT, 8, 1, 0xbff8000000000000},
+        {PRINTF_INTEGER, 8, 1, UINT64_MAX},
+        {PRINTF_INTEGER, 1, 3, 0x80ff71},
+    };
+    static const uint32_t header[] = {8 + sizeof arguments, 0};
+    buffer_printf(out, "%%s %%v4hg %%-8.3v2hlf %%a %%#lx %%v3hhd");
     buffer_append(out, "", 1);
-    buffer_append(out, record, sizeof record);
+    buffer_append(out, header, sizeof header);
+    buffer_append(out, arguments, sizeof arguments);
 }
 
 static void fuzz_printf(struct bytes input)

@@ -1,10 +1,11 @@
-foreach(name applications candidates contests cache cuda_calls cuda_declarations formats guards learning mirrors settings)
+foreach(name applications candidates contests cache cuda_calls cuda_declarations formats guards learning mirrors printing settings)
   add_executable(unit_${name} ${name}.c)
   target_link_libraries(unit_${name} PRIVATE tailorcl_specialize PkgConfig::CMOCKA)
   add_test(NAME unit.${name} COMMAND unit_${name})
   set_tests_properties(unit.${name} PROPERTIES LABELS unit SKIP_RETURN_CODE 77)
 endforeach()
 target_link_libraries(unit_mirrors PRIVATE tailorcl_devices)
+target_link_libraries(unit_printing PRIVATE tailorcl_intercept)
 target_link_libraries(unit_cuda_calls PRIVATE tailorcl_devices)
 target_compile_definitions(unit_formats PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 
