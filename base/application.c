@@ -57,8 +57,8 @@ void application_describe(const char *executable, struct bytes command_line, str
 {
     static const char *const code_options[] = {"-c", "-e", "-E", NULL};
     static const char *const valued_options[] = {"-W", "-X", "-cp", "-classpath", "-t", NULL};
-    const char *end = (const char *)command_line.data + command_line.size;
-    const char *before = (const char *)command_line.data;
+    const char *before = command_line.size ? (const char *)command_line.data : "";
+    const char *end = before + command_line.size;
     bool interpreter = is_interpreter(executable);
 
     buffer_printf(name, "%s", executable);

@@ -299,7 +299,8 @@ static void check_toolset(struct settings *settings)
 {
     const struct setting *list = (const struct setting *)settings->list.data;
     size_t count = settings->list.size / sizeof *list;
-    for (const struct setting *chosen = list; chosen < list + count; chosen++) {
+    for (size_t at = 0; at < count; at++) {
+        const struct setting *chosen = &list[at];
         struct buffer names = {0};
         const char *last = NULL;
         bool known = chosen->option->offset != offsetof(struct options, toolset);

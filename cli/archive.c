@@ -100,7 +100,8 @@ static void export_row(const struct history_row *row, void *data)
 static void export_code(struct archive *archive, const char *folder)
 {
     struct entry_list list = cache_entries(folder);
-    for (const struct entry_file *file = list.files; file < list.files + list.count; file++) {
+    for (size_t i = 0; i < list.count; i++) {
+        const struct entry_file *file = &list.files[i];
         struct buffer contents = {0};
         bool whole = file->named && store_get(file->name, &contents);
         if (whole)

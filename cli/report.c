@@ -84,13 +84,14 @@ void account_print(const struct account *account, bool in_detail)
     if (account->kernel_count)
         printf("\n%-24s %9s %9s %9s %9s %10s %7s  %s\n", "Kernel", "Launches", "Time", "Stock",
                "Compiles", "Break-even", "Gain", "Over");
-    for (const struct kernel_account *kernel = account->kernels;
-         kernel < account->kernels + account->kernel_count; kernel++)
+    for (size_t i = 0; i < account->kernel_count; i++) {
+        const struct kernel_account *kernel = &account->kernels[i];
         printf("%-24s %9.0f %9s %9s %9s %10s %7s  %s\n",
                figure_name(member_text(kernel->json, "name"), 24).text, kernel->launches,
                figure_seconds(kernel->seconds).text, figure_seconds(kernel->stock_seconds).text,
                figure_seconds(kernel->compile_seconds).text, figure_count(kernel->break_even).text,
                figure_ratio(kernel->gain).text, kernel->gain ? kernel->gain_over : "-");
+    }
     for (size_t i = 0; in_detail && i < account->kernel_count; i++)
         print_kernel(&account->kernels[i]);
 }

@@ -129,7 +129,7 @@ static cl_int link_part(const struct program_part *part, const struct build_requ
         }
         pthread_mutex_unlock(&input->lock);
     }
-    for (size_t i = 0, at = 0; i < job->input_count; at += job->inputs[i++].size)
+    for (size_t i = 0, at = 0; !all.failed && i < job->input_count; at += job->inputs[i++].size)
         job->inputs[i].data = all.data + at;
 
     cl_int err = all.failed ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
