@@ -135,15 +135,15 @@ static json_object *kernel_named(json_object *kernels, const char *name)
     return kernel;
 }
 
-/* In a run of its own, because the timer slows launches down. */
-static void time_kernels(struct run run, json_object *comparison, struct report *report)
+/* Adds to `kernels`, in a run of its own, because the timer slows launches down. Returns whether
+ * the timer was loaded. */
+static bool time_kernels(struct run run, json_object *comparison, json_object *kernels,
+                         struct report *report)
 {
     run.times_kernels = true;
     run_once(run, "kernel times", report);
     glob_t files = files_of_run("*.json");
-    if (!files.gl_pathc)
-        fail("warn: there are no times of kernels; they need an ICD loader that takes layers, such "
-             "as ocl-icd 2.3");
+    bool was_loaded = files.gl_pathc;
     for (size_t f = 0; f < files.gl_pathc; f++) {
         json_object *times = json_read(files.gl_pathv[f]), *timed;
         if (run.is_stock)
@@ -152,8 +152,7 @@ static void time_kernels(struct run run, json_object *comparison, struct report 
         json_object_object_add(comparison, run.is_stock ? "stock_device" : "device",
                                json_object_new_string(member_text(times, "device")));
         for (size_t i = 0; next_element(member(times, "kernels"), &i, &timed);) {
-            json_object *kernel =
-                kernel_named(member(comparison, "kernels"), member_text(timed, "name"));
+            json_object *kernel = kernel_named(kernels, member_text(timed, "name"));
             add_number(kernel, run.is_stock ? "stock_launches" : "launches",
                        member_number(timed, "launches"));
             add_number(kernel, run.is_stock ? "stock_us" : "us", member_number(timed, "us"));
@@ -161,6 +160,7 @@ static void time_kernels(struct run run, json_object *comparison, struct report 
         json_object_put(times);
     }
     globfree(&files);
+    return was_loaded;
 }
 
 static int ascending(const void *a, const void *b)
@@ -172,6 +172,48 @@ static double median(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, ascending);
     return (values[count / 2] + values[(count - 1) / 2]) / 2;
+}
+
+/* Gives `kernel` the median of each figure that `rounds`, an array of arrays of kernels, has of it.
+ */
+static void take_medians(json_object *kernel, json_object *rounds)
+{
+    static const char *const figures[] = {"stock_launches", "stock_us", "launches", "us"};
+    static double values[MOST_RUNS];
+    for (size_t f = 0; f < COUNT_OF(figures); f++) {
+        size_t count = 0;
+        json_object *round;
+        for (size_t i = 0; next_element(rounds, &i, &round);) {
+            json_object *timed = kernel_named(round, member_text(kernel, "name"));
+            if (member(timed, figures[f]))
+                values[count++] = member_number(timed, figures[f]);
+        }
+        if (count)
+            add_number(kernel, figures[f], median(values, count));
+    }
+}
+
+/* One run is not enough: a short kernel takes several times as long if its thread is preempted. */
+static void measure_kernels(struct run stock, struct run own, unsigned runs,
+                            json_object *comparison, struct report *report)
+{
+    json_object *rounds = required(json_object_new_array()), *kernel;
+    json_object *kernels = member(comparison, "kernels");
+    bool has_timer = true;
+    for (unsigned r = 0; r < runs && has_timer; r++) {
+        json_object *round = required(json_object_new_array());
+        json_object_array_add(rounds, round);
+        has_timer = time_kernels(stock, comparison, round, report);
+        has_timer &= time_kernels(own, comparison, round, report);
+        for (size_t i = 0; next_element(round, &i, &kernel);)
+            kernel_named(kernels, member_text(kernel, "name"));
+    }
+    if (!has_timer)
+        fail("warn: there are no times of kernels; they need an ICD loader that takes layers, such "
+             "as ocl-icd 2.3");
+    for (size_t i = 0; next_element(kernels, &i, &kernel);)
+        take_medians(kernel, rounds);
+    json_object_put(rounds);
 }
 
 /* Leaves in `report` that of the last run on TailorCL. */
@@ -199,8 +241,7 @@ static void measure(struct run stock, unsigned runs, unsigned max_runs, json_obj
     add_number(comparison, "runs", runs);
     add_number(comparison, "stock_us", 1e6 * median(seconds[0], runs));
     add_number(comparison, "us", 1e6 * median(seconds[1], runs));
-    time_kernels(stock, comparison, report);
-    time_kernels(own, comparison, report);
+    measure_kernels(stock, own, runs, comparison, report);
 }
 
 static json_object *comparison_create(char **command)

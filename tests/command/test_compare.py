@@ -61,6 +61,20 @@ class Compare(UserTest):
         self.assertIn(MARKUP, page.text)
         self.assertFalse(page.tags & {"img", "script", "link"})
 
+    def test_a_kernels_figures_are_its_medians_over_the_runs(self) -> None:
+        # Each run that times kernels is longer than the last. Each platform has every other one.
+        script = (
+            'reps=1; if [ -n "$OPENCL_LAYERS" ]; then echo >>"$0"; reps=$(wc -l <"$0"); fi; '
+            'exec "$@" --reps $((reps * reps))'
+        )
+        command = ("sh", "-c", script, str(self.home / "runs"), str(APPLICATION), *TINY)
+        self.tailorcl("compare", "--adaptivity-level=0", "--save=saved.json", *command)
+        saved = json.loads((self.home / "saved.json").read_text())
+        (timed,) = saved["comparison"]["kernels"]
+        untimed = saved["launches"] - 6 * 6
+        self.assertEqual(timed["stock_launches"] - untimed, 3 * 3)
+        self.assertEqual(timed["launches"] - untimed, 4 * 4)
+
     def test_applications_that_fail_or_use_no_opencl_are_named(self) -> None:
         done = self.tailorcl("compare", "sh", "-c", "echo oh dear; exit 3", status=1)
         self.assertRegex(done.stderr, r"oh dear\n.*stock platform, sh exited with status 3")
