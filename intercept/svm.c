@@ -136,9 +136,18 @@ cl_int svm_enqueue_copy(const struct enqueue *enqueue, struct place from, struct
 struct freeing {
     svm_free_function function;
     void *data;
+    cl_event returned; /* a user event that ends once `function` has, if there is one */
     cl_uint count;
     void *pointers[];
 };
+
+static void freeing_end(struct freeing *freeing, cl_int status)
+{
+    if (freeing->returned)
+        event_set_status(freeing->returned, status);
+    object_release(freeing->returned);
+    free(freeing);
+}
 
 static void CL_CALLBACK free_all(cl_event event, cl_int status, void *data)
 {
@@ -147,7 +156,21 @@ static void CL_CALLBACK free_all(cl_event event, cl_int status, void *data)
         freeing->function(event->queue, freeing->count, freeing->pointers, freeing->data);
     for (cl_uint i = 0; status == CL_COMPLETE && !freeing->function && i < freeing->count; i++)
         svm_free(event->context, freeing->pointers[i]);
-    free(freeing);
+    freeing_end(freeing, status);
+}
+
+/* The application's function is part of the command, so the queue and the event wait for it. That
+ * holds later commands on the host, which a free of our own has no need to. */
+static cl_int await_function(const struct enqueue *enqueue, struct freeing *freeing,
+                             cl_event *event)
+{
+    freeing->returned = event_create_for_user(enqueue->queue->context);
+    if (!freeing->returned)
+        return CL_OUT_OF_HOST_MEMORY;
+    struct enqueue after = *enqueue;
+    after.waits = (struct wait_list){1, &freeing->returned};
+    after.event = event;
+    return enqueue_command(&after, &(struct command){0});
 }
 
 cl_int svm_enqueue_free(const struct enqueue *enqueue, void *const *pointers, cl_uint count,
@@ -156,20 +179,25 @@ cl_int svm_enqueue_free(const struct enqueue *enqueue, void *const *pointers, cl
     struct freeing *freeing = malloc(sizeof *freeing + count * sizeof *pointers);
     if (!freeing)
         return CL_OUT_OF_HOST_MEMORY;
-    *freeing = (struct freeing){function, data, count};
+    *freeing = (struct freeing){function, data, NULL, count};
     for (cl_uint i = 0; i < count; i++)
         freeing->pointers[i] = pointers[i];
 
-    cl_event event = NULL;
+    cl_event turn = NULL, event = NULL;
     struct enqueue watched = *enqueue;
-    watched.event = &event;
+    watched.event = &turn;
     cl_int err = enqueue_command(&watched, &(struct command){0});
+    if (!err && function)
+        err = await_function(enqueue, freeing, &event);
+    else if (!err)
+        event = object_retain(turn);
     if (!err)
-        err = event_add_callback(event, CL_COMPLETE, free_all, freeing);
+        err = event_add_callback(turn, CL_COMPLETE, free_all, freeing);
     if (err)
-        free(freeing);
+        freeing_end(freeing, CL_COMPLETE);
     else
-        queue_watch(event);
+        queue_watch(turn);
+    object_release(turn);
     if (!err && enqueue->event)
         *enqueue->event = event;
     else

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char kernels[] = SOURCE(
     kernel void add(global uint *data, uint x) { data[get_global_id(0)] += x; }
@@ -224,6 +225,39 @@ DEVICE_TEST(an_enqueued_free_waits_its_turn)
     expect_words(got, want, N);
     FAILS(CL_INVALID_KERNEL_ARGS,
           clEnqueueNDRangeKernel(queue, k, 1, NULL, (size_t[]){1}, NULL, 0, NULL, NULL));
+}
+
+static void CL_CALLBACK free_slowly(cl_command_queue of, cl_uint count, void **pointers, void *done)
+{
+    usleep(20000);
+    free_by_hand(of, count, pointers, done);
+}
+
+DEVICE_TEST(an_enqueued_free_ends_after_its_function)
+{
+    u32 want[N];
+    void *first = filled(want), *second = filled(want);
+    atomic_uint done = 0;
+    cl_event freed;
+    CL(clEnqueueSVMFree(queue, 1, &first, free_slowly, &done, 0, NULL, NULL));
+    CL(clFinish(queue));
+    EXPECT_EQUAL(atomic_exchange(&done, 0), 1);
+    CL(clEnqueueSVMFree(queue, 1, &second, free_slowly, &done, 0, NULL, &freed));
+    CL(clWaitForEvents(1, &freed));
+    EXPECT_EQUAL(atomic_load(&done), 1);
+}
+
+DEVICE_TEST(an_enqueued_free_fails_with_its_event_and_frees_nothing)
+{
+    u32 want[N];
+    void *words = filled(want);
+    atomic_uint done = 0;
+    cl_event gate = closed_gate(), freed;
+    CL(clEnqueueSVMFree(queue, 1, &words, free_by_hand, &done, 1, &gate, &freed));
+    CL(clSetUserEventStatus(gate, -1));
+    FAILS(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, &freed));
+    EXPECT(!done);
+    clSVMFree(context, words);
 }
 
 DEVICE_TEST(bad_requests_are_refused)
