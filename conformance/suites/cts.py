@@ -18,14 +18,18 @@ SHARD_SECONDS = 15
 
 # Many tests of a missing feature say so and then report success. Others leave out one part with
 # the same words, so each phrase counts only in an output of at most so many lines.
+LACK = re.compile(r"skipping|skipped|unsupported|(not|n't) support", re.IGNORECASE)
 EXCUSES = (
-    (re.compile(r"skipping|skipped|unsupported|(not|n't) support", re.IGNORECASE), 2),
+    (LACK, 2),
     (re.compile(r"\bskipping (the )?test\.|test can not run", re.IGNORECASE), 6),
 )
 
 
 def skipped_itself(lines: Sequence[str]) -> bool:
     said = [line for line in lines if line.strip() and not line.startswith("tailorcl: ")]
+    # Some tests excuse themselves once for each type.
+    if said and all(map(LACK.search, said)):
+        return True
     return any(len(said) <= most and any(map(phrase.search, said)) for phrase, most in EXCUSES)
 
 

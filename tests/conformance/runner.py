@@ -113,6 +113,10 @@ class RunnerTest(unittest.TestCase):
         self.assertEqual(self.results.read_text(), explained)
         self.assertIn("improved", self.run_suite("piglit", tests, 0, fails="passes"))
 
+    def test_a_cts_test_skips_if_it_leaves_out_every_part(self) -> None:
+        self.run_suite("cts", "--filter first|last", 0, first="skips_each", last="skips_one")
+        self.assertEqual(self.statuses(), {"first": "skip", "last": "pass"})
+
     def test_a_committed_pass_binds_every_mode(self) -> None:
         self.results.write_text("[piglit/api]\npass eager:\n  passes\n")
         for mode, behaviour in (("eager", "fails"), ("eager", "skips"), ("level0", "crashes")):
