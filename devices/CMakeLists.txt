@@ -7,7 +7,7 @@ add_library(tailorcl_devices STATIC
   gpu/commands.c gpu/memory.c gpu/stream.c
   hip/attributes.c hip/device.c hip/function.c hip/memory.c hip/target.c
   pocl/device.c pocl/environment.c pocl/function.c pocl/import.c pocl/memory.c pocl/overlap.c
-  pocl/processor.c pocl/stream.c pocl/unpacked.c)
+  pocl/pages.c pocl/processor.c pocl/stream.c pocl/unpacked.c)
 target_link_libraries(tailorcl_devices PUBLIC tailorcl_pocl_library)
 
 find_path(LEVEL_ZERO_HEADERS level_zero/ze_api.h)

@@ -7,6 +7,7 @@
 
 #include "devices/image.h"
 #include "devices/pocl/library.h"
+#include "devices/pocl/pages.h"
 
 extern const struct driver pocl_driver;
 
@@ -24,8 +25,7 @@ struct pocl_mem {
     cl_mem buffer;
     cl_mem image; /* a buffer that wraps `descriptor`; NULL unless this is an image */
     struct image_descriptor descriptor;
-    void *mapping; /* holds a large buffer of our own */
-    size_t mapped;
+    struct pages pages; /* hold a large buffer of our own */
     bool owns_host;
 };
 

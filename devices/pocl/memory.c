@@ -1,37 +1,13 @@
 /* Buffers and images: host memory, ours or the application's, that PoCL wraps without copying. */
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "base/status.h"
 #include "devices/pocl/driver.h"
 
-enum {
-    HUGE_PAGE = 2 << 20,
-    /* Large buffers start at differing multiples of this within their first page. Arrays that are
-     * walked in step would otherwise compete for the same cache sets. */
-    STAGGER = 4096 + 384,
-    STAGGER_STEPS = 16,
-};
-
 /* Counted against the advertised size, because the system hands out more than it has and would kill
  * an application that allocates until it is refused. */
 static _Atomic uint64_t allocated;
-
-static void *allocate_large(struct pocl_mem *mem)
-{
-    static atomic_uint turn;
-    mem->mapped = mem->base.size + HUGE_PAGE + STAGGER * STAGGER_STEPS;
-    mem->mapping =
-        mmap(NULL, mem->mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mem->mapping == MAP_FAILED) {
-        mem->mapped = 0;
-        return NULL;
-    }
-    madvise(mem->mapping, mem->mapped, MADV_HUGEPAGE);
-    size_t skip = size_align((uintptr_t)mem->mapping, HUGE_PAGE) - (uintptr_t)mem->mapping;
-    return (char *)mem->mapping + skip + turn++ % STAGGER_STEPS * STAGGER;
-}
 
 static cl_int allocate_host(struct pocl_mem *mem)
 {
@@ -39,7 +15,7 @@ static cl_int allocate_host(struct pocl_mem *mem)
     size_t size = mem->base.size;
     mem->owns_host = true;
     if (atomic_fetch_add(&allocated, size) + size <= info->memory)
-        mem->base.host = size >= HUGE_PAGE ? allocate_large(mem)
+        mem->base.host = size >= HUGE_PAGE ? pages_take(&mem->pages, size)
                                            : aligned_alloc(info->base_alignment,
                                                            size_align(size, info->base_alignment));
     if (!mem->base.host)
@@ -103,8 +79,8 @@ void pocl_mem_destroy(struct device_mem *base)
         cl->clReleaseMemObject(mem->image);
     if (mem->buffer)
         cl->clReleaseMemObject(mem->buffer);
-    if (mem->mapped)
-        munmap(mem->mapping, mem->mapped);
+    if (mem->pages.size)
+        pages_release(mem->pages);
     else if (mem->owns_host)
         free(base->host);
     if (mem->owns_host)
