@@ -10,11 +10,12 @@ from . import compile_time
 from .figures import Figure, Table, figure_of, mean_of, most_compiles
 from .forms import FORMS
 from .rig import STOCK, Rig, Run, Side, Subject
-from .settling import MOST_RUNS, settle
+from .settling import settle
 from .suite import BENCHMARKS, DEMO, TOP_LEVEL, SetupError
 
 TOP = Side(TOP_LEVEL)
 COLD_RUNS = 3
+EXTRA_SETTLING_RUNS = 2
 WARM_STARTS = 7
 LAUNCH_COSTS = {
     "queued_us": "queued launch, µs",
@@ -87,12 +88,11 @@ class Experiments:
         self.settling |= settle(self.rig, subjects, self.jobs)
 
     def settled_run(self, subject: Subject, mode: str) -> Run:
-        """A run that still compiles or races counts as more settling. Noise can reopen a search,
-        which then needs as many runs as the first time."""
+        """A run that still compiles or races counts as more settling, up to a limit."""
         history = self.settling[subject]
         if history[-1].failure:
             return history[-1]
-        for _ in range(MOST_RUNS):
+        for _ in range(1 + EXTRA_SETTLING_RUNS):
             run = self.rig.run(subject, mode)
             if run.failure or run.settled:
                 return run
