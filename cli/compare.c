@@ -193,7 +193,7 @@ static void take_medians(json_object *kernel, json_object *rounds)
     }
 }
 
-/* One run is not enough: a short kernel takes several times as long if its thread is preempted. */
+/* In several runs, because the time of a short kernel varies severalfold from one to the next. */
 static void measure_kernels(struct run stock, struct run own, unsigned runs,
                             json_object *comparison, struct report *report)
 {
