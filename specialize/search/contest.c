@@ -417,11 +417,11 @@ static void reopen(struct contest *contest)
     contest_start_round(contest);
 }
 
-void contest_record_usual(struct contest *contest, double ns, double items)
+void contest_record_usual(struct contest *contest, double ns, double items, float change)
 {
     struct standing *s = &contest->standing;
     float departure = fabsf(sample_of(ns, items) - s->usual);
-    if (s->phase != CONTEST_SETTLED || departure < fmaxf(hopeless, 4 * s->noise)) {
+    if (s->phase != CONTEST_SETTLED || departure < fmaxf(logf(change), 4 * s->noise)) {
         s->unusual = 0;
         follow_champion(s, ns, items);
     } else if (++s->unusual == UNUSUAL_SAMPLES) {

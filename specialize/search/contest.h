@@ -85,6 +85,7 @@ unsigned contest_heats(const struct contest *contest);
 /* The entrant that should have the next timed launch, or -1 for none. `under_way` counts each one's
  * timed launches that have not ended. */
 int contest_pick(const struct contest *contest, const uint8_t *under_way, uint32_t random);
-/* A launch of `items` work-items has taken `ns`: on trial, or else as the champion. */
+/* A launch of `items` work-items has taken `ns`: on trial, or else as the champion. A
+ * settled contest reopens if its time has changed, lastingly, by the factor `change`. */
 void contest_record_trial(struct contest *contest, unsigned entrant, double ns, double items);
-void contest_record_usual(struct contest *contest, double ns, double items);
+void contest_record_usual(struct contest *contest, double ns, double items, float change);

@@ -253,6 +253,12 @@ struct variant *search_choose(struct variant *subject, const struct launch *laun
     return search->variants[entrant];
 }
 
+/* On a CPU, other work or a thread that wakes late can double a time for a whole run. */
+static float telling_change(const struct search *search)
+{
+    return search->subject->tailor->device->info.shares_host_memory ? 4 : 2;
+}
+
 void search_record(const struct sample *sample, uint64_t duration_ns)
 {
     struct search *search = sample->search;
@@ -264,7 +270,8 @@ void search_record(const struct sample *sample, uint64_t duration_ns)
     if (sample->is_trial && sample->round == s->rounds)
         contest_record_trial(&search->contest, sample->entrant, (double)duration_ns, sample->items);
     else if (sample->entrant == s->champion)
-        contest_record_usual(&search->contest, (double)duration_ns, sample->items);
+        contest_record_usual(&search->contest, (double)duration_ns, sample->items,
+                             telling_change(search));
     search->untimed_launches++;
     search_account(search);
     if (phase != s->phase) {

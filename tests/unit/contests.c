@@ -10,6 +10,7 @@ enum {
     ENTRANTS = 5,
     SEEDS = 200,
     MOST_LAUNCHES = 2000,
+    TELLING_CHANGE = 4,
 };
 
 struct world {
@@ -40,7 +41,7 @@ static void launch(struct world *world)
     int entrant = contest_pick(&contest, none_under_way, random_below(&world->seed, UINT32_MAX));
     double ns = time_of(world, entrant < 0 ? contest.standing.champion : (unsigned)entrant);
     if (entrant < 0)
-        contest_record_usual(&contest, ns, 1);
+        contest_record_usual(&contest, ns, 1, TELLING_CHANGE);
     else
         contest_record_trial(&contest, entrant, ns, 1);
     contest.standing.total_ns += contest.standing.launch_ns;
@@ -148,6 +149,22 @@ TEST(lasting_change_of_time_reopens_the_contest_twice_at_most)
     }
 }
 
+static double on_a_host_that_is_busy_by_turns(unsigned launch)
+{
+    return launch / 20 % 2 ? 2.5 : 1;
+}
+
+TEST(smaller_change_of_time_leaves_the_contest_settled)
+{
+    struct world world = {.times = {1, 0.5, 0.9, 2, 2}, .noise = 0.1, .seed = 1};
+    start(&world);
+    assert_int_equal(finish(&world), 1);
+    world.data = on_a_host_that_is_busy_by_turns;
+    while (world.launches < 200)
+        launch(&world);
+    assert_int_equal(contest.standing.reopenings, 0);
+}
+
 TEST(stored_contest_goes_on_and_a_damaged_one_is_refused_or_harmless)
 {
     struct world world = {.times = {1, 0.7, 0.75, 0.9, 1}, .noise = 0.1, .seed = 1};
@@ -203,6 +220,7 @@ int main(void)
             CASE(subject_stays_if_nobody_is_faster), CASE(times_that_follow_the_data_do_not_decide),
             CASE(trials_of_very_slow_entrants_are_spread_out),
             CASE(lasting_change_of_time_reopens_the_contest_twice_at_most),
+            CASE(smaller_change_of_time_leaves_the_contest_settled),
             CASE(stored_contest_goes_on_and_a_damaged_one_is_refused_or_harmless),
             CASE(of_two_processes_the_one_that_came_further_is_remembered));
     contest_finish(&contest);
