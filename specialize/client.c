@@ -29,8 +29,9 @@ struct compiler {
     int channel;
     ino_t inode; /* of the channel: an application may close descriptors that are not its own */
     pid_t pid;
+    uint64_t started_at;
     atomic_uint references; /* its place's, and one for each ticket */
-    atomic_bool killed;
+    atomic_bool failed;     /* it has dropped a job. One that is dying may still accept more. */
 };
 
 /* Each urgency has its own lock, so that a job that is waited for never waits for the start of a
@@ -44,11 +45,16 @@ static struct pool {
 static atomic_uint failures;
 static _Atomic uint64_t failed_at;
 
-static void note_outcome(bool answered)
+/* `compiler` is NULL if none was reached. One blow may take several compilers with many jobs each,
+ * so only a compiler that was started after the latest failure adds another. */
+static void note_failure(struct compiler *compiler)
 {
-    if (!answered)
-        failed_at = clock_now();
-    failures = answered ? 0 : failures + 1;
+    uint64_t latest = failed_at;
+    if (compiler)
+        compiler->failed = true;
+    if ((!compiler || compiler->started_at > latest) &&
+        atomic_compare_exchange_strong(&failed_at, &latest, clock_now()))
+        failures++;
 }
 
 bool client_worth_trying(enum urgency urgency, unsigned attempts)
@@ -77,7 +83,7 @@ static ino_t inode_of(int socket)
 static bool is_alive(const struct compiler *compiler)
 {
     char byte;
-    return !compiler->killed && inode_of(compiler->channel) == compiler->inode &&
+    return inode_of(compiler->channel) == compiler->inode &&
            recv(compiler->channel, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN;
 }
 
@@ -98,6 +104,7 @@ static struct compiler *compiler_create(enum urgency urgency)
         return NULL;
     }
     compiler->inode = inode_of(compiler->channel);
+    compiler->started_at = clock_now();
     compiler->references = 1;
     return compiler;
 }
@@ -124,7 +131,7 @@ static struct compiler *take_compiler(enum urgency urgency)
     for (size_t i = 1, limit = compiler_limit(urgency); i < limit; i++)
         if (jobs_of(pool->places[i]) < jobs_of(*best))
             best = &pool->places[i];
-    if (*best && !is_alive(*best)) {
+    if (*best && ((*best)->failed || !is_alive(*best))) {
         compiler_release(*best);
         *best = NULL;
     }
@@ -151,13 +158,15 @@ bool client_submit(struct bytes job, int claim, enum urgency urgency, struct tic
         sent = ticket->compiler &&
                channel_send(ticket->compiler->channel, &(struct packet){file, ends[1], claim});
         close(ends[1]);
-        if (!sent)
+        if (!sent) {
+            note_failure(ticket->compiler);
             ticket_end(ticket);
+        }
+    } else {
+        note_failure(NULL);
     }
     if (file >= 0)
         close(file);
-    if (!sent)
-        note_outcome(false);
     return sent;
 }
 
@@ -166,14 +175,15 @@ bool client_await(struct ticket *ticket, struct buffer *result)
     struct compiler *compiler = ticket->compiler;
     enum reply_outcome outcome = reply_receive(ticket->reply, client_patience_ns(), result);
     /* Only that process has the other end of the channel, so while that is open the id is its. */
-    if (outcome == REPLY_SILENT && is_alive(compiler)) {
-        compiler->killed = true;
+    if (outcome == REPLY_SILENT && is_alive(compiler))
         kill(compiler->pid, SIGKILL);
-    }
-    if (outcome != REPLY_RECEIVED)
+    if (outcome == REPLY_RECEIVED) {
+        failures = 0;
+    } else {
         log_error("the compiler process %s",
                   outcome == REPLY_SILENT ? "has stopped answering" : "ended without an answer");
-    note_outcome(outcome == REPLY_RECEIVED);
+        note_failure(compiler);
+    }
     ticket_end(ticket);
     return outcome == REPLY_RECEIVED;
 }

@@ -9,6 +9,7 @@
 #include "cache/store.h"
 #include "specialize/facts.h"
 #include "specialize/gate.h"
+#include "specialize/setback.h"
 #include "specialize/table.h"
 #include "specialize/variant_info.h"
 
@@ -166,6 +167,15 @@ static void fetch_begin(struct fetch *fetch, struct variant *variant)
     fetch_init(fetch, variant);
 }
 
+/* No launch can do without the generic kernel, so unless the compiler has refused it, the next
+ * launch tries again: what was missing, such as memory or a compiler, may be back by then. */
+static enum variant_state state_after_failure(const struct fetch *fetch)
+{
+    bool refused =
+        fetch->origin != ORIGIN_NONE && !record_get_number(buffer_bytes(&fetch->result), RESULT_OK);
+    return refused || job_is_optional(&fetch->job) ? VARIANT_FAILED : VARIANT_ABSENT;
+}
+
 void variant_load(struct variant *variant)
 {
     struct fetch fetch;
@@ -173,7 +183,8 @@ void variant_load(struct variant *variant)
     if (obtain_cached(&fetch.job, &fetch.result))
         fetch.origin = ORIGIN_CACHE;
     fetch_load(&fetch);
-    fetch_publish(&fetch, fetch.origin == ORIGIN_NONE ? VARIANT_ABSENT : VARIANT_FAILED);
+    fetch_publish(&fetch,
+                  fetch.origin == ORIGIN_NONE ? VARIANT_ABSENT : state_after_failure(&fetch));
 }
 
 void variant_require(struct variant *variant)
@@ -187,7 +198,7 @@ void variant_require(struct variant *variant)
     fetch_begin(&fetch, variant);
     fetch.origin = obtain(&fetch.job, URGENT, NULL, &fetch.result);
     fetch_load(&fetch);
-    fetch_publish(&fetch, VARIANT_FAILED);
+    fetch_publish(&fetch, state_after_failure(&fetch));
 }
 
 /* ---- In the background. Each thread starts inside the gate. ---- */

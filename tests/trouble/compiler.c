@@ -1,4 +1,6 @@
 /* A compiler that crashes, hangs, grows, stops or is missing. */
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,11 +118,76 @@ static const char *with_compiler(const char *script)
     return text("%s" LEVEL(1), with_library(text("%s/lib/libtailorcl.so", current_directory())));
 }
 
+static const char *with_real_compiler_after(const char *commands)
+{
+    return with_compiler(
+        text("#!/bin/sh\ncd '%s'\n%s\nexec '%s/libexec/tailorcl/tailorcl-jit' \"$@\"\n",
+             current_directory(), commands, test_prefix()));
+}
+
 static void cache_the_generic_kernel(void)
 {
-    const char *real =
-        text("#!/bin/sh\nexec '%s/libexec/tailorcl/tailorcl-jit' \"$@\"\n", test_prefix());
-    scenario_finish(text("%s" LEVEL(0), with_compiler(real)), one_shape, 1);
+    scenario_finish(text("%s" LEVEL(0), with_real_compiler_after("")), one_shape, 1);
+}
+
+/* The first compiler greets, with an id that no process has, and then runs this on its channel. */
+static const char *with_first_compiler(const char *command)
+{
+    return with_real_compiler_after(text(
+        "if mkdir started; then printf '\\377\\377\\377\\177' >&3; %s <&3 & exit; fi", command));
+}
+
+/* A process that is killed closes its descriptors one by one, and its channel may be the last. */
+TEST(compiler_that_has_dropped_a_job_gets_no_other)
+{
+    EXPECT_COUNTER(scenario_run(with_first_compiler("cat"), one_shape, 1), "compiles", 3, 3);
+}
+
+static void *build_program(void *program)
+{
+    CL(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    return NULL;
+}
+
+static void build_at_once_with_one_compiler(u32 base)
+{
+    pthread_t threads[6];
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+    for (u32 i = 0; i < COUNT(threads); i++)
+        REQUIRE(
+            !pthread_create(&threads[i], NULL, build_program, program_from(line_source(base + i))));
+    for (u32 i = 0; i < COUNT(threads); i++)
+        pthread_join(threads[i], NULL);
+}
+
+TEST(death_of_a_compiler_with_many_jobs_fails_none_of_them)
+{
+    struct report *report =
+        scenario_run(with_first_compiler("sleep 1"), build_at_once_with_one_compiler, 1);
+    EXPECT_COUNTER(report, "compiles", 7, 12);
+}
+
+static void launch_while_the_compiler_is_away(u32 base)
+{
+    size_t size = GROUP;
+    cl_kernel k = compile(line_source(base), NULL);
+    write_text("away", "");
+    compilers_signal(SUPERVISOR, SIGKILL);
+    set_buffer(k, 0, wiped(0));
+    SET(k, 1, base);
+    FAILS(CL_OUT_OF_RESOURCES,
+          clEnqueueNDRangeKernel(queue, k, 1, NULL, &size, &size, 0, NULL, NULL));
+    unlink("away");
+    line(k, 3, base);
+}
+
+TEST(kernel_that_failed_for_want_of_a_compiler_runs_once_that_is_back)
+{
+    scenario_finish(with_real_compiler_after("[ ! -e away ] || exit"),
+                    launch_while_the_compiler_is_away, 1);
 }
 
 static void build_in_vain(u32 count)

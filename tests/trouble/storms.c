@@ -163,6 +163,7 @@ static void launch_with_no_room_to_unpack(u32 base)
     FAILS(CL_OUT_OF_RESOURCES,
           clEnqueueNDRangeKernel(queue, k, 1, NULL, &size, &size, 0, NULL, NULL));
     unlink("/dev/shm/ballast");
+    line(k, 3, base);
     one_shape(base + 1);
 }
 
