@@ -61,6 +61,18 @@ TEST(long_rotations_mask_their_count)
     expect_to_assemble(ptx);
 }
 
+TEST(high_products_cannot_be_folded_into_sums)
+{
+    const char *ptx = compile(SOURCE(kernel void k(global uint4 *u, global int4 *i, global ulong *l) {
+        u[0] += mul_hi(u[1].x, 79u); u[2] += u[1].y / 641; i[0] += mul_hi(i[1].x, i[1].y);
+        l[0] = mul_hi(l[1], l[2]);
+    }), 0).text;
+    assert_int_equal(count_of(ptx, "mad.hi.u32"), 2);
+    assert_int_equal(count_of(ptx, "mad.hi.s32"), 1);
+    assert_int_equal(count_of(ptx, "mul.hi."), count_of(ptx, "mul.hi.u64"));
+    expect_to_assemble(ptx);
+}
+
 TEST(inline_ptx_passes_through)
 {
     const char *ptx = compile(SOURCE(kernel void k(global ulong *p, float x) {
@@ -289,6 +301,7 @@ int main(void)
         CASE(conversions_to_integers_are_left_to_the_instruction_that_saturates),
         CASE(division_by_a_choice_of_constants_is_a_product),
         CASE(long_rotations_mask_their_count),
+        CASE(high_products_cannot_be_folded_into_sums),
         CASE(inline_ptx_passes_through),
         CASE(inline_ptx_is_accepted_as_nvidia_writes_it),
         CASE(asm_is_a_name_on_other_devices),

@@ -437,3 +437,12 @@ TEST(kernels_that_were_once_miscompiled_are_right)
     for (size_t i = 0; i < COUNT(seeds); i++)
         scenario_join(scenario_start("TAILORCL_VECTORIZE=always", run_seed, seeds[i]));
 }
+
+/* NVIDIA's assembler gave one work-item of a thread the sum of another: see nvptx_mend_text(). */
+TEST(high_product_that_work_items_share_is_right)
+{
+    scenario_finish("", look_at_device, 0);
+    plan.level = 3;
+    all_totals = shared_memory(sizeof *all_totals);
+    scenario_join(scenario_start("TAILORCL_TUNING=items=4,adjacent", run_seed, 7045));
+}

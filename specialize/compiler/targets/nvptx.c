@@ -264,7 +264,11 @@ static bool emit(struct variant *variant, struct buffer *code)
     if (!unit_verify(unit, unit->module))
         return false;
 
-    bool made = gpu_generate(unit, variant->machine, unit->module, LLVMAssemblyFile, code);
+    struct buffer ptx = {0};
+    bool made = gpu_generate(unit, variant->machine, unit->module, LLVMAssemblyFile, &ptx);
+    nvptx_mend_text(buffer_text(&ptx), code);
+    code->failed |= ptx.failed;
+    buffer_finish(&ptx);
     variant_dump(variant, ".ptx", buffer_bytes(code));
     return made;
 }

@@ -24,6 +24,7 @@ bool nvptx_link_builtins(struct variant *variant);
 void nvptx_move_local_variables(struct unit *unit);
 
 /* nvptx_mend.c */
-/* Before optimization, and after it. */
+/* Before optimization, after it, and after code generation. */
 void nvptx_keep_multiply_adds(struct unit *unit, LLVMValueRef function);
 void nvptx_mend(struct unit *unit);
+void nvptx_mend_text(const char *ptx, struct buffer *code);

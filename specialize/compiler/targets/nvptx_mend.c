@@ -1,4 +1,7 @@
-/* Steers around what LLVM 15 and 16 turn into wrong or slow PTX. */
+/* Steers around what LLVM 15 and 16 turn into wrong or slow PTX, and what NVIDIA's assembler turns
+ * into wrong code. */
+#include <string.h>
+
 #include "specialize/compiler/analysis/scopes.h"
 #include "specialize/compiler/targets/nvptx.h"
 
@@ -96,6 +99,25 @@ void nvptx_mend(struct unit *unit)
         FOR_EACH_INSTRUCTION (instruction, function)
             mend(unit, instruction);
     }
+}
+
+/* The assemblers of CUDA 12.9 and 13.0 fold a 32-bit mul.hi into each sum that uses it, and may
+ * then take two of those sums for the same. They leave a mad.hi with 0 alone, and it costs no more.
+ * This is done on the text, because divisions by constants become mul.hi only in the code
+ * generator. */
+void nvptx_mend_text(const char *ptx, struct buffer *code)
+{
+    static const char product[] = "\n\tmul.hi.";
+    for (const char *line = ptx; (line = strstr(line, product));) {
+        const char *type = line + strlen(product), *end = type + strcspn(type, ";/\n");
+        if (*end == ';' && strncmp(type + 1, "32", 2) == 0) {
+            buffer_append(code, ptx, line - ptx);
+            buffer_printf(code, "\n\tmad.hi.%.*s, 0", (int)(end - type), type);
+            ptx = end;
+        }
+        line = end;
+    }
+    buffer_append(code, ptx, strlen(ptx));
 }
 
 /* For x * y + y of 32 bits, x. */
