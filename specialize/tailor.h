@@ -22,6 +22,7 @@ struct sample {
     struct search *search; /* may be NULL */
     double items;
     struct variant *variant;
+    bool is_first; /* of the kernel in this run */
 };
 
 /* Sets launch->function to the best variant that holds for the launch, and asks for better ones in

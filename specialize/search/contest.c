@@ -383,6 +383,12 @@ static void follow_champion(struct standing *s, double ns, double items)
     s->usual += weight * (sample - s->usual);
 }
 
+bool contest_doubts_first(const struct contest *contest, double ns)
+{
+    float known = contest->standing.launch_ns;
+    return known > 0 && ns > known && ns < LONG_LAUNCH_NS;
+}
+
 void contest_record_trial(struct contest *contest, unsigned entrant, double ns, double items)
 {
     struct standing *s = &contest->standing;

@@ -85,6 +85,9 @@ unsigned contest_heats(const struct contest *contest);
 /* The entrant that should have the next timed launch, or -1 for none. `under_way` counts each one's
  * timed launches that have not ended. */
 int contest_pick(const struct contest *contest, const uint8_t *under_way, uint32_t random);
+/* Whether a run's first launch, which has taken `ns`, says more about starting than about the
+ * kernel. */
+bool contest_doubts_first(const struct contest *contest, double ns);
 /* A launch of `items` work-items has taken `ns`: on trial, or else as the champion. A
  * settled contest reopens if its time has changed, lastingly, by the factor `change`. */
 void contest_record_trial(struct contest *contest, unsigned entrant, double ns, double items);

@@ -240,8 +240,10 @@ struct variant *search_choose(struct variant *subject, const struct launch *laun
         is_due = false;
     }
     if (trial >= 0 || is_due) {
-        *sample = (struct sample){
-            true, trial >= 0, entrant, s->rounds, search, items_of(&launch->range), NULL};
+        *sample = (struct sample){true,    trial >= 0,
+                                  entrant, s->rounds,
+                                  search,  items_of(&launch->range),
+                                  NULL,    !subject->tailor->launches};
         search->under_way[entrant] += trial >= 0;
     } else {
         search->untimed_launches++;
@@ -269,7 +271,8 @@ void search_record(const struct sample *sample, uint64_t duration_ns)
         return;
     if (sample->is_trial && sample->round == s->rounds)
         contest_record_trial(&search->contest, sample->entrant, (double)duration_ns, sample->items);
-    else if (sample->entrant == s->champion)
+    else if (sample->entrant == s->champion &&
+             !(sample->is_first && contest_doubts_first(&search->contest, (double)duration_ns)))
         contest_record_usual(&search->contest, (double)duration_ns, sample->items,
                              telling_change(search));
     search->untimed_launches++;

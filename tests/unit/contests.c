@@ -165,6 +165,17 @@ TEST(smaller_change_of_time_leaves_the_contest_settled)
     assert_int_equal(contest.standing.reopenings, 0);
 }
 
+TEST(first_launch_counts_if_nothing_is_known_or_it_is_quick_or_long)
+{
+    contest_finish(&contest);
+    assert_true(contest_init(&contest, (struct standing){0}));
+    assert_false(contest_doubts_first(&contest, 5e4));
+    contest_record_usual(&contest, 3e3, 1, TELLING_CHANGE);
+    assert_true(contest_doubts_first(&contest, 5e4));
+    assert_false(contest_doubts_first(&contest, 2e3));
+    assert_false(contest_doubts_first(&contest, 5e6));
+}
+
 TEST(stored_contest_goes_on_and_a_damaged_one_is_refused_or_harmless)
 {
     struct world world = {.times = {1, 0.7, 0.75, 0.9, 1}, .noise = 0.1, .seed = 1};
@@ -221,6 +232,7 @@ int main(void)
             CASE(trials_of_very_slow_entrants_are_spread_out),
             CASE(lasting_change_of_time_reopens_the_contest_twice_at_most),
             CASE(smaller_change_of_time_leaves_the_contest_settled),
+            CASE(first_launch_counts_if_nothing_is_known_or_it_is_quick_or_long),
             CASE(stored_contest_goes_on_and_a_damaged_one_is_refused_or_harmless),
             CASE(of_two_processes_the_one_that_came_further_is_remembered));
     contest_finish(&contest);
