@@ -278,6 +278,13 @@ void contest_start_round(struct contest *contest)
     s->rounds++;
 }
 
+void contest_settle(struct contest *contest)
+{
+    for (unsigned i = 0; i < contest->count; i++)
+        contest->entrants[i].racing = i == contest->standing.champion;
+    contest->standing.phase = CONTEST_SETTLED;
+}
+
 void contest_end_round(struct contest *contest, bool keeps_close_ones)
 {
     struct standing *s = &contest->standing;
@@ -420,7 +427,9 @@ static void reopen(struct contest *contest)
     }
     s->reopenings++;
     s->runs = 0;
-    contest_start_round(contest);
+    s->phase = CONTEST_RESTING;
+    if (contest->count > 1)
+        contest_start_round(contest);
 }
 
 void contest_record_usual(struct contest *contest, double ns, double items, float change)

@@ -74,6 +74,8 @@ bool contest_knows(const struct contest *contest, enum entrant_kind kind,
 bool contest_enter(struct contest *contest, enum entrant_kind kind, const struct tuning *tuning);
 /* Starts that round, with the champion. If nobody would race it, the contest is settled. */
 void contest_start_round(struct contest *contest);
+/* Settles a contest between rounds, with no further race. */
+void contest_settle(struct contest *contest);
 /* For an entrant that has turned out to have no code of its own. */
 void contest_withdraw(struct contest *contest, unsigned entrant);
 /* Ends the round on what is known by now. With `keeps_close_ones`, up to two that might yet be the

@@ -11,7 +11,8 @@ enum {
     USUAL_RACING_RUNS = 4,
     FAIR_HEATS = 4,
     MAX_RACING_RUNS = 16,
-    MAX_RIVALS = 48, /* that one kernel may have compiled in one run */
+    TELLING_LAUNCHES = 8, /* of a run, after which a kernel's time is that run's own */
+    MAX_RIVALS = 48,      /* that one kernel may have compiled in one run */
 };
 
 /* Of a round, old ones included: as many as a run can time thrice, within these bounds. */
@@ -167,6 +168,13 @@ static void order_entrants(struct search *search)
     }
 }
 
+/* On a CPU, a search that waited for longer launches would wake in every run on a busy host. */
+static bool stays_too_short(const struct search *search, const struct expense *expense)
+{
+    return expense->shared_cores && expense->earlier_runs && search->launches >= TELLING_LAUNCHES &&
+           expense->launch_ns > 0 && !policy_can_time(expense);
+}
+
 void search_advance(struct search *search, bool at_exit)
 {
     struct tailor *tailor = search->subject->tailor;
@@ -174,6 +182,10 @@ void search_advance(struct search *search, bool at_exit)
     search_account(search);
     struct expense expense = expense_of(search, at_exit);
     bool exhaustive = options()->search == SEARCH_EXHAUSTIVE && s->launch_ns > 0;
+    if (!exhaustive && stays_too_short(search, &expense)) {
+        contest_settle(&search->contest);
+        return;
+    }
     unsigned affordable = exhaustive ? MAX_CANDIDATES + 1 : policy_affordable(&expense);
     affordable = exhaustive ? affordable : size_min(affordable, MAX_RIVALS - tailor->rivals);
     /* The variant without values is there already. */

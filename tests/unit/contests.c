@@ -176,6 +176,22 @@ TEST(first_launch_counts_if_nothing_is_known_or_it_is_quick_or_long)
     assert_false(contest_doubts_first(&contest, 5e6));
 }
 
+TEST(contest_that_settled_without_rivals_looks_for_some_after_a_change)
+{
+    struct world world = {.times = {1}, .seed = 1};
+    contest_finish(&contest);
+    assert_true(contest_init(&contest, (struct standing){0}));
+    launch(&world);
+    contest_settle(&contest);
+    world.times[0] = 10;
+    for (unsigned i = 0; i < 3; i++) {
+        assert_int_equal(contest.standing.phase, CONTEST_SETTLED);
+        launch(&world);
+    }
+    assert_int_equal(contest.standing.phase, CONTEST_RESTING);
+    assert_int_equal(contest.standing.rounds, 0);
+}
+
 TEST(stored_contest_goes_on_and_a_damaged_one_is_refused_or_harmless)
 {
     struct world world = {.times = {1, 0.7, 0.75, 0.9, 1}, .noise = 0.1, .seed = 1};
@@ -233,6 +249,7 @@ int main(void)
             CASE(lasting_change_of_time_reopens_the_contest_twice_at_most),
             CASE(smaller_change_of_time_leaves_the_contest_settled),
             CASE(first_launch_counts_if_nothing_is_known_or_it_is_quick_or_long),
+            CASE(contest_that_settled_without_rivals_looks_for_some_after_a_change),
             CASE(stored_contest_goes_on_and_a_damaged_one_is_refused_or_harmless),
             CASE(of_two_processes_the_one_that_came_further_is_remembered));
     contest_finish(&contest);
