@@ -172,14 +172,10 @@ TEST(death_of_a_compiler_with_many_jobs_fails_none_of_them)
 
 static void launch_while_the_compiler_is_away(u32 base)
 {
-    size_t size = GROUP;
     cl_kernel k = compile(line_source(base), NULL);
     write_text("away", "");
     compilers_signal(SUPERVISOR, SIGKILL);
-    set_buffer(k, 0, wiped(0));
-    SET(k, 1, base);
-    FAILS(CL_OUT_OF_RESOURCES,
-          clEnqueueNDRangeKernel(queue, k, 1, NULL, &size, &size, 0, NULL, NULL));
+    expect_no_code(k);
     unlink("away");
     line(k, 3, base);
 }

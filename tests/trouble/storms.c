@@ -152,16 +152,12 @@ TEST(read_only_cache_gives_what_it_has)
 
 static void launch_with_no_room_to_unpack(u32 base)
 {
-    size_t size = GROUP;
     mounts_isolate();
     mount_small_disk("/dev/shm", 33 << 10);
     open_device();
     disk_fill("/dev/shm");
     cl_kernel k = compile(line_source(base), NULL);
-    set_buffer(k, 0, wiped(0));
-    SET(k, 1, base);
-    FAILS(CL_OUT_OF_RESOURCES,
-          clEnqueueNDRangeKernel(queue, k, 1, NULL, &size, &size, 0, NULL, NULL));
+    expect_no_code(k);
     unlink("/dev/shm/ballast");
     line(k, 3, base);
     one_shape(base + 1);

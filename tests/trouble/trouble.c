@@ -32,6 +32,16 @@ void two_shapes(u32 base)
     expect_line(slot(0), 3, base);
 }
 
+void expect_no_code(cl_kernel line_kernel)
+{
+    size_t size = GROUP;
+    u32 factor = 1;
+    set_buffer(line_kernel, 0, wiped(0));
+    SET(line_kernel, 1, factor);
+    FAILS(CL_OUT_OF_RESOURCES,
+          clEnqueueNDRangeKernel(queue, line_kernel, 1, NULL, &size, &size, 0, NULL, NULL));
+}
+
 const char *with_library(const char *path)
 {
     const char *vendors = text("%s/vendors", test_folder());

@@ -14,6 +14,9 @@ u32 length_of(u32 usual, u32 full);
 void one_shape(u32 base);
 void two_shapes(u32 base);
 
+/* Launches a kernel of line_source(), which must be refused for want of code. */
+void expect_no_code(cl_kernel line_kernel);
+
 /* Settings under which a scenario uses this library. */
 const char *with_library(const char *path);
 /* The same for the library with the fault point; and, in such a scenario, its state. */
