@@ -240,10 +240,13 @@ struct variant *search_choose(struct variant *subject, const struct launch *laun
         is_due = false;
     }
     if (trial >= 0 || is_due) {
-        *sample = (struct sample){true,    trial >= 0,
-                                  entrant, s->rounds,
-                                  search,  items_of(&launch->range),
-                                  NULL,    !subject->tailor->launches};
+        *sample = (struct sample){.wanted = true,
+                                  .is_trial = trial >= 0,
+                                  .entrant = entrant,
+                                  .round = s->rounds,
+                                  .search = search,
+                                  .items = items_of(&launch->range),
+                                  .is_first = !subject->tailor->launches};
         search->under_way[entrant] += trial >= 0;
     } else {
         search->untimed_launches++;
