@@ -39,6 +39,7 @@ enum {
 };
 
 #define SEARCHING " TAILORCL_SEARCH=pruned "
+#define NO_VALUES " TAILORCL_DISABLE=values,global_size,patterns "
 
 static u32 want[ITEMS];
 
@@ -97,6 +98,25 @@ TEST(search_tries_rivals_then_ends_and_its_winner_is_stored)
     EXPECT(trials >= 2 || !report);
     EXPECT_ENTRIES(report, "count", "searches", "@phase=settled", 1, 1);
     EXPECT_VARIANTS(report, "count", text("@launches=%d @origin=cache", LAUNCHES), 1, 1);
+}
+
+static void launch_briefly(u32 unused)
+{
+    (void)unused;
+    if (!device_is_cpu())
+        test_skip("only a CPU ends such a search");
+    cl_kernel k = compile(line_source(1), NULL);
+    for (int i = 0; i < LAUNCHES; i++)
+        line(k, 3, 1);
+}
+
+/* A busy host may make it race first. */
+TEST(search_of_a_brief_kernel_on_a_cpu_ends)
+{
+    u64 unused = 0;
+    scenario_finish(SEARCHING NO_VALUES, launch_briefly, 0);
+    struct report *report = settle(NO_VALUES, launch_briefly, 0, "@tuning", &unused);
+    EXPECT_ENTRIES(report, "k", "searches", "@phase=settled", 1, 1);
 }
 
 TEST(slower_variant_is_retired_and_stays_so)

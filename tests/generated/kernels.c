@@ -438,11 +438,17 @@ TEST(kernels_that_were_once_miscompiled_are_right)
         scenario_join(scenario_start("TAILORCL_VECTORIZE=always", run_seed, seeds[i]));
 }
 
+static void run_seed_coarsened(u32 seed)
+{
+    run_seed(seed);
+    EXPECT_EQUAL(totals->coarsened, !batch->is_cpu);
+}
+
 /* NVIDIA's assembler gave one work-item of a thread the sum of another: see nvptx_mend_text(). */
 TEST(high_product_that_work_items_share_is_right)
 {
     scenario_finish("", look_at_device, 0);
     plan.level = 3;
     all_totals = shared_memory(sizeof *all_totals);
-    scenario_join(scenario_start("TAILORCL_TUNING=items=4,adjacent", run_seed, 7045));
+    scenario_join(scenario_start("TAILORCL_TUNING=items=4,adjacent", run_seed_coarsened, 7045));
 }
