@@ -229,8 +229,9 @@ struct driver {
     /* CL_COMPLETE, CL_SUBMITTED or an error. */
     cl_int (*fence_poll)(struct fence *fence);
     cl_int (*fence_wait)(struct fence *fence, enum patience patience);
-    /* Start and end of a complete, timed command, by clock_now(). One at a time for a stream. */
-    cl_int (*fence_times)(struct fence *fence, uint64_t times[2]);
+    /* Start and end of a complete, timed command. One at a time for a stream. Relating them to
+     * clock_now() may be slow, so unless `dated` asks for that, the start may be given as 0. */
+    cl_int (*fence_times)(struct fence *fence, bool dated, uint64_t times[2]);
 
     /* Optional, and needs no open device. Makes `count` disjoint partitions of the given numbers of
      * compute units, within `parent` or the whole device. */

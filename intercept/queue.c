@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "specialize/trace.h"
+
 static void queue_destroy(struct object *object)
 {
     cl_command_queue queue = (cl_command_queue)object;
@@ -91,7 +93,8 @@ void queue_watch(cl_event event)
 static cl_int read_times(cl_command_queue queue, cl_event event)
 {
     uint64_t device[2];
-    cl_int err = queue->driver->fence_times(event->fence, device);
+    bool dated = queue->flags & CL_QUEUE_PROFILING_ENABLE || trace_is_on();
+    cl_int err = queue->driver->fence_times(event->fence, dated, device);
     if (err)
         return err;
     uint64_t start = size_max(device[0], size_max(event->times[TIME_SUBMITTED], queue->last_end));

@@ -236,19 +236,19 @@ static gpu_result renew_anchor(struct gpu_stream *stream)
     return result;
 }
 
-cl_int gpu_fence_times(struct fence *base, uint64_t times[2])
+cl_int gpu_fence_times(struct fence *base, bool dated, uint64_t times[2])
 {
     const struct gpu_runtime *runtime = runtime_of(base->stream->device);
     struct gpu_fence *fence = gpu_fence(base);
     struct gpu_stream *stream = gpu_stream(base->stream);
     float since_anchor_ms = 0, duration_ms = 0;
     runtime->enter(stream->base.device);
-    gpu_result result = renew_anchor(stream);
-    if (!result)
+    gpu_result result = dated ? renew_anchor(stream) : GPU_SUCCESS;
+    if (!result && dated)
         result = runtime->event_elapsed(&since_anchor_ms, stream->anchor, fence->start);
     if (!result)
         result = runtime->event_elapsed(&duration_ms, fence->start, fence->end);
-    times[0] = stream->anchor_time + (uint64_t)(int64_t)(since_anchor_ms * 1e6);
+    times[0] = dated ? stream->anchor_time + (uint64_t)(int64_t)(since_anchor_ms * 1e6) : 0;
     times[1] = times[0] + (uint64_t)(duration_ms * 1e6);
     return runtime->leave(result, "time a command");
 }

@@ -68,7 +68,7 @@ cl_int gpu_fence_create(struct stream *stream, bool timed, struct fence **out);
 void gpu_fence_destroy(struct fence *fence);
 cl_int gpu_fence_poll(struct fence *fence);
 cl_int gpu_fence_wait(struct fence *fence, enum patience patience);
-cl_int gpu_fence_times(struct fence *fence, uint64_t times[2]);
+cl_int gpu_fence_times(struct fence *fence, bool dated, uint64_t times[2]);
 
 /* Their slots in a struct driver. */
 #define GPU_STREAM_SLOTS                                                                  \

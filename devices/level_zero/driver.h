@@ -158,4 +158,4 @@ cl_int ze_fence_create(struct stream *stream, bool timed, struct fence **out);
 void ze_fence_destroy(struct fence *fence);
 cl_int ze_fence_poll(struct fence *fence);
 cl_int ze_fence_wait(struct fence *fence, enum patience patience);
-cl_int ze_fence_times(struct fence *fence, uint64_t times[2]);
+cl_int ze_fence_times(struct fence *fence, bool dated, uint64_t times[2]);

@@ -295,13 +295,13 @@ static uint64_t time_of_stamp(const struct ze_stream *stream, uint64_t stamp, ui
     return stream->anchor_time + (uint64_t)(int64_t)((double)ticks * tick_ns);
 }
 
-cl_int ze_fence_times(struct fence *base, uint64_t times[2])
+cl_int ze_fence_times(struct fence *base, bool dated, uint64_t times[2])
 {
     const struct ze_fence *fence = ze_fence(base);
     struct ze_stream *stream = ze_stream(base->stream);
     const struct ze_device *device = ze_device(stream->base.device);
     ze_kernel_timestamp_result_t first = {0}, last = {0};
-    ze_result_t result = renew_anchor(stream);
+    ze_result_t result = dated ? renew_anchor(stream) : ZE_RESULT_SUCCESS;
     if (!result)
         result = ze.EventQueryKernelTimestamp((fence->parts ? fence->first : fence->end)->handle,
                                               &first);
@@ -309,7 +309,7 @@ cl_int ze_fence_times(struct fence *base, uint64_t times[2])
         result = ze.EventQueryKernelTimestamp(
             (fence->parts == 1 ? fence->first : fence->end)->handle, &last);
     uint64_t ticks = (last.global.kernelEnd - first.global.kernelStart) & device->tick_mask;
-    times[0] = time_of_stamp(stream, first.global.kernelStart, fence->submitted);
+    times[0] = dated ? time_of_stamp(stream, first.global.kernelStart, fence->submitted) : 0;
     times[1] = times[0] + (uint64_t)((double)ticks * 1e9 / (double)device->ticks_per_second);
     return ze_check(result, "time a command");
 }

@@ -59,4 +59,4 @@ cl_int pocl_fence_create(struct stream *stream, bool timed, struct fence **out);
 void pocl_fence_destroy(struct fence *fence);
 cl_int pocl_fence_poll(struct fence *fence);
 cl_int pocl_fence_wait(struct fence *fence, enum patience patience);
-cl_int pocl_fence_times(struct fence *fence, uint64_t times[2]);
+cl_int pocl_fence_times(struct fence *fence, bool dated, uint64_t times[2]);

@@ -220,12 +220,13 @@ cl_int pocl_fence_wait(struct fence *fence, enum patience patience)
     return pocl_check(pocl_api(event)->clWaitForEvents(1, &event), "clWaitForEvents");
 }
 
-cl_int pocl_fence_times(struct fence *base, uint64_t times[2])
+cl_int pocl_fence_times(struct fence *base, bool dated, uint64_t times[2])
 {
     static const cl_profiling_info names[] = {CL_PROFILING_COMMAND_QUEUED,
                                               CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END};
     struct pocl_fence *fence = pocl_fence(base);
     cl_ulong stamps[3];
+    (void)dated; /* it costs nothing */
     for (size_t i = 0; i < 3; i++)
         TRY(pocl_check(pocl_api(fence->event)
                            ->clGetEventProfilingInfo(fence->event, names[i], sizeof stamps[i],

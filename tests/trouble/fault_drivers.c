@@ -50,7 +50,7 @@ static cl_int after_waiting(cl_int status)
     X(CREATE, fence_create, (struct stream *a, bool b, struct fence **c), (a, b, c))               \
     X(WAIT, fence_poll, (struct fence *a), (a))                                                    \
     X(WAIT, fence_wait, (struct fence *a, enum patience b), (a, b))                                \
-    X(ACT, fence_times, (struct fence *a, uint64_t b[2]), (a, b))
+    X(ACT, fence_times, (struct fence *a, bool b, uint64_t c[2]), (a, b, c))
 
 #define DESTRUCTORS(X)                 \
     X(close, struct device)            \
