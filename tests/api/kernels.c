@@ -1,6 +1,4 @@
 /* Kernel objects: their queries and their arguments. */
-#include <string.h>
-
 #include "tests/support/rig.h"
 
 #define GROUP_INFO(type, of, name) INFO(type, clGetKernelWorkGroupInfo, of, device, name)
@@ -36,7 +34,7 @@ DEVICE_TEST(kernel_describes_itself)
 {
     size_t room;
     cl_kernel k = kernel_of(kernels, "described");
-    EXPECT(strcmp(INFO_TEXT(clGetKernelInfo, k, CL_KERNEL_FUNCTION_NAME), "described") == 0);
+    EXPECT_TEXT(INFO_TEXT(clGetKernelInfo, k, CL_KERNEL_FUNCTION_NAME), "described");
     EXPECT_EQUAL(INFO(cl_uint, clGetKernelInfo, k, CL_KERNEL_NUM_ARGS), 5);
     EXPECT(INFO(cl_context, clGetKernelInfo, k, CL_KERNEL_CONTEXT) == context);
     EXPECT(!*INFO_TEXT(clGetKernelInfo, k, CL_KERNEL_ATTRIBUTES));
@@ -83,9 +81,8 @@ DEVICE_TEST(arguments_describe_themselves)
     size_t room;
     cl_kernel k = kernel_in(build(program_from(kernels), "-cl-kernel-arg-info"), "described");
     for (cl_uint i = 0; i < COUNT(want); i++) {
-        EXPECT(strcmp(INFO_TEXT(clGetKernelArgInfo, k, i, CL_KERNEL_ARG_NAME), want[i].name) == 0);
-        EXPECT(strcmp(INFO_TEXT(clGetKernelArgInfo, k, i, CL_KERNEL_ARG_TYPE_NAME), want[i].type) ==
-               0);
+        EXPECT_TEXT(INFO_TEXT(clGetKernelArgInfo, k, i, CL_KERNEL_ARG_NAME), want[i].name);
+        EXPECT_TEXT(INFO_TEXT(clGetKernelArgInfo, k, i, CL_KERNEL_ARG_TYPE_NAME), want[i].type);
         EXPECT_EQUAL(INFO(cl_uint, clGetKernelArgInfo, k, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER),
                      want[i].address);
         EXPECT_EQUAL(INFO(cl_uint, clGetKernelArgInfo, k, i, CL_KERNEL_ARG_ACCESS_QUALIFIER),

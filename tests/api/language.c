@@ -55,8 +55,7 @@ DEVICE_TEST(variables_are_shared_by_the_kernels_of_one_program_only)
     cl_program other = build(program_from_binary(binary, size), NULL);
     EXPECT_EQUAL(result_of(other, "read", 1), 120307);
     EXPECT_EQUAL(variable_bytes(other), variable_bytes(program));
-    EXPECT_EQUAL(strcmp(INFO_TEXT(clGetProgramInfo, other, CL_PROGRAM_KERNEL_NAMES), "change;read"),
-                 0);
+    EXPECT_TEXT(INFO_TEXT(clGetProgramInfo, other, CL_PROGRAM_KERNEL_NAMES), "change;read");
 
     EXPECT_EQUAL(result_of(build(program, modern), "change", 1), 11);
 }

@@ -193,9 +193,7 @@ DEVICE_TEST(printf_formats_scalars_strings_and_vectors)
     set_buffer(k, 0, wiped(0));
     SET(k, 1, x);
     SET(k, 2, f);
-    const char *got = output_of(k, 1, 1);
-    EXPECT_CONTAINS(got, want);
-    EXPECT_EQUAL(strlen(got), strlen(want));
+    EXPECT_TEXT(output_of(k, 1, 1), want);
     expect(slot(0), &(u32){0}, 1);
 }
 

@@ -26,8 +26,8 @@ DEVICE_TEST(program_describes_itself_before_a_build)
     const char *pieces[] = {"kernel void a(void) {}XXX", " kernel void b(void) {}"};
     size_t lengths[] = {22, 0}, room;
     cl_program program = CREATE(clCreateProgramWithSource, context, 2, pieces, lengths);
-    EXPECT(strcmp(INFO_TEXT(clGetProgramInfo, program, CL_PROGRAM_SOURCE),
-                  "kernel void a(void) {} kernel void b(void) {}") == 0);
+    EXPECT_TEXT(INFO_TEXT(clGetProgramInfo, program, CL_PROGRAM_SOURCE),
+                "kernel void a(void) {} kernel void b(void) {}");
     EXPECT(PROGRAM(cl_context, program, CL_PROGRAM_CONTEXT) == context);
     EXPECT_EQUAL(PROGRAM(cl_uint, program, CL_PROGRAM_NUM_DEVICES), 1);
     EXPECT(PROGRAM(cl_device_id, program, CL_PROGRAM_DEVICES) == device);
@@ -58,8 +58,8 @@ DEVICE_TEST(program_describes_itself_after_a_build)
     EXPECT_EQUAL(BUILT(cl_uint, program, CL_PROGRAM_BINARY_TYPE),
                  CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
     EXPECT_EQUAL(BUILT(size_t, program, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE), 0);
-    EXPECT(strcmp(INFO_TEXT(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_OPTIONS),
-                  options) == 0);
+    EXPECT_TEXT(INFO_TEXT(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_OPTIONS),
+                options);
     FAILS(CL_INVALID_VALUE, clGetProgramInfo(program, UNKNOWN_QUERY, 0, NULL, &room));
     FAILS(CL_INVALID_VALUE, clGetProgramBuildInfo(program, device, UNKNOWN_QUERY, 0, NULL, &room));
     FAILS(CL_INVALID_DEVICE, clGetProgramBuildInfo(program, (cl_device_id)context,

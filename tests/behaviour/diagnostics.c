@@ -107,15 +107,13 @@ static void misbehave(u32 unused)
 static const char *log_with(const char *settings)
 {
     scenario_finish(settings, misbehave, 0);
-    EXPECT_EQUAL(strlen(read_file("out", NULL)), 0);
+    EXPECT_TEXT(read_file("out", NULL), "");
     return read_file("err", NULL);
 }
 
 TEST(nothing_is_printed_by_default)
 {
-    const char *log = log_with("TAILORCL_LOG TAILORCL_DEVICES TAILORCL_JIT=senseless");
-    if (*log)
-        test_complain("printed: %s", log);
+    EXPECT_TEXT(log_with("TAILORCL_LOG TAILORCL_DEVICES TAILORCL_JIT=senseless"), "");
 }
 
 TEST(warn_gives_the_reason_for_an_api_error)

@@ -117,8 +117,9 @@ static void launch_in_turn(u32 count)
 TEST(kernels_that_are_launched_in_turn_are_compiled_ahead)
 {
     struct report *report = scenario_run(BACKGROUND, launch_in_turn, IN_TURN);
-    EXPECT(!strstr(report_variant_text(report, "k1", "reason"), "kernels before"));
-    EXPECT(strstr(report_variant_text(report, "k2", "reason"), "kernels before"));
+    const char *reason = report_variant_text(report, "k1", "reason");
+    EXPECT(reason && !strstr(reason, "kernels before"));
+    EXPECT_CONTAINS(report_variant_text(report, "k2", "reason"), "kernels before");
     EXPECT_VARIANTS(report, "k2", "@level=1", 1, 1);
     EXPECT_VARIANTS(report, "k3", text("group_size=[%d,1,1]", GROUP), 1, 1);
     EXPECT_LAUNCHES(report, "k3", text("group_size=[%d,1,1]", GROUP / 2), 1, 1);
@@ -127,7 +128,7 @@ TEST(kernels_that_are_launched_in_turn_are_compiled_ahead)
 TEST(a_small_program_is_compiled_ahead_from_its_first_launch)
 {
     struct report *report = scenario_run(BACKGROUND, launch_in_turn, 3);
-    EXPECT(strstr(report_variant_text(report, "k1", "reason"), "kernels before"));
+    EXPECT_CONTAINS(report_variant_text(report, "k1", "reason"), "kernels before");
     EXPECT_LAUNCHES(report, "k1", "@level=1", 1, 1);
 }
 

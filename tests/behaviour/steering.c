@@ -77,7 +77,7 @@ static void marked_then_changed(u32 unused)
     EXPECT_EQUAL(step(k, 9, 100), 1 << DIVISOR);
     EXPECT(strcmp(INFO_TEXT(ask, k, CL_VARIANT_ID_TAILORCL), first) != 0);
     EXPECT_EQUAL(step(k, 7, 200), 1 << DIVISOR);
-    EXPECT(strcmp(INFO_TEXT(ask, k, CL_VARIANT_ID_TAILORCL), first) == 0);
+    EXPECT_TEXT(INFO_TEXT(ask, k, CL_VARIANT_ID_TAILORCL), first);
 }
 
 TEST(a_marked_argument_is_compiled_in_from_the_first_launch_and_may_change)

@@ -66,10 +66,9 @@ static void expect_vectorized_and_right(const char *kernel)
 
 static void expect_reason(const struct report *report, const char *reason)
 {
-    const char *given = report_variant_text(report, "k", "not_vectorized");
     EXPECT_LAUNCHES(report, "k", "group_size !@lanes", 1, 1);
     if (report)
-        EXPECT_CONTAINS(given ? given : "", reason);
+        EXPECT_CONTAINS(report_variant_text(report, "k", "not_vectorized"), reason);
 }
 
 static void expect_declined(const char *kernel, const char *reason)

@@ -201,7 +201,7 @@ struct report *report_read(const char *path)
 
     json_object *kernel;
     EXPECT_EQUAL(number(report->root, "format"), 1);
-    EXPECT(strcmp(string(report->root, "version"), TAILORCL_VERSION) == 0);
+    EXPECT_TEXT(string(report->root, "version"), TAILORCL_VERSION);
     FOR_EACH(kernel, field(report->root, "kernels", json_type_array))
     {
         check_kernel(kernel);

@@ -90,10 +90,16 @@ void test_compare(long long got, long long want, const char *what, int line)
         test_complain("line %d: %s is %lld, want %lld", line, what, got, want);
 }
 
+void test_compare_text(const char *got, const char *want, int line)
+{
+    if (!got || strcmp(got, want) != 0)
+        test_complain("line %d: the text is \"%s\", want \"%s\"", line, got ? got : "(none)", want);
+}
+
 void test_search(const char *haystack, const char *needle, int line)
 {
-    if (!strstr(haystack, needle))
-        test_complain("line %d: no \"%s\" in \"%s\"", line, needle, haystack);
+    if (!haystack || !strstr(haystack, needle))
+        test_complain("line %d: no \"%s\" in \"%s\"", line, needle, haystack ? haystack : "(none)");
 }
 
 void sleep_ms(int ms)

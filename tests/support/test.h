@@ -35,6 +35,8 @@ __attribute__((noreturn)) void test_skip(const char *why);
 __attribute__((format(printf, 1, 2))) void test_complain(const char *format, ...);
 
 void test_compare(long long got, long long want, const char *what, int line);
+/* For these two, a text of NULL is a wrong one. */
+void test_compare_text(const char *got, const char *want, int line);
 void test_search(const char *haystack, const char *needle, int line);
 
 #define REQUIRE(condition) \
@@ -42,6 +44,7 @@ void test_search(const char *haystack, const char *needle, int line);
 #define EXPECT(condition) \
     ((condition) ? (void)0 : test_complain("line %d: not true: %s", __LINE__, #condition))
 #define EXPECT_EQUAL(got, want) test_compare((long long)(got), (long long)(want), #got, __LINE__)
+#define EXPECT_TEXT(got, want) test_compare_text(got, want, __LINE__)
 #define EXPECT_CONTAINS(haystack, needle) test_search(haystack, needle, __LINE__)
 
 /* For what happens on another thread. The limit only ends a hang. */
