@@ -6,16 +6,6 @@
 #define CONTEXT(type, of, name) INFO(type, clGetContextInfo, of, name)
 #define QUEUE(type, of, name) INFO(type, clGetCommandQueueInfo, of, name)
 
-static cl_context new_context(void)
-{
-    return CREATE(clCreateContext, NULL, 1, &device, NULL, NULL);
-}
-
-static cl_command_queue out_of_order_queue(void)
-{
-    return CREATE(clCreateCommandQueue, context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-}
-
 static cl_event fill_with(cl_command_queue on, cl_mem buffer, u32 word, const cl_event *after)
 {
     cl_event event;
@@ -86,7 +76,7 @@ DEVICE_TEST(bad_context_arguments_are_refused)
 DEVICE_TEST(objects_of_another_context_are_refused)
 {
     u32 word;
-    cl_context other = new_context();
+    cl_context other = CREATE(clCreateContext, NULL, 1, &device, NULL, NULL);
     cl_mem foreign = CREATE(clCreateBuffer, other, 0, 64, NULL);
     cl_event gate = CREATE(clCreateUserEvent, other), own = closed_gate();
     cl_command_queue other_queue = CREATE(clCreateCommandQueue, other, device, 0);
@@ -154,10 +144,10 @@ DEVICE_TEST(in_order_queue_holds_all_behind_a_blocked_command)
 DEVICE_TEST(blocked_queue_does_not_hold_up_another)
 {
     cl_event gate = closed_gate();
-    cl_command_queue blocked = CREATE(clCreateCommandQueue, context, device, 0);
+    cl_command_queue blocked = queue_with(0);
     fill_with(blocked, slot(1), 1, &gate);
     CL(clFlush(blocked));
-    line(compile(line_source(5), NULL), 3, 5); /* loading code may synchronize the device */
+    build_and_run_line(5); /* loading code may synchronize the device */
     CL(clSetUserEventStatus(gate, CL_COMPLETE));
     CL(clFinish(blocked));
     expect_all(slot(1), 1);
@@ -165,7 +155,7 @@ DEVICE_TEST(blocked_queue_does_not_hold_up_another)
 
 DEVICE_TEST(out_of_order_queue_passes_a_blocked_command)
 {
-    cl_command_queue loose = out_of_order_queue();
+    cl_command_queue loose = queue_with(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     cl_event gate = closed_gate();
     cl_event first = fill_with(loose, slot(0), 1, &gate),
              second = fill_with(loose, slot(1), 2, NULL);
@@ -180,7 +170,7 @@ DEVICE_TEST(out_of_order_queue_passes_a_blocked_command)
 
 DEVICE_TEST(out_of_order_queue_keeps_to_barriers)
 {
-    cl_command_queue loose = out_of_order_queue();
+    cl_command_queue loose = queue_with(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     cl_event gate = closed_gate();
     fill_with(loose, slot(0), 7, &gate);
     CL(clEnqueueBarrierWithWaitList(loose, 0, NULL, NULL));
@@ -197,7 +187,7 @@ DEVICE_TEST(out_of_order_queue_keeps_to_barriers)
 
 DEVICE_TEST(out_of_order_marker_waits_for_all_and_blocks_nothing)
 {
-    cl_command_queue loose = out_of_order_queue();
+    cl_command_queue loose = queue_with(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     cl_event gate = closed_gate(), marker;
     cl_event first = fill_with(loose, slot(0), 1, &gate);
     CL(clEnqueueMarkerWithWaitList(loose, 0, NULL, &marker));

@@ -14,11 +14,6 @@ static const char kernels[] = SOURCE(
         data[i] = data[i] * 3 + x;
     });
 
-static cl_command_queue queue_with(cl_command_queue_properties properties)
-{
-    return CREATE(clCreateCommandQueue, context, device, properties);
-}
-
 /* Advances slot 0. `after` may be NULL. */
 static cl_event advance(cl_command_queue on, u32 x, cl_event after)
 {

@@ -20,5 +20,5 @@ DEVICE_TEST(application_recovers_from_running_out_of_device_memory)
     while (count > 0)
         CL(clReleaseMemObject(held[--count]));
     EXPECT(status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES);
-    line(compile(line_source(1), NULL), 3, 1);
+    build_and_run_line(1);
 }

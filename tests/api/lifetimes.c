@@ -26,8 +26,7 @@ DEVICE_TEST(retain_and_release_move_the_count)
 {
     EXPECT_COUNTED(Context, clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT,
                    CREATE(clCreateContext, NULL, 1, &device, NULL, NULL));
-    EXPECT_COUNTED(CommandQueue, clGetCommandQueueInfo, CL_QUEUE_REFERENCE_COUNT,
-                   CREATE(clCreateCommandQueue, context, device, 0));
+    EXPECT_COUNTED(CommandQueue, clGetCommandQueueInfo, CL_QUEUE_REFERENCE_COUNT, queue_with(0));
     EXPECT_COUNTED(MemObject, clGetMemObjectInfo, CL_MEM_REFERENCE_COUNT, buffer_with(0, N, NULL));
     EXPECT_COUNTED(Program, clGetProgramInfo, CL_PROGRAM_REFERENCE_COUNT, program_from(kernels));
     EXPECT_COUNTED(Kernel, clGetKernelInfo, CL_KERNEL_REFERENCE_COUNT, kernel_of(kernels, "k"));
@@ -105,7 +104,7 @@ DEVICE_TEST(released_queue_finishes_its_work)
 {
     u32 word = 5;
     cl_event gate = closed_gate(), done;
-    cl_command_queue brief = CREATE(clCreateCommandQueue, context, device, 0);
+    cl_command_queue brief = queue_with(0);
     CL(clEnqueueFillBuffer(brief, wiped(0), &word, sizeof word, 0, BYTES, 1, &gate, &done));
     CL(clReleaseCommandQueue(brief));
     CL(clSetUserEventStatus(gate, CL_COMPLETE));
@@ -229,9 +228,8 @@ DEVICE_TEST(threads_share_a_queue)
 
 static void *build_and_run(void *number)
 {
-    u32 base = 100 + (uintptr_t)number % 2;
     open_queue();
-    line(compile(line_source(base), NULL), 3, base);
+    build_and_run_line(100 + (uintptr_t)number % 2);
     return NULL;
 }
 

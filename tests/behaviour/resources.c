@@ -120,8 +120,7 @@ static void launch_without_events(u32 batches)
 
 static void launch_with_events(u32 batches)
 {
-    open_device();
-    queue = CREATE(clCreateCommandQueue, context, device, CL_QUEUE_PROFILING_ENABLE);
+    queue = queue_with(CL_QUEUE_PROFILING_ENABLE);
     expect_flat(chained_launches, (int)batches);
 }
 
@@ -157,33 +156,28 @@ TEST(memory_is_flat_over_rebuilds_of_one_source)
     EXPECT_COUNTER(scenario_run(LEVEL(1), churn_programs, 300), "compiles", 2, 2);
 }
 
-static void use_program(u32 base)
-{
-    line(compile(line_source(base), NULL), 3, base);
-}
-
-static void use_four_programs(u32 first)
+static void run_four_programs(u32 first)
 {
     for (u32 base = first; base < first + 4; base++)
-        use_program(base);
+        build_and_run_line(base);
 }
 
 TEST(cache_keeps_to_its_size_and_drops_the_oldest)
 {
-    scenario_finish(LEVEL(1), use_program, 10);
+    scenario_finish(LEVEL(1), build_and_run_line, 10);
     u64 one = cache_code_size(scenario_cache()).bytes, limit = 4 * one;
     REQUIRE(one > 0);
     for (u32 first = 11; first < 23; first += 4) {
         scenario_finish(text(LEVEL(1) "TAILORCL_CACHE_SIZE=%ju", (uintmax_t)limit),
-                        use_four_programs, first);
+                        run_four_programs, first);
         EXPECT(cache_code_size(scenario_cache()).bytes <= limit + one);
     }
-    EXPECT_COUNTER(scenario_run(LEVEL(1), use_program, 22), "compiles", 0, 0);
-    EXPECT_COUNTER(scenario_run(LEVEL(1), use_program, 10), "compiles", 1, 2);
+    EXPECT_COUNTER(scenario_run(LEVEL(1), build_and_run_line, 22), "compiles", 0, 0);
+    EXPECT_COUNTER(scenario_run(LEVEL(1), build_and_run_line, 10), "compiles", 1, 2);
 }
 
 TEST(kernels_are_specialized_with_a_cache_too_small_for_them)
 {
-    EXPECT_COUNTER(scenario_run("TAILORCL_CACHE_SIZE=1", use_program, 1), "specialized_launches", 1,
-                   1);
+    EXPECT_COUNTER(scenario_run("TAILORCL_CACHE_SIZE=1", build_and_run_line, 1),
+                   "specialized_launches", 1, 1);
 }

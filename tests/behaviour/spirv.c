@@ -199,5 +199,5 @@ SCENARIO(the_build_log_names_what_is_wrong_with_a_module)
     expect_failure(OP_MEMORY_MODEL, 0, 1, "Physical64");
     expect_failure(OP_STORE, 0, 0x3fffff, "the SPIR-V translator crashed");
     expect_failure(OP_EXT_INST, 3, 9999, "error: ");
-    line(compile(line_source(1), NULL), 2, 1);
+    build_and_run_line(1);
 }

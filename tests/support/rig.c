@@ -36,18 +36,24 @@ bool find_device(void)
     return true;
 }
 
-void open_queue(void)
-{
-    queue = CREATE(clCreateCommandQueue, context, device, 0);
-}
-
 void open_device(void)
 {
     if (context)
         return;
     REQUIRE(find_device());
     context = CREATE(clCreateContext, NULL, 1, &device, NULL, NULL);
-    open_queue();
+    queue = CREATE(clCreateCommandQueue, context, device, 0);
+}
+
+cl_command_queue queue_with(cl_command_queue_properties properties)
+{
+    open_device();
+    return CREATE(clCreateCommandQueue, context, device, properties);
+}
+
+void open_queue(void)
+{
+    queue = queue_with(0);
 }
 
 void rig_renew(void)
@@ -280,4 +286,9 @@ void line(cl_kernel k, u32 x, u32 base)
     SET(k, 1, x);
     run(k, N, GROUP);
     expect_line(slot(0), x, base);
+}
+
+void build_and_run_line(u32 base)
+{
+    line(compile(line_source(base), NULL), 3, base);
 }

@@ -75,6 +75,7 @@ void rig_expect(cl_int status, cl_int want, const char *call, int line);
 bool find_device(void);
 /* Also sets `context` and `queue`, once a process. The functions below call it as needed. */
 void open_device(void);
+cl_command_queue queue_with(cl_command_queue_properties properties);
 /* Gives the calling thread a new `queue`. */
 void open_queue(void);
 /* Opens the device with a new queue and slots: a failed case may have left blocked work behind. */
@@ -144,3 +145,5 @@ const char *line_source(u32 base);
 void expect_line(cl_mem buffer, u32 x, u32 base);
 /* Launches the kernel on slot 0 and checks the result. */
 void line(cl_kernel k, u32 x, u32 base);
+/* The same, with a program of its own. Serves as the body of a scenario. */
+void build_and_run_line(u32 base);
