@@ -60,14 +60,14 @@ foreach(name aliasing caches communication groups habits images objects pointers
   endforeach()
 endforeach()
 
-foreach(name bits diagnostics faults learning resources searches settings spaces spirv steering
-    tunings upgrades vectors)
+foreach(name bits diagnostics faults hosts learning resources searches settings spaces spirv
+    steering tunings upgrades vectors)
   black_box_program(behaviour ${name} test_support)
   black_box_test(behaviour.${name} behaviour_${name} *)
 endforeach()
 
-# Also by itself, for the short run on PoCL 7.1.
-add_test(NAME cpu.behaviour.signals COMMAND behaviour_faults signal_handlers_*)
+# This case by itself too, for the short run of scripts/test-llvm19.
+add_test(NAME cpu.behaviour.signals COMMAND behaviour_hosts signal_handlers_*)
 set_tests_properties(cpu.behaviour.signals PROPERTIES ENVIRONMENT TAILORCL_DEVICES=pocl LABELS cpu)
 
 target_compile_definitions(behaviour_upgrades PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
