@@ -55,12 +55,13 @@ static void expect_invalid_binary(const unsigned char *binary, size_t bytes)
     EXPECT_EQUAL(verdict, CL_INVALID_BINARY);
 }
 
-/* A failed link may or may not give a program; one that it gives has the log. */
+/* OpenCL leaves it open whether a failed link gives a program. TailorCL's does, for the log. */
 static void expect_link_failure(cl_uint count, const cl_program *inputs, const char *culprit)
 {
     cl_int status;
     cl_program program = clLinkProgram(context, 0, NULL, NULL, count, inputs, NULL, NULL, &status);
     EXPECT_EQUAL(status, CL_LINK_PROGRAM_FAILURE);
+    EXPECT(program || test_on_reference());
     if (program)
         EXPECT_CONTAINS(build_log(program), culprit);
 }

@@ -188,15 +188,18 @@ static void on_one_unit_and_on_all(u32 unused)
     if (clCreateSubDevices(device, one, 1, &part, NULL) != CL_SUCCESS)
         test_skip("the device cannot be divided");
     cl_context small = CREATE(clCreateContext, NULL, 1, &part, NULL, NULL);
-    const char *text = source;
-    cl_program program = CREATE(clCreateProgramWithSource, small, 1, &text, NULL);
+    cl_program program =
+        CREATE(clCreateProgramWithSource, small, 1, (const char *[]){source}, NULL);
     CL(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
     cl_kernel k = kernel_in(program, "count");
     memset(want, 0, sizeof want);
-    for (cl_uint i = 0; i < 2; i++)
-        set_buffer(k, i, CREATE(clCreateBuffer, small, CL_MEM_COPY_HOST_PTR, sizeof want, want));
+    cl_mem out = CREATE(clCreateBuffer, small, CL_MEM_COPY_HOST_PTR, sizeof want, want);
+    cl_mem no_trips = CREATE(clCreateBuffer, small, CL_MEM_COPY_HOST_PTR, sizeof want, want);
+    set_buffer(k, 0, out);
+    set_buffer(k, 1, no_trips);
     queue = CREATE(clCreateCommandQueueWithProperties, small, part, NULL);
-    launch(k, ITEMS - 5, 0);
+    launch(k, ITEMS - 5, ITEMS - 5);
+    expect(out, want, ITEMS);
 }
 
 TEST(compute_units_are_part_of_the_context)

@@ -57,7 +57,7 @@ TEST(each_level_assumes_its_own_facts)
     for (unsigned level = 0; level <= 3; level++) {
         struct report *report =
             scenario_run(text(EAGER "TAILORCL_ADAPTIVITY_LEVEL=%u", level), launch_once, 7);
-        EXPECT_COUNTER(report, "level", level < 2 ? level : 2, level);
+        EXPECT_COUNTER(report, "level", level, level);
         EXPECT_COUNTER(report, "specialized_launches", level > 0, level > 0);
         for (size_t i = 0; i < COUNT(specializations); i++)
             expect_assumed(report, specializations[i].name, specializations[i].level <= level);
@@ -106,7 +106,7 @@ TEST(senseless_settings_leave_the_defaults)
     struct report *report =
         scenario_run("TAILORCL_ADAPTIVITY_LEVEL=high TAILORCL_JIT=never TAILORCL_CACHE_SIZE=big",
                      launch_once, 7);
-    EXPECT_COUNTER(report, "level", 2, 3);
+    EXPECT_COUNTER(report, "level", 3, 3);
     EXPECT_LAUNCHES(report, "k", "@level=1", 1, 1);
     EXPECT(cache_code_size(scenario_cache()).files > 0);
 }

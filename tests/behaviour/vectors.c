@@ -361,14 +361,24 @@ TEST(the_cost_model_can_be_overridden)
 
 static void run_in_odd_groups(u32 unused)
 {
+    const u32 group = 21;
+    u32 want[N];
     (void)unused;
-    run(prepare(), 2 * 21, 21);
+    fill_untouched(want, N);
+    for (u32 i = 0; i < 2 * group; i++) {
+        want[i] = input[i];
+        for (u32 j = 0; j < ARGUMENT; j++)
+            want[i] = want[i] * want[i] + (want[i] >> 7);
+    }
+    run(prepare(), 2 * group, group);
+    expect(slot(0), want, N);
 }
 
 /* A vector that hangs over the end of its group is never wider than a register. */
 TEST(the_width_of_registers_can_be_limited)
 {
     source = worth_vectorizing;
+    fill(input, WORDS, 1);
     EXPECT_LAUNCHES(scenario_run(INSISTING "TAILORCL_VECTOR_BITS=128", run_in_odd_groups, 0), "k",
                     "@lanes=4", 1, 1);
 }

@@ -33,7 +33,9 @@ static void in_processes(unsigned count, void (*body)(unsigned index))
 {
     int status;
     for (unsigned i = 0; i < count; i++) {
-        if (fork() == 0) {
+        pid_t pid = fork();
+        assert_true(pid >= 0);
+        if (pid == 0) {
             body(i);
             _exit(0);
         }
