@@ -1,6 +1,4 @@
 /* Creating, describing and mapping buffers and sub-buffers. */
-#include <string.h>
-
 #include "tests/support/rig.h"
 
 #define MEM(type, of, name) INFO(type, clGetMemObjectInfo, of, name)

@@ -8,6 +8,18 @@ enum {
     CHECKS = 9
 };
 
+static void need_doubles(void)
+{
+    if (!device_has_extension("cl_khr_fp64"))
+        test_skip("the device has no doubles");
+}
+
+static void need_subnormals(void)
+{
+    if (!(device_number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM))
+        test_skip("the device has no subnormal numbers");
+}
+
 /* out[c] counts the lanes that pass check c. T is a vector of LANES of type S. */
 static const char source[] =
     "#define JOIN_(a, b) a##b\n"
@@ -63,8 +75,7 @@ static void check_lanes(const char *options, u32 lanes)
 DEVICE_TEST(wide_vectors_give_each_lane_its_result)
 {
     check_lanes("-DS=float -DLANES=16", 16);
-    if (!device_has_extension("cl_khr_fp64"))
-        test_skip("the device has no doubles");
+    need_doubles();
     check_lanes("-DS=double -DLANES=16", 16);
     check_lanes("-DS=double -DLANES=3", 3);
 }
@@ -94,8 +105,7 @@ DEVICE_TEST(wide_shuffles_use_the_low_bits_of_their_mask)
 DEVICE_TEST(subnormals_are_flushed_only_on_request)
 {
     static const char sum[] = "kernel void k(global float *x) { x[0] = x[1] + x[2]; }";
-    if (!(device_number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM))
-        test_skip("the device has no subnormal numbers");
+    need_subnormals();
     for (int flush = 1; flush >= 0; flush--) {
         cl_kernel k = compile(sum, flush ? "-cl-denorms-are-zero" : "");
         set_buffer(k, 0, upload(slot(0), (u32[]){UNTOUCHED, 40, 2}, 3));
@@ -119,8 +129,7 @@ DEVICE_TEST(extreme_doubles_in_wide_vectors_give_the_scalar_results)
             out[4] = remquo(x, x.s67012345, &quotient).s1 == remainder(huge, 5);
             out[5] = frexp(x, &quotient).s0 == 0.75 && quotient.s0 == -1072;
         });
-    if (!device_has_extension("cl_khr_fp64"))
-        test_skip("the device has no doubles");
+    need_doubles();
     cl_kernel k = kernel_of(extremes, "k");
     set_buffer(k, 0, upload(slot(0), (u32[]){3, 0, 0, 0, 0, 0}, 6));
     run(k, 1, 1);
@@ -141,12 +150,6 @@ DEVICE_TEST(zeros_of_the_pi_functions_have_the_prescribed_signs)
     run(k, 1, 1);
     expect(slot(0), (u32[]){0, 0, minus, minus, 0, 0, 0, 0, minus, 0, 0, minus, 0, 0, minus, minus},
            16);
-}
-
-static void need_doubles(void)
-{
-    if (!device_has_extension("cl_khr_fp64"))
-        test_skip("the device has no doubles");
 }
 
 /* Each claim is an expression that must hold. In it, `one` is a 1 that no compiler knows. */
@@ -183,8 +186,7 @@ DEVICE_TEST(float_functions_are_right_at_ties_and_subnormals)
         "remquo((float3)(0x15p-149f * one), (float3)-0xap-149f, &qs).z == 0x1p-149f && qs.z == -2",
         "frexp(0x3p-149f * one, &q) == 0.75f && q == -147 && ilogb(0x3p-149f * one) == -148",
     };
-    if (!(device_number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM))
-        test_skip("the device has no subnormal numbers");
+    need_subnormals();
     expect_claims(claims, COUNT(claims));
 }
 

@@ -1,6 +1,4 @@
 /* Separate compiling and linking, and program binaries. */
-#include <string.h>
-
 #include "tests/support/rig.h"
 
 static const char caller[] = SOURCE(

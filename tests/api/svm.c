@@ -3,7 +3,6 @@
 
 #include <stdatomic.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char kernels[] = SOURCE(
     kernel void add(global uint *data, uint x) { data[get_global_id(0)] += x; }
@@ -229,7 +228,7 @@ DEVICE_TEST(an_enqueued_free_waits_its_turn)
 
 static void CL_CALLBACK free_slowly(cl_command_queue of, cl_uint count, void **pointers, void *done)
 {
-    usleep(20000);
+    sleep_ms(20);
     free_by_hand(of, count, pointers, done);
 }
 

@@ -1,6 +1,5 @@
 /* What is compiled when, within a run and from one run to the next. */
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -29,8 +28,9 @@ static const char source[] = SOURCE(
         out[i] = v + addend;
     });
 
-static void step(cl_kernel k, u32 trips, u32 addend, size_t global, size_t local)
+static void step(cl_kernel k, u32 trips, size_t global, size_t local)
 {
+    const u32 addend = 9;
     u32 want[GROUP];
     fill_untouched(want, GROUP);
     upload(slot(0), want, GROUP);
@@ -47,16 +47,20 @@ static void step(cl_kernel k, u32 trips, u32 addend, size_t global, size_t local
     expect(slot(0), want, GROUP);
 }
 
+static void repeat(cl_kernel k, u32 trips, int launches)
+{
+    for (int i = 0; i < launches; i++)
+        step(k, trips, N, GROUP);
+}
+
 static void steady(u32 trips)
 {
-    cl_kernel k = kernel_of(source, "k");
-    for (int i = 0; i < LAUNCHES; i++)
-        step(k, trips, 9, N, GROUP);
+    repeat(kernel_of(source, "k"), trips, LAUNCHES);
 }
 
 static void once(u32 trips)
 {
-    step(kernel_of(source, "k"), trips, 9, N, GROUP);
+    step(kernel_of(source, "k"), trips, N, GROUP);
 }
 
 TEST(first_launch_compiles_its_variant_and_no_generic_kernel)
@@ -77,7 +81,7 @@ static void create_many_launch_one(u32 unused)
                                                  source)),
                                NULL);
     CL(clCreateKernelsInProgram(program, COUNT(all), all, NULL));
-    step(kernel_in(program, "k"), 7, 9, N, GROUP);
+    step(kernel_in(program, "k"), 7, N, GROUP);
 }
 
 TEST(kernels_that_are_not_launched_are_not_compiled)
@@ -94,7 +98,6 @@ static void launch_in_turn(u32 count)
 {
     const char *all = "";
     cl_kernel kernels[IN_TURN];
-    open_device();
     if (device_number(CL_DEVICE_HOST_UNIFIED_MEMORY))
         test_skip("compiles would take this device's cores");
     for (u32 i = 0; i < count; i++)
@@ -143,7 +146,6 @@ TEST(level_1_compiles_nothing_in_the_second_run)
 
 static void steady_on_nvidia(u32 trips)
 {
-    open_device();
     if (!device_has_extension("cl_nv_compiler_options"))
         test_skip("only NVIDIA's toolkit has an assembler");
     steady(trips);
@@ -151,18 +153,14 @@ static void steady_on_nvidia(u32 trips)
 
 TEST(machine_code_that_the_driver_refuses_is_assembled_again)
 {
-    const char *toolkit = text("%s-toolkit", scenario_cache());
-    const char *ptxas = text("%s/bin/ptxas", toolkit), *mark = text("%s.ran", ptxas);
-    REQUIRE(mkdir(toolkit, 0700) == 0 && mkdir(text("%s/bin", toolkit), 0700) == 0);
-    FILE *script = fopen(ptxas, "w");
-    REQUIRE(script);
-    fputs("#!/bin/sh\n: >\"$0.ran\"\necho no machine code\n", script);
-    REQUIRE(fclose(script) == 0 && chmod(ptxas, 0700) == 0);
+    folder_make("bin");
+    write_text("bin/ptxas", "#!/bin/sh\n: >\"$0.ran\"\necho no machine code\n");
+    REQUIRE(chmod("bin/ptxas", 0700) == 0);
 
-    const char *settings = text("%s CUDA_HOME=%s", LEVEL(2), toolkit);
+    const char *settings = strdupa(text(LEVEL(2) "CUDA_HOME=%s", current_directory()));
     for (int i = 0; i < 2; i++)
         scenario_finish(settings, steady_on_nvidia, 7);
-    EXPECT(access(mark, F_OK) == 0);
+    EXPECT(access("bin/ptxas.ran", F_OK) == 0);
     EXPECT_LAUNCHES(scenario_run(settings, steady, 7), "k", wired(TRIPS, 7), LAUNCHES, LAUNCHES);
 }
 
@@ -200,9 +198,7 @@ TEST(warm_run_starts_no_process)
 /* Too short for any timing, however noisy, to make a compile pay within the run. */
 static void briefly(u32 trips)
 {
-    cl_kernel k = kernel_of(source, "k");
-    for (int i = 0; i < 3; i++)
-        step(k, trips, 9, N, GROUP);
+    repeat(kernel_of(source, "k"), trips, 3);
 }
 
 TEST(value_that_changes_between_runs_is_not_wired)
@@ -216,7 +212,7 @@ static void mostly(u32 usual)
 {
     cl_kernel k = kernel_of(source, "k");
     for (u32 i = 0; i < 10 * LAUNCHES; i++)
-        step(k, i % 10 < usual ? 7 : 10 + i % 47, 9, N, GROUP);
+        step(k, i % 10 < usual ? 7 : 10 + i % 47, N, GROUP);
 }
 
 static struct report *third_run(void (*body)(u32), u32 value)
@@ -242,9 +238,9 @@ static void change_group_size(u32 unused)
 {
     (void)unused;
     cl_kernel k = kernel_of(source, "k");
-    step(k, 7, 9, N, GROUP);
+    step(k, 7, N, GROUP);
     for (int i = 0; i < LAUNCHES; i++) {
-        step(k, 7, 9, N, GROUP / 2);
+        step(k, 7, N, GROUP / 2);
         cache_await_compiles(scenario_cache());
         sleep_ms(10);
     }
@@ -264,7 +260,7 @@ static void many_values(u32 count)
 {
     cl_kernel k = kernel_of(source, "k");
     for (u32 i = 0; i < 2 * count; i++)
-        step(k, 1 + i % count, 9, N, GROUP);
+        step(k, 1 + i % count, N, GROUP);
 }
 
 TEST(variants_with_values_are_capped)
@@ -280,7 +276,7 @@ static void many_group_sizes(u32 count)
 {
     cl_kernel k = kernel_of(source, "k");
     for (size_t local = 1; local <= count; local++)
-        step(k, 7, 9, GROUP * local, local);
+        step(k, 7, GROUP * local, local);
 }
 
 TEST(variants_without_values_are_capped)
@@ -301,11 +297,11 @@ static void heavy_phase(cl_kernel k, u32 trips)
     u64 before = code_entries();
     for (int launches = 0; code_entries() == before; launches++) {
         REQUIRE(launches < 20000);
-        step(k, trips, 9, SLOT_WORDS, GROUP);
+        step(k, trips, SLOT_WORDS, GROUP);
     }
     cache_await_compiles(scenario_cache());
     for (int i = 0; i < 20; i++) {
-        step(k, trips, 9, SLOT_WORDS, GROUP);
+        step(k, trips, SLOT_WORDS, GROUP);
         sleep_ms(10);
     }
 }
@@ -321,7 +317,7 @@ static void two_phases(u32 unused)
     (void)unused;
     cl_kernel k = kernel_of(source, "k");
     u32 trips = heavy_trips();
-    step(k, trips, 9, SLOT_WORDS, GROUP);
+    step(k, trips, SLOT_WORDS, GROUP);
     cache_await_compiles(scenario_cache());
     heavy_phase(k, trips);
     heavy_phase(k, trips + 1);
@@ -350,9 +346,7 @@ static void steady_from_binary(u32 trips)
 {
     size_t bytes;
     const unsigned char *binary = read_file("program.bin", &bytes);
-    cl_kernel k = kernel_in(build(program_from_binary(binary, bytes), NULL), "k");
-    for (int i = 0; i < LAUNCHES; i++)
-        step(k, trips, 9, N, GROUP);
+    repeat(kernel_in(build(program_from_binary(binary, bytes), NULL), "k"), trips, LAUNCHES);
 }
 
 TEST(application_that_loads_only_its_binary_learns_too)

@@ -216,7 +216,8 @@ static void launch_without_group_size(u32 unused)
     cl_kernel k = prepare("ids");
     CL(clEnqueueNDRangeKernel(queue, k, 1, NULL, (size_t[]){61}, NULL, 0, NULL, NULL));
     download(slot(0), want, 62);
-    u32 groups = want[0] / 10000 % 10 + (want[0] / 100000 % 10 - 1) * 10;
+    /* The first work-item's ids are 0, and the second dimension has a size of 1. */
+    u32 groups = (want[0] - 1100000) / 10000;
     EXPECT(groups == 1 || groups == 61);
     EXPECT_EQUAL(want[61], 0);
 }

@@ -16,7 +16,6 @@ static void run_old_binary(u32 x)
 {
     const unsigned char *binary = binary_v1;
     size_t size = (uintptr_t)binary_v1_end - (uintptr_t)binary_v1;
-    open_device();
     if (!device_is_cpu()) {
         CREATE_FAILS(CL_INVALID_BINARY, clCreateProgramWithBinary, context, 1, &device, &size,
                      &binary, NULL);

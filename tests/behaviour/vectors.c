@@ -23,7 +23,7 @@ static const char *const widths[] = {"TAILORCL_VECTOR_BITS=128", "TAILORCL_VECTO
 static const char *source;
 static u32 input[WORDS];
 
-static void open_cpu(void)
+static void need_cpu(void)
 {
     if (!device_is_cpu())
         test_skip("only kernels for CPUs are vectorized");
@@ -32,7 +32,7 @@ static void open_cpu(void)
 static cl_kernel prepare(void)
 {
     u32 n = ARGUMENT;
-    open_cpu();
+    need_cpu();
     cl_kernel k = kernel_of(source, "k");
     set_buffer(k, 0, wiped(0));
     set_buffer(k, 1, upload(slot(1), input, WORDS));
@@ -119,7 +119,6 @@ static void touch_both_ends(u32 group)
     u32 *in = fenced_page(words * sizeof(u32)), *out = fenced_page(words * sizeof(u32));
     u32 *want = allocate(words * sizeof(u32));
     fill(in, words, 1);
-    memset(want, 0, words * sizeof(u32));
     for (u32 i = 0; i < items; i++) {
         u32 sum = in[words - 1 - 3 * (items - 1 - i)] + in[items - 1 - i] + (i ? in[i - 1] : 0);
         if (i < active) {
@@ -131,7 +130,7 @@ static void touch_both_ends(u32 group)
         }
         want[items - 1 - i] = sum;
     }
-    open_cpu();
+    need_cpu();
     cl_kernel k = kernel_of(source, "k");
     cl_mem result = buffer_with(CL_MEM_USE_HOST_PTR, words, out);
     set_buffer(k, 0, result);

@@ -3,7 +3,7 @@
 
 #include "tests/support/test.h"
 
-/* Aligned to a page, and owned by the process. */
+/* Zeroed, aligned to a page, and followed by one more zero. Freeing it is optional. */
 __attribute__((returns_nonnull)) void *allocate(size_t bytes);
 /* The text lasts for this thread's next seven calls. */
 __attribute__((format(printf, 1, 2))) const char *text(const char *format, ...);

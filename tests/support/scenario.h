@@ -23,7 +23,8 @@ struct scenario {
 };
 
 /* `settings` are separated by spaces: NAME=VALUE sets a variable and NAME removes it. They apply
- * over the product's defaults or, within a scenario, over that scenario's settings. */
+ * over the product's defaults, but with TAILORCL_SEARCH=off; within a scenario, over that
+ * scenario's settings. */
 struct scenario scenario_start(const char *settings, void (*body)(u32), u32 value);
 /* Waits. A failure or a skip becomes the caller's. */
 void scenario_join(struct scenario scenario);

@@ -1,6 +1,5 @@
 /* Contests between made-up entrants, whose true times the test knows. */
 #include <math.h>
-#include <string.h>
 
 #include "specialize/recall.h"
 #include "specialize/search/contest.h"

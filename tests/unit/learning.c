@@ -1,6 +1,4 @@
 /* Which values the learner asks to have wired, for made-up sequences of launches. */
-#include <stdlib.h>
-
 #include "specialize/learner.h"
 #include "specialize/policy.h"
 #include "tests/unit/unit.h"

@@ -1,7 +1,6 @@
 /* Reading options from files and variables. */
 #include "base/settings.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
