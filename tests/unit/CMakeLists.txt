@@ -1,4 +1,5 @@
-foreach(name applications candidates contests cache cuda_calls cuda_declarations formats guards learning mirrors pages printing settings)
+foreach(name applications cache candidates contests cuda_calls cuda_declarations formats guards
+    learning mirrors pages policy printing settings)
   add_executable(unit_${name} ${name}.c)
   target_link_libraries(unit_${name} PRIVATE tailorcl_specialize PkgConfig::CMOCKA)
   add_test(NAME unit.${name} COMMAND unit_${name})

@@ -1,6 +1,5 @@
-/* Tunings as text, the model's candidates, and what may be spent on them. */
+/* The model's candidates, and tunings as text. */
 #include "specialize/search/candidates.h"
-#include "specialize/policy.h"
 #include "tests/unit/unit.h"
 
 static const struct device gpu = {
@@ -136,31 +135,10 @@ TEST(text_that_is_no_tuning_is_refused)
         &tuning, &(struct tuning){.flags = TUNE_NARROW, .block = {512, 1, 1}, .items = {1, 4, 1}}));
 }
 
-TEST(compiles_are_budgeted_against_the_time_of_the_kernel)
-{
-    struct expense e = {.launch_ns = 1e6, .run_ns = 1e7, .compile_ns = 1e8, .is_tuning = true};
-    assert_int_equal(policy_affordable(&e), 0);
-    e.run_ns = 1e9;
-    assert_int_equal(policy_affordable(&e), 10);
-    e.run_compile_ns = 7e8;
-    assert_int_equal(policy_affordable(&e), 3);
-    e.shared_cores = 2;
-    assert_int_equal(policy_affordable(&e), 0);
-
-    e.at_exit = true;
-    e.run_ns = 1e7;
-    assert_true(policy_affordable(&e) > 8);
-    e.launch_ns = 2e3;
-    assert_int_equal(policy_affordable(&e), 0);
-    e.launch_ns = e.run_ns = 2e5;
-    assert_int_equal(policy_affordable(&e), 0);
-}
-
 int main(void)
 {
     return RUN(CASE(threads_get_many_work_items_only_while_the_device_stays_full),
                CASE(register_limits_are_the_steps_of_occupancy),
                CASE(every_candidate_fits_its_kernel_and_device_and_has_a_text),
-               CASE(text_that_is_no_tuning_is_refused),
-               CASE(compiles_are_budgeted_against_the_time_of_the_kernel));
+               CASE(text_that_is_no_tuning_is_refused));
 }

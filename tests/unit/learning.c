@@ -1,6 +1,5 @@
 /* Which values the learner asks to have wired, for made-up sequences of launches. */
 #include "specialize/learner.h"
-#include "specialize/policy.h"
 #include "tests/unit/unit.h"
 
 /* kernel void k(int size, int step, float gain, struct { int width, time, padding; } state) */
@@ -182,13 +181,6 @@ TEST(sweep_keeps_what_stays_true_in_every_run)
     end_run();
 }
 
-TEST(every_decision_has_a_reason)
-{
-    for (uint64_t launches = 0; launches < 1000; launches += 100)
-        for (uint64_t ns = 0; ns <= MILLISECOND; ns += MILLISECOND)
-            assert_non_null(policy_decide(&(struct evidence){launches, ns, 0, 0}).reason);
-}
-
 #define FRESH(name) cmocka_unit_test_setup(name, forget)
 
 int main(void)
@@ -201,5 +193,5 @@ int main(void)
                FRESH(new_phase_is_learned_but_an_endless_series_of_them_is_not),
                FRESH(few_values_are_wired_together_and_remembered),
                FRESH(too_many_combinations_lose_the_slot_with_the_most_values),
-               FRESH(sweep_keeps_what_stays_true_in_every_run), FRESH(every_decision_has_a_reason));
+               FRESH(sweep_keeps_what_stays_true_in_every_run));
 }
