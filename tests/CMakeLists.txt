@@ -105,7 +105,5 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake
   DESTINATION ${tests_folder} RENAME CTestTestfile.cmake COMPONENT tests)
 
 foreach(folder unit compiler clients conformance fuzz command spirv)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
