@@ -10,7 +10,8 @@ from rig import Rig, expect, find_program, open_rig, skip
 SIDE = 72  # square, so that a transposed frame has the same layout
 FRAMES = 3
 FRAME_BYTES = SIDE * SIDE * 3 // 2
-BOX = "1 2 1 2 4 2 1 2 1"
+WEIGHTS = "1 2 1 2 4 2 1 2 1"
+SMOOTHING = f"0m={WEIGHTS}:1m={WEIGHTS}:2m={WEIGHTS}:0rdiv=1/16:1rdiv=1/16:2rdiv=1/16"
 
 
 @dataclass
@@ -26,12 +27,7 @@ FILTERS = [
     Filter("erosion_opencl", "erosion", border=1),
     Filter("sobel_opencl=scale=0.25", "sobel=scale=0.25", tolerance=1, border=1),
     Filter("avgblur_opencl=2", "avgblur=2", tolerance=2, border=2),
-    Filter(
-        f"convolution_opencl=0m={BOX}:1m={BOX}:2m={BOX}:0rdiv=1/16:1rdiv=1/16:2rdiv=1/16",
-        f"convolution=0m={BOX}:1m={BOX}:2m={BOX}:0rdiv=1/16:1rdiv=1/16:2rdiv=1/16",
-        tolerance=1,
-        border=1,
-    ),
+    Filter(f"convolution_opencl={SMOOTHING}", f"convolution={SMOOTHING}", tolerance=1, border=1),
     # Local memory and barriers. The two blur with slightly different weights; on noise, the filter
     # itself moves pixels by up to 80.
     Filter("unsharp_opencl=la=0.5:ca=0.5", "unsharp=la=0.5:ca=0.5", tolerance=9, border=3),

@@ -61,7 +61,7 @@ class Run:
         ]
 
     def expect_specialized(self, *names: str) -> None:
-        """The named kernels were launched, and every kernel that was ran specialized."""
+        """The named kernels were launched, and each launched kernel ran specialized."""
         expect(self.report["specialized_launches"] > 0, "no launch was specialized")
         for name in self.kernels().union(names):
             variants = self.variants(name)
@@ -131,7 +131,6 @@ def snapshot(folder: Path, pattern: str) -> dict[Path, int]:
 
 @contextmanager
 def open_rig() -> Iterator[Rig]:
-    # A compiler process may still be finishing an entry while the folder is removed.
     home = Path(tempfile.mkdtemp(prefix="tailorcl-client-"))
     try:
         rig = Rig(sys.argv[1], home)
@@ -141,4 +140,5 @@ def open_rig() -> Iterator[Rig]:
             skip(f"the {rig.back_end} back end has no device")
         yield rig
     finally:
+        # A compiler process may still be finishing an entry while the folder is removed.
         shutil.rmtree(home, ignore_errors=True)

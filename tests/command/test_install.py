@@ -15,6 +15,10 @@ def files_under(folder: Path) -> list[Path]:
 
 
 class Install(UserTest):
+    def need_pyopencl(self) -> None:
+        if subprocess.run([PYTHON, "-c", "import pyopencl"], check=False).returncode:
+            self.skipTest("python3-pyopencl is not installed")
+
     def expect_working(self, prefix: Path) -> None:
         self.command = prefix / "bin/tailorcl"
         said = self.tailorcl("doctor").stdout
@@ -22,8 +26,7 @@ class Install(UserTest):
         self.assertNotIn("PROBLEM", said)
         self.assertTrue((prefix / "share/man/man1/tailorcl.1").exists())
         with self.subTest("pyopencl"):
-            if subprocess.run([PYTHON, "-c", "import pyopencl"], check=False).returncode:
-                self.skipTest("python3-pyopencl is not installed")
+            self.need_pyopencl()
             report = self.report_of(
                 "--jit=eager", PYTHON, SOURCE / "tests/clients/apps/steps.py", 3
             )
@@ -37,8 +40,7 @@ class Install(UserTest):
             "    print(platform.name, array.arange(queue, 4, dtype='i4').get().sum())\n"
         )
         with self.subTest("beside PoCL"):
-            if subprocess.run([PYTHON, "-c", "import pyopencl"], check=False).returncode:
-                self.skipTest("python3-pyopencl is not installed")
+            self.need_pyopencl()
             (vendors / "pocl.icd").write_text("libpocl.so.2\n")
             lines = self.call(PYTHON, "-c", script, OCL_ICD_VENDORS=f"{vendors}/").stdout
             self.assertEqual(

@@ -24,7 +24,7 @@ struct device {
     cl_mem a, b, c;
 };
 
-static void require(int status, const char *what)
+static void fail_if(int status, const char *what)
 {
     if (status) {
         fprintf(stderr, "%s: %d\n", what, status);
@@ -46,7 +46,7 @@ static cl_mem buffer_create(cl_context context, float *values)
 {
     cl_int err;
     cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof a, values, &err);
-    require(err, "clCreateBuffer");
+    fail_if(err, "clCreateBuffer");
     return buffer;
 }
 
@@ -54,9 +54,9 @@ static struct device device_open(cl_device_id id)
 {
     cl_int err;
     cl_context context = clCreateContext(NULL, 1, &id, NULL, NULL, &err);
-    require(err, "clCreateContext");
+    fail_if(err, "clCreateContext");
     cl_command_queue queue = clCreateCommandQueue(context, id, 0, &err);
-    require(err, "clCreateCommandQueue");
+    fail_if(err, "clCreateCommandQueue");
     return (struct device){queue, buffer_create(context, a), buffer_create(context, b),
                            buffer_create(context, c)};
 }
@@ -118,17 +118,17 @@ static void check(struct device *device, const struct routine *routine)
     static float result[CAPACITY];
     for (size_t i = 0; i < CAPACITY; i++)
         expected[i] = c[i];
-    require(clEnqueueWriteBuffer(device->queue, device->c, CL_TRUE, 0, sizeof c, c, 0, NULL, NULL),
+    fail_if(clEnqueueWriteBuffer(device->queue, device->c, CL_TRUE, 0, sizeof c, c, 0, NULL, NULL),
             "clEnqueueWriteBuffer");
-    require(routine->run(device, routine->size), routine->name);
-    require(clEnqueueReadBuffer(device->queue, device->c, CL_TRUE, 0, sizeof result, result, 0,
+    fail_if(routine->run(device, routine->size), routine->name);
+    fail_if(clEnqueueReadBuffer(device->queue, device->c, CL_TRUE, 0, sizeof result, result, 0,
                                 NULL, NULL),
             "clEnqueueReadBuffer");
     int wrong = 0;
     for (size_t i = 0; i < CAPACITY; i++)
         wrong += result[i] != expected[i];
     printf("%s: %s\n", routine->name, wrong ? "wrong" : "right");
-    require(wrong, "wrong elements");
+    fail_if(wrong, "wrong elements");
 }
 
 /* A routine builds its program before it looks at its sizes. The context stays open, because
@@ -137,12 +137,12 @@ static void build_and_forget(cl_device_id id, const char *cache_folder)
 {
     struct device device = device_open(id);
     for (const struct routine *routine = routines; routine->name; routine++)
-        require(routine->run(&device, 0) != CLBlastInvalidDimension, "an empty call was accepted");
+        fail_if(routine->run(&device, 0) != CLBlastInvalidDimension, "an empty call was accepted");
 
     char elsewhere[PATH_MAX];
     snprintf(elsewhere, sizeof elsewhere, "%s.old", cache_folder);
-    require(rename(cache_folder, elsewhere), "cannot move the cache");
-    require(source_programs == 0, "CLBlast built nothing");
+    fail_if(rename(cache_folder, elsewhere), "cannot move the cache");
+    fail_if(source_programs == 0, "CLBlast built nothing");
     source_programs = 0;
 }
 
@@ -155,9 +155,9 @@ int main(int argc, char **argv)
     }
     cl_platform_id platform;
     cl_device_id id;
-    require(clGetPlatformIDs(1, &platform, NULL), "clGetPlatformIDs");
-    require(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &id, NULL), "clGetDeviceIDs");
-    require(CLBlastOverrideParameters(id, "GemmRoutine", CLBlastPrecisionSingle, 1,
+    fail_if(clGetPlatformIDs(1, &platform, NULL), "clGetPlatformIDs");
+    fail_if(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &id, NULL), "clGetDeviceIDs");
+    fail_if(CLBlastOverrideParameters(id, "GemmRoutine", CLBlastPrecisionSingle, 1,
                                       (const char *[]){"XGEMM_MIN_INDIRECT_SIZE"},
                                       (size_t[]){SMALLEST_TILED_GEMM}),
             "CLBlastOverrideParameters");
@@ -168,6 +168,6 @@ int main(int argc, char **argv)
     for (const struct routine *routine = routines; routine->name; routine++)
         check(&device, routine);
     if (argc > 1)
-        require((int)source_programs, "programs built from source again");
+        fail_if((int)source_programs, "programs built from source again");
     return EXIT_SUCCESS;
 }
