@@ -250,7 +250,8 @@ TEST(generic_kernel_stands_in_until_the_new_variant_is_ready)
 {
     struct report *report = scenario_run(BACKGROUND LEVEL(1), change_group_size, 0);
     EXPECT_LAUNCHES(report, "k", "group_size=[32,1,1]", 1, 1);
-    EXPECT_LAUNCHES(report, "k", "group_size=[16,1,1]", 1, LAUNCHES);
+    EXPECT_LAUNCHES(report, "k", "@level=0", 1, LAUNCHES - 1);
+    EXPECT_LAUNCHES(report, "k", "group_size=[16,1,1]", 1, LAUNCHES - 1);
     report = scenario_run(BACKGROUND LEVEL(1), change_group_size, 0);
     EXPECT_LAUNCHES(report, "k", "group_size=[16,1,1]", LAUNCHES, LAUNCHES);
     EXPECT_COUNTER(report, "compiles", 0, 0);
