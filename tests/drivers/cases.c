@@ -304,6 +304,22 @@ TEST(times_are_by_the_clock_of_the_host)
     scenario_finish("", time_late_work, 0);
 }
 
+/* A kernel's first launch is always timed. */
+static void count_streams_around_a_launch(u32 unused)
+{
+    (void)unused;
+    cl_kernel k = compile(line_source(0), "");
+    wiped(0);
+    size_t before = controls()->count("stream");
+    line(k, 3, 0);
+    EXPECT_EQUAL(controls()->count("stream"), before);
+}
+
+TEST(timing_for_the_search_creates_no_stream)
+{
+    scenario_finish("", count_streams_around_a_launch, 0);
+}
+
 static void use_the_largest_group(u32 unused)
 {
     (void)unused;
