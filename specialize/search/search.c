@@ -214,6 +214,15 @@ static void note_scene(struct search *search, const struct launch *launch)
     }
 }
 
+/* Launches until the next sample. Timing one costs about as much as issuing it, which a short run
+ * of short kernels would feel. */
+static uint64_t gap_of(const struct search *search)
+{
+    const struct standing *s = &search->contest.standing;
+    bool is_quiet = s->phase == CONTEST_SETTLED && !s->unusual;
+    return size_min(is_quiet ? 2 * search->launches : search->launches / 4, LONGEST_GAP);
+}
+
 struct variant *search_choose(struct variant *subject, const struct launch *launch,
                               struct sample *sample)
 {
@@ -226,7 +235,7 @@ struct variant *search_choose(struct variant *subject, const struct launch *laun
     struct standing *s = &search->contest.standing;
     bool is_due = search->launches++ >= search->next_sample;
     if (is_due) {
-        search->next_sample = search->launches + size_min(search->launches / 4, LONGEST_GAP);
+        search->next_sample = search->launches + gap_of(search);
         note_scene(search, launch);
     }
     if (s->phase == CONTEST_RESTING && is_due)
@@ -280,6 +289,7 @@ void search_record(const struct sample *sample, uint64_t duration_ns)
                              telling_change(search));
     search->untimed_launches++;
     search_account(search);
+    search->next_sample = size_min(search->next_sample, search->launches + gap_of(search));
     if (phase != s->phase) {
         search->all_ready = false;
         search->next_sample = 0;
