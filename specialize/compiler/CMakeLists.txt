@@ -79,8 +79,9 @@ add_library(tailorcl_compiler STATIC
   targets/amdgpu.c targets/amdgpu_generate.c targets/amdgpu_library.c targets/amdgpu_memory.c
   targets/amdgpu_toolchain.c targets/backend.c targets/gpu_arguments.c targets/gpu_module.c
   targets/library.c targets/nvptx.c targets/nvptx_library.c targets/nvptx_local.c
-  targets/nvptx_maths.c targets/nvptx_mend.c targets/opaque.c targets/pocl.c targets/pocl_binary.c
-  targets/pocl_build.c targets/pocl_group.c targets/pocl_library.c targets/pocl_wide.c
+  targets/nvptx_logic.c targets/nvptx_maths.c targets/nvptx_mend.c targets/opaque.c targets/pocl.c
+  targets/pocl_binary.c targets/pocl_build.c targets/pocl_group.c targets/pocl_library.c
+  targets/pocl_wide.c
   targets/spirv.c targets/spirv_calls.c targets/spirv_integers.c targets/spirv_intrinsics.c
   tune/coarsen.c tune/dependence.c tune/fit.c tune/ids.c tune/merge.c tune/narrow.c tune/regroup.c
   tune/threads.c tune/traits.c

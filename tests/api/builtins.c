@@ -102,6 +102,59 @@ DEVICE_TEST(wide_shuffles_use_the_low_bits_of_their_mask)
     CL(clReleaseKernel(k));
 }
 
+struct logic {
+    u64 inputs[4], seed;
+    char *end; /* of the text so far */
+};
+
+/* Writes an expression over the variables a to d, of which d is rare, and returns its value. */
+static u64 write_logic(struct logic *logic, u32 depth)
+{
+    bool inverts = random_below(&logic->seed, 5) == 0;
+    u32 choice = random_below(&logic->seed, 9);
+    logic->end = stpcpy(logic->end, inverts ? "~(" : "(");
+    u64 value;
+    if (depth) {
+        u64 x = write_logic(logic, depth - 1);
+        *logic->end++ = "&|^"[choice % 3];
+        u64 y = write_logic(logic, random_below(&logic->seed, depth));
+        value = (u64[]){x & y, x | y, x ^ y}[choice % 3];
+    } else {
+        u32 input = choice ? choice % 3 : 3;
+        *logic->end++ = "abcd"[input];
+        value = logic->inputs[input];
+    }
+    *logic->end++ = ')';
+    return inverts ? ~value : value;
+}
+
+DEVICE_TEST(random_bitwise_expressions_give_the_hosts_result)
+{
+    static const char *const types[] = {"ulong", "uint2"};
+    /* Each half has every combination of four bits. */
+    struct logic logic = {
+        .inputs = {0xf0f0f0f0ff00ff00, 0xccccccccf0f0f0f0, 0xaaaaaaaacccccccc, 0xff00ff00aaaaaaaa},
+        .seed = 1};
+    u64 want[300];
+    char *program = allocate(256 * COUNT(want));
+    for (size_t t = 0; t < COUNT(types); t++) {
+        logic.end = stpcpy(program, "kernel void k(global T *out, global T *in) {\n"
+                                    "T a = in[0], b = in[1], c = in[2], d = in[3];\n");
+        for (size_t i = 0; i < COUNT(want); i++) {
+            logic.end = stpcpy(logic.end, "*out++ = ");
+            want[i] = write_logic(&logic, 2 + i % 3);
+            logic.end = stpcpy(logic.end, ";\n");
+        }
+        stpcpy(logic.end, "}");
+        cl_kernel k = compile(program, text("-DT=%s", types[t]));
+        set_buffer(k, 0, wiped(0));
+        set_buffer(k, 1, upload(slot(1), logic.inputs, 2 * COUNT(logic.inputs)));
+        run(k, 1, 1);
+        expect(slot(0), (const u32 *)want, 2 * COUNT(want));
+        CL(clReleaseKernel(k));
+    }
+}
+
 DEVICE_TEST(subnormals_are_flushed_only_on_request)
 {
     static const char sum[] = "kernel void k(global float *x) { x[0] = x[1] + x[2]; }";

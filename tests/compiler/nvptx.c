@@ -73,6 +73,22 @@ TEST(high_products_cannot_be_folded_into_sums)
     expect_to_assemble(ptx);
 }
 
+TEST(bitwise_function_that_repeats_an_input_is_one_instruction)
+{
+    static const char source[] = SOURCE(kernel void k(global uint2 *u, global ulong *l, global int *i) {
+        u[0] = (u[1] & u[2]) | (u[3] & (u[1] ^ u[2])); l[0] = l[1] ^ (l[2] & (l[3] ^ l[1]));
+        i[0] = i[1] ^ i[2] ^ i[3]; i[4] = (i[5] & 0xff00) | (i[6] & 0xff) | (i[5] & i[6]);
+    });
+    const char *ptx = compile(source, 0).text;
+    assert_int_equal(count_of(ptx, "lop3.b32"), 4);
+    assert_int_equal(count_of(ptx, ", 232;"), 2);
+    expect_to_assemble(ptx);
+
+    struct target kepler = gpu();
+    kepler.processor = "sm_37";
+    expect_lacks(compile_for(kepler, source, (struct launch){0}).text, "lop3");
+}
+
 TEST(inline_ptx_passes_through)
 {
     const char *ptx = compile(SOURCE(kernel void k(global ulong *p, float x) {

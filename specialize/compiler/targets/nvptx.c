@@ -120,14 +120,20 @@ static bool may_shorten_pointers(const struct variant *variant)
     return true;
 }
 
+/* 90 for sm_90; 0 for a name of another form. */
+static unsigned capability_of(const struct variant *variant)
+{
+    const char *name = variant->job->target.processor;
+    return starts_with(name, "sm_") ? strtoul(name + strlen("sm_"), NULL, 10) : 0;
+}
+
 static bool create_machine(struct variant *variant)
 {
-    const char *wanted = variant->job->target.processor;
-    unsigned sm = starts_with(wanted, "sm_") ? strtoul(wanted + strlen("sm_"), NULL, 10) : 0;
     const struct processor *processor = processors;
-    while (processor->sm > sm)
+    while (processor->sm > capability_of(variant))
         if (++processor == processors + COUNT_OF(processors))
-            return unit_fail(variant->unit, "processor '%s' is not supported", wanted);
+            return unit_fail(variant->unit, "processor '%s' is not supported",
+                             variant->job->target.processor);
 
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
@@ -253,6 +259,8 @@ static bool emit(struct variant *variant, struct buffer *code)
     struct unit *unit = variant->unit;
     nvptx_finish_maths(variant);
     nvptx_mend(unit);
+    if (capability_of(variant) >= 50)
+        nvptx_merge_logic(unit, variant->kernel);
     if (variant->tuning.flags & TUNE_WARP)
         use_warp_barriers(variant);
     if (!key_assumes(variant->key, SPEC_READ_ONLY))

@@ -12,7 +12,7 @@ void nvptx_substitute_functions(const struct variant *variant);
 /* After optimization: hides constants from approximate instructions, and selects the instructions
  * that LLVM has no way to ask for. */
 void nvptx_finish_maths(const struct variant *variant);
-/* An instruction with no effect but its result, and one or two operands of the result's type. */
+/* An instruction with no effect but its result, and up to three operands of the result's type. */
 LLVMValueRef nvptx_build_assembly(LLVMBuilderRef b, const char *text, const char *constraints,
                                   LLVMValueRef *args, unsigned count);
 
@@ -22,6 +22,10 @@ bool nvptx_link_builtins(struct variant *variant);
 
 /* nvptx_local.c */
 void nvptx_move_local_variables(struct unit *unit);
+
+/* nvptx_logic.c */
+/* After optimization. Needs compute capability 5.0. */
+void nvptx_merge_logic(struct unit *unit, LLVMValueRef function);
 
 /* nvptx_mend.c */
 /* Before optimization, after it, and after code generation. */

@@ -189,7 +189,7 @@ static void hide_constants(const struct variant *variant, LLVMValueRef function)
 LLVMValueRef nvptx_build_assembly(LLVMBuilderRef b, const char *text, const char *constraints,
                                   LLVMValueRef *args, unsigned count)
 {
-    LLVMTypeRef types[] = {LLVMTypeOf(args[0]), LLVMTypeOf(args[0])};
+    LLVMTypeRef types[] = {LLVMTypeOf(args[0]), LLVMTypeOf(args[0]), LLVMTypeOf(args[0])};
     LLVMTypeRef type = LLVMFunctionType(types[0], types, count, false);
     LLVMValueRef code =
         LLVMGetInlineAsm(type, (char *)text, strlen(text), (char *)constraints, strlen(constraints),
