@@ -190,20 +190,3 @@ TEST(the_build_log_says_what_to_install)
     build(target, exchange, NULL);
     free(both);
 }
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(a_group_of_one_wave_loses_its_barriers),
-        CASE(the_register_budget_follows_the_group_size),
-        CASE(the_runtime_is_asked_for_plain_arguments_only),
-        CASE(accesses_name_their_memory),
-        CASE(no_local_variable_is_null),
-        CASE(atomics_flush_no_cache_unless_a_fence_asks),
-        CASE(wired_values_do_not_fold_approximate_instructions),
-        CASE(division_and_roots_are_approximate_only_with_relaxed_maths),
-        CASE(the_code_object_is_for_the_card_and_its_runtime),
-        CASE(the_build_log_says_what_to_install),
-    };
-    return RUN_CASES(cases);
-}

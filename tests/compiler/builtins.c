@@ -151,14 +151,3 @@ TEST(all_link_on_pocl)
 {
     compile_all(cpu());
 }
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(all_link_on_nvptx_with_libdevice),
-        CASE(all_link_on_nvptx_without_libdevice),
-        CASE(all_link_on_amdgpu),
-        CASE(all_link_on_pocl),
-    };
-    return RUN_CASES(cases);
-}

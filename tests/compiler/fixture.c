@@ -1,5 +1,6 @@
 #include "tests/compiler/fixture.h"
 
+#include <errno.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,13 @@ static const char features[] =
     "cl_khr_global_int32_extended_atomics cl_khr_local_int32_extended_atomics "
     "cl_nv_pragma_unroll __opencl_c_atomic_order_acq_rel __opencl_c_atomic_scope_device";
 
+enum {
+    MAX_CASES = 64
+};
+
+static struct CMUnitTest cases[MAX_CASES];
+static size_t case_count;
+
 static struct buffer owned; /* pointers to free when the test ends */
 static char *folder;
 
@@ -26,7 +34,7 @@ static void *own(void *memory)
     return memory;
 }
 
-int fixture_reset(__attribute__((unused)) void **state)
+static int clean_up(__attribute__((unused)) void **state)
 {
     if (folder)
         folder_remove(folder);
@@ -37,10 +45,29 @@ int fixture_reset(__attribute__((unused)) void **state)
     return 0;
 }
 
-int fixture_finish(__attribute__((unused)) void **state)
+static int shut_down(__attribute__((unused)) void **state)
 {
     compile_shutdown();
     return 0;
+}
+
+static void run_case(void **body)
+{
+    ((void (*)(void)) * body)();
+}
+
+void fixture_register(const char *name, void (*body)(void))
+{
+    if (case_count == MAX_CASES)
+        abort();
+    cases[case_count++] = (struct CMUnitTest){
+        .name = name, .test_func = run_case, .teardown_func = clean_up, .initial_state = body};
+}
+
+int main(void)
+{
+    return _cmocka_run_group_tests(program_invocation_short_name, cases, case_count, NULL,
+                                   shut_down);
 }
 
 static const char *toolkit_file(const char *relative)

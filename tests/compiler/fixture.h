@@ -1,4 +1,5 @@
-/* Drives compile_job() for tests. Everything that these return lasts until the test ends. */
+/* Drives compile_job() for tests. Everything that these return lasts until the test ends. The
+ * fixture supplies main(), which runs a file's tests in their order. */
 #pragma once
 
 #include <setjmp.h>
@@ -13,12 +14,16 @@
 
 #define SOURCE(...) #__VA_ARGS__
 #define BIT(name) SPEC_BIT(SPEC_##name)
-#define TEST(name) static void name(__attribute__((unused)) void **state)
-#define CASE(name) cmocka_unit_test_teardown(name, fixture_reset)
-#define RUN_CASES(cases) cmocka_run_group_tests(cases, NULL, fixture_finish)
 
-int fixture_reset(void **state);
-int fixture_finish(void **state);
+void fixture_register(const char *name, void (*body)(void));
+
+#define TEST(name)                                                 \
+    static void name(void);                                        \
+    __attribute__((constructor)) static void register_##name(void) \
+    {                                                              \
+        fixture_register(#name, name);                             \
+    }                                                              \
+    static void name(void)
 
 /* The GPU target has libdevice if this machine does. */
 struct target gpu(void);

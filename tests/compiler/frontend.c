@@ -159,22 +159,3 @@ TEST(objects_link_and_binaries_load)
     expect_failure(link_all(&linked, 1), "error");
     expect_failure(link_all((struct bytes[]){bytes_of_string("not bitcode")}, 1), "error");
 }
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(errors_name_their_line),
-        CASE(any_form_of_text_is_accepted),
-        CASE(the_form_of_a_text_changes_nothing_and_draws_no_warning),
-        CASE(macros_describe_the_target),
-        CASE(enabling_an_unsupported_extension_warns),
-        CASE(all_options_are_accepted),
-        CASE(old_habits_only_warn),
-        CASE(lookups_record_hits_and_misses),
-        CASE(headers_in_memory_come_first),
-        CASE(only_the_clock_makes_results_differ),
-        CASE(an_executable_must_be_complete),
-        CASE(objects_link_and_binaries_load),
-    };
-    return RUN_CASES(cases);
-}

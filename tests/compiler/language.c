@@ -159,18 +159,3 @@ TEST(only_variables_beyond_the_static_limit_move_to_dynamic_memory)
     buffer_finish(&small);
     buffer_finish(&large);
 }
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(generic_helpers_give_the_code_of_annotated_ones),
-        CASE(a_function_is_copied_for_each_combination_of_spaces_and_need_not_be_inlined),
-        CASE(ambiguous_pointers_variables_and_collectives_compile_for_nvptx),
-        CASE(they_compile_for_amdgpu),
-        CASE(a_barrier_of_the_group_costs_no_fence),
-        CASE(sub_group_functions_are_warp_instructions),
-        CASE(every_kind_of_function_of_halves_compiles),
-        CASE(only_variables_beyond_the_static_limit_move_to_dynamic_memory),
-    };
-    return RUN_CASES(cases);
-}

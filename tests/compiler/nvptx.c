@@ -308,33 +308,3 @@ TEST(an_assembler_adds_machine_code_and_may_fail)
     assert_true(code.native.size > 4);
     assert_memory_equal(code.native.data, "\177ELF", 4);
 }
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(simple_functions_are_one_instruction),
-        CASE(roundings_keep_their_direction),
-        CASE(conversions_to_integers_are_left_to_the_instruction_that_saturates),
-        CASE(division_by_a_choice_of_constants_is_a_product),
-        CASE(long_rotations_mask_their_count),
-        CASE(high_products_cannot_be_folded_into_sums),
-        CASE(inline_ptx_passes_through),
-        CASE(inline_ptx_is_accepted_as_nvidia_writes_it),
-        CASE(asm_is_a_name_on_other_devices),
-        CASE(fences_reach_as_far_as_needed),
-        CASE(volatile_local_accesses_all_stay),
-        CASE(local_pointers_in_memory_keep_their_size),
-        CASE(loops_are_unrolled_and_their_loads_merged),
-        CASE(only_loops_over_private_arrays_get_the_large_unrolling_budget),
-        CASE(large_structs_are_not_copied_by_bytes),
-        CASE(limits_are_declared),
-        CASE(an_assembler_adds_machine_code_and_may_fail),
-        CASE(unusual_programs_assemble),
-        CASE(constant_sampler_leaves_one_texture_instruction),
-        CASE(every_type_of_image_assembles),
-        CASE(volatile_private_variable_stays_in_private_memory),
-        CASE(every_conversion_from_memory_assembles),
-        CASE(chain_of_multiply_adds_takes_one_instruction_each),
-    };
-    return RUN_CASES(cases);
-}

@@ -195,18 +195,3 @@ TEST(building_leaves_the_gpu_target_as_it_was)
     compile_for(cpu(), source, generic);
     assert_string_equal(before, compile(source, 0).text);
 }
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(binaries_hold_code_for_each_name_and_no_ir),
-        CASE(barriers_work_for_every_group_that_the_key_admits),
-        CASE(private_memory_is_each_work_items_own),
-        CASE(conditional_accumulators_and_division_by_zero),
-        CASE(ids_stay_sums_for_pocls_vectorizer),
-        CASE(printf_writes_records),
-        CASE(images_pass_through),
-        CASE(building_leaves_the_gpu_target_as_it_was),
-    };
-    return RUN_CASES(cases);
-}

@@ -89,18 +89,3 @@ TEST(only_written_structs_are_copied)
     expect_lacks(compile(TABLE "{ *p = s.t[*p]; }", 0).text, ".local");
     expect_has(compile(TABLE "{ s.t[*p]++; *p = s.t[1]; }", 0).settled, "alloca");
 }
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(the_key_does_not_reach_the_settled_kernel),
-        CASE(division_has_a_value_everywhere),
-        CASE(conversions_out_of_range_fold_as_the_hardware_runs_them),
-        CASE(products_are_fused_once),
-        CASE(approximations_never_see_a_constant),
-        CASE(options_choose_the_precision),
-        CASE(restrict_does_not_hide_memory_from_barriers),
-        CASE(only_written_structs_are_copied),
-    };
-    return RUN_CASES(cases);
-}

@@ -98,15 +98,3 @@ TEST(callees_count)
     assert_false(plain.local_size || plain.reads_global_size || plain.prints);
     assert_string_equal(record_get_string(program.result, RESULT_STRING), "hi");
 }
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(arguments_are_classified),
-        CASE(written_comes_from_the_code),
-        CASE(hidden_pointers_make_every_buffer_written),
-        CASE(only_what_steers_is_marked),
-        CASE(callees_count),
-    };
-    return RUN_CASES(cases);
-}

@@ -181,24 +181,3 @@ TEST(global_size_removes_the_guard)
     launch.assumed &= ~BIT(GLOBAL_SIZE);
     expect_has(compile_for(gpu(), source, launch).text, "setp");
 }
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(group_size_becomes_constant),
-        CASE(ids32_bounds_ids_but_not_arithmetic),
-        CASE(zero_offset_drops_the_offset),
-        CASE(local_sizes_fix_offsets_and_keep_barriers),
-        CASE(alignment_merges_accesses_and_allows_null),
-        CASE(no_alias_removes_reloads),
-        CASE(no_alias_keeps_reloads_where_work_items_talk),
-        CASE(no_alias_gives_up_on_hidden_pointers),
-        CASE(read_only_needs_its_bit_and_an_unwritten_buffer),
-        CASE(accumulate_moves_the_store_out_of_the_loop),
-        CASE(accumulate_leaves_what_others_may_see),
-        CASE(values_are_wired_by_bits_and_lanes),
-        CASE(struct_fields_are_wired),
-        CASE(global_size_removes_the_guard),
-    };
-    return RUN_CASES(cases);
-}

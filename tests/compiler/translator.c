@@ -44,12 +44,3 @@ TEST(its_failure_is_a_logged_error)
     expect_has(buffer_text(&unit.log), "error: the SPIR-V translator ");
     unit_finish(&unit);
 }
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(a_kernel_survives_the_way_there_and_back),
-        CASE(its_failure_is_a_logged_error),
-    };
-    return RUN_CASES(cases);
-}

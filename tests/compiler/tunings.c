@@ -85,16 +85,3 @@ TEST(loop_by_the_group_size_is_unrolled_without_tests)
     assert_int_equal(count_of(ptx, "st.global"), 4);
     expect_lacks(ptx, "bra");
 }
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(tile_of_work_items_shares_its_loads),
-        CASE(neighbours_in_a_stencil_load_each_row_once),
-        CASE(unsigned_indices_share_an_address_in_32_bits),
-        CASE(barriers_are_for_a_warp_only_if_the_threads_fit_one),
-        CASE(kernel_that_knows_its_threads_keeps_its_groups),
-        CASE(loop_by_the_group_size_is_unrolled_without_tests),
-    };
-    return RUN_CASES(cases);
-}

@@ -1,5 +1,4 @@
 /* The code that the vectorizer makes, for registers of 8 floats. */
-
 #include "tests/compiler/fixture.h"
 
 #define KERNEL(...)                                                      \
@@ -119,21 +118,4 @@ TEST(a_kernel_that_its_author_vectorized_is_declined)
     assert_false(compiled.applied & BIT(VECTORIZE));
     expect_has(compiled.not_vectorized, "no faster");
     expect_has(compiled.ir, "load <16 x float>");
-}
-
-int main(void)
-{
-    const struct CMUnitTest cases[] = {
-        CASE(uniform_work_stays_scalar),
-        CASE(neighbours_are_moved_at_once),
-        CASE(constant_strides_become_shuffles),
-        CASE(a_uniform_loop_keeps_a_scalar_counter),
-        CASE(a_guard_that_the_sizes_prove_vanishes),
-        CASE(another_guard_leaves_a_copy_without_masks),
-        CASE(maths_has_no_call_for_each_lane),
-        CASE(no_barrier_is_left),
-        CASE(rows_of_a_matrix_product_share_their_loads),
-        CASE(a_kernel_that_its_author_vectorized_is_declined),
-    };
-    return RUN_CASES(cases);
 }
