@@ -27,6 +27,7 @@ static size_t case_count;
 
 static struct buffer owned; /* pointers to free when the test ends */
 static char *folder;
+static bool lacked_ptxas;
 
 static void *own(void *memory)
 {
@@ -53,7 +54,11 @@ static int shut_down(__attribute__((unused)) void **state)
 
 static void run_case(void **body)
 {
-    ((void (*)(void)) * body)();
+    void (*run)(void) = *body;
+    lacked_ptxas = false;
+    run();
+    if (lacked_ptxas)
+        skip();
 }
 
 void fixture_register(const char *name, void (*body)(void))
@@ -281,7 +286,10 @@ const char *find_ptxas(void)
 
 void expect_to_assemble(const char *ptx)
 {
-    const char *ptxas = find_ptxas();
+    const char *ptxas = toolkit_file("bin/ptxas");
+    lacked_ptxas = !*ptxas;
+    if (lacked_ptxas)
+        return;
     const char *args[] = {ptxas,
                           "-arch=sm_90",
                           "-O0",

@@ -78,8 +78,9 @@ struct compiled compile_for(struct target target, const char *source, struct lau
 struct compiled compile(const char *source, unsigned assumed);
 
 size_t count_of(const char *text, const char *part);
-/* These skip the test where there is no ptxas. */
+/* Skips the test where there is none. */
 const char *find_ptxas(void);
+/* Without ptxas the test goes on, and counts as skipped if its other checks pass. */
 void expect_to_assemble(const char *ptx);
 
 #define expect_has(text, part) expect_presence(text, part, true, __FILE__, __LINE__)

@@ -81,6 +81,15 @@ static size_t count_in(struct bytes code, const char *part)
     return count;
 }
 
+/* This comes first, while nothing in the process has been built for PoCL. */
+TEST(building_leaves_the_gpu_target_as_it_was)
+{
+    const char *source = "kernel void k(global int *p, int n) { while (n--) *p += p[n]; }";
+    const char *before = compile(source, 0).text;
+    compile_for(cpu(), source, generic);
+    assert_string_equal(before, compile(source, 0).text);
+}
+
 TEST(binaries_hold_code_for_each_name_and_no_ir)
 {
     const char *source = "kernel void k(global int *p) { *p = 1; }";
@@ -178,20 +187,15 @@ TEST(printf_writes_records)
     free(printed);
 }
 
-TEST(images_pass_through)
+TEST(image_functions_are_compiled_into_the_kernel)
 {
-    compile_for(cpu(), SOURCE(
+    const char *ir = compile_for(cpu(), SOURCE(
         constant sampler_t nearest = CLK_FILTER_NEAREST;
         kernel void k(read_only image2d_t in, write_only image2d_t out, sampler_t s) {
             int2 at = (int2)(get_global_id(0), get_image_width(in));
             write_imagef(out, at, read_imagef(in, s, at) + read_imagef(in, nearest, at));
-        }), level_two());
-}
-
-TEST(building_leaves_the_gpu_target_as_it_was)
-{
-    const char *source = "kernel void k(global int *p, int n) { while (n--) *p += p[n]; }";
-    const char *before = compile(source, 0).text;
-    compile_for(cpu(), source, generic);
-    assert_string_equal(before, compile(source, 0).text);
+        }), level_two()).ir;
+    expect_lacks(ir, "read_image");
+    expect_lacks(ir, "write_image");
+    expect_has(ir, "store ");
 }

@@ -49,6 +49,7 @@ TEST(written_comes_from_the_code)
             vstore2((int2)0, 0, vector);
         }));
     assert_string_equal(k.hidden_pointers, "");
+    assert_int_equal(k.arg_count, 5);
     for (unsigned i = 0; i < k.arg_count; i++)
         assert_int_equal(k.args[i].written, i > 0);
 }
