@@ -128,9 +128,7 @@ TEST(wired_values_do_not_fold_approximate_instructions)
     const float x = 0.3f;
     const char *text =
         assembly("gfx90a", source, (struct launch){.assumed = BIT(VALUES), .wired[1].value = &x});
-    const char *const wanted[] = {"v_sin_f32", "v_exp_f32", "v_rcp_f32", "v_log_f32"};
-    for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        expect_has(text, wanted[i]);
+    expect_has_all(text, "v_sin_f32", "v_exp_f32", "v_rcp_f32", "v_log_f32");
 }
 
 TEST(division_and_roots_are_approximate_only_with_relaxed_maths)

@@ -85,4 +85,7 @@ void expect_to_assemble(const char *ptx);
 
 #define expect_has(text, part) expect_presence(text, part, true, __FILE__, __LINE__)
 #define expect_lacks(text, part) expect_presence(text, part, false, __FILE__, __LINE__)
+#define expect_has_all(text, ...)                                                              \
+    for (const char *const *part_ = (const char *const[]){__VA_ARGS__, NULL}; *part_; part_++) \
+    expect_has(text, *part_)
 void expect_presence(const char *text, const char *part, bool wanted, const char *file, int line);

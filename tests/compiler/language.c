@@ -5,9 +5,9 @@
 
 static struct compiled compile_modern(struct target target, const char *source)
 {
-    target.features = target.kind == TARGET_NVPTX ? COMMON_FEATURES
-                          " " IMAGE_FEATURES " cl_khr_fp16 " SUB_GROUP_FEATURES
-                                                  : COMMON_FEATURES;
+    static const char of_nvidia[] =
+        COMMON_FEATURES " " IMAGE_FEATURES " cl_khr_fp16 " SUB_GROUP_FEATURES;
+    target.features = target.kind == TARGET_NVPTX ? of_nvidia : COMMON_FEATURES;
     struct launch launch = {.assumed = specializations_of_level(1), .options = "-cl-std=CL3.0"};
     return compile_for(target, source, launch);
 }
@@ -84,21 +84,17 @@ TEST(ambiguous_pointers_variables_and_collectives_compile_for_nvptx)
     expect_has(ptx, "atom.global.min.s64");
 }
 
-TEST(they_compile_for_amdgpu)
+TEST(ambiguous_pointers_variables_and_collectives_compile_for_amdgpu)
 {
     expect_has(compile_modern(amd("gfx90a"), everything).text, "flat_store");
 }
 
+#define BARRIER(scope) "kernel void k() { work_group_barrier(CLK_GLOBAL_MEM_FENCE, " #scope "); }"
+
 TEST(a_barrier_of_the_group_costs_no_fence)
 {
-    const char *source = "kernel void k() { work_group_barrier(CLK_GLOBAL_MEM_FENCE, SCOPE); }";
-    struct buffer text = {0};
-    for (int wide = 0; wide < 2; wide++) {
-        buffer_printf(&text, "#define SCOPE memory_scope_%s\n%s", wide ? "device" : "work_group",
-                      source);
-        assert_int_equal(count_of(checked_ptx(buffer_text(&text)), "membar"), wide);
-        buffer_finish(&text);
-    }
+    expect_lacks(checked_ptx(BARRIER(memory_scope_work_group)), "membar");
+    assert_int_equal(count_of(checked_ptx(BARRIER(memory_scope_device)), "membar"), 1);
 }
 
 TEST(sub_group_functions_are_warp_instructions)
@@ -139,23 +135,20 @@ TEST(every_kind_of_function_of_halves_compiles)
     expect_has(ptx, "fma.rn.f16");
 }
 
+#define WITH_LOCAL_WORDS(count) \
+    "#define WORDS " #count "\n" SOURCE(kernel void k(global int *p, local int *given) { \
+        local char few[3]; \
+        local int many[WORDS]; \
+        few[p[0]] = many[p[1]] = given[p[2]] = 1; \
+        barrier(CLK_LOCAL_MEM_FENCE); \
+        p[0] = few[1] + many[5] + given[7]; \
+    })
+
 TEST(only_variables_beyond_the_static_limit_move_to_dynamic_memory)
 {
-    const char *source = SOURCE(kernel void k(global int *p, local int *given) {
-        local char few[3];
-        local int many[WORDS];
-        few[p[0]] = many[p[1]] = given[p[2]] = 1;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        p[0] = few[1] + many[5] + given[7];
-    });
-    struct buffer small = {0}, large = {0};
-    buffer_printf(&small, "#define WORDS 12000\n%s", source);
-    buffer_printf(&large, "#define WORDS 32000\n%s", source);
-    expect_lacks(checked_ptx(buffer_text(&small)), MOVED_LOCAL_SYMBOL);
-    const char *ptx = checked_ptx(buffer_text(&large));
+    expect_lacks(checked_ptx(WITH_LOCAL_WORDS(12000)), MOVED_LOCAL_SYMBOL);
+    const char *ptx = checked_ptx(WITH_LOCAL_WORDS(32000));
     expect_has(ptx, MOVED_LOCAL_SYMBOL "[1001]");
     expect_has(ptx, "128128"); /* where the argument starts */
     assert_int_equal(count_of(ptx, ".shared .align"), 1);
-    buffer_finish(&small);
-    buffer_finish(&large);
 }

@@ -7,10 +7,7 @@ TEST(simple_functions_are_one_instruction)
         f[0] = mad(f[1], f[2], f[3]); f[4] = native_sin(f[5]); f[6] = fmax(f[7], f[8]);
         u[0] = clz(u[1]); u[2] = rotate(u[3], u[4]); u[5] = popcount(u[6]);
     }), 0).text;
-    const char *const wanted[] = {"fma.rn.f32", "sin.approx", "max.f32",
-                                  "clz.b32",    "shf.l",      "popc"};
-    for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        expect_has(ptx, wanted[i]);
+    expect_has_all(ptx, "fma.rn.f32", "sin.approx", "max.f32", "clz.b32", "shf.l", "popc");
     expect_lacks(ptx, "bra");
     expect_to_assemble(ptx);
 }
@@ -22,10 +19,7 @@ TEST(roundings_keep_their_direction)
         f[0] = convert_float2_rtz(i[0]); d[0] = convert_double_rtz(as_ulong(i[1]));
         vstore_half2_rtn(f[1], 0, h); vstore_half_rtp(d[1], 2, h);
     }), 0).text;
-    const char *const wanted[] = {"cvt.rz.f32.s32", "cvt.rz.f64.u64", "cvt.rm.f16.f32",
-                                  "cvt.rp.f16.f64"};
-    for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        expect_has(ptx, wanted[i]);
+    expect_has_all(ptx, "cvt.rz.f32.s32", "cvt.rz.f64.u64", "cvt.rm.f16.f32", "cvt.rp.f16.f64");
     expect_to_assemble(ptx);
 }
 
@@ -37,9 +31,7 @@ TEST(conversions_to_integers_are_left_to_the_instruction_that_saturates)
         l[1] = as_float(u[1].x); u[2].x = (int)as_double(l[2]);
     }), 0).text;
     assert_int_equal(count_of(ptx, "cvt.rzi.u32.f32"), 2);
-    const char *const wanted[] = {"cvt.rzi.u64.f64", "cvt.rzi.s64.f32", "cvt.rzi.s32.f64"};
-    for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        expect_has(ptx, wanted[i]);
+    expect_has_all(ptx, "cvt.rzi.u64.f64", "cvt.rzi.s64.f32", "cvt.rzi.s32.f64");
     expect_to_assemble(ptx);
 }
 
@@ -298,7 +290,7 @@ TEST(an_assembler_adds_machine_code_and_may_fail)
     struct compiled plain = compile_for(gpu(), source, (struct launch){0});
     assert_int_equal(plain.native.size, 0);
     static const char *const broken[] = {"/bin/false", "/no/such/ptxas"};
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < COUNT_OF(broken); i++) {
         struct compiled code = compile_for(gpu(), source, (struct launch){.assembler = broken[i]});
         assert_string_equal(code.text, plain.text);
         assert_int_equal(code.native.size, 0);
