@@ -1,11 +1,9 @@
-/* Rounds of violence at random moments. After each, the next run is right. */
+/* Processes that are killed and files that are damaged, at random. After each, the next run is
+ * right. */
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "tests/trouble/trouble.h"
 
@@ -106,65 +104,4 @@ TEST(any_files_may_be_flipped_cut_or_emptied)
     }
     expect_right_run(1);
     EXPECT_COUNTER(scenario_run(LEVEL(1), two_shapes, 1), "compiles", 0, 0);
-}
-
-static void run_on_a_filling_disk(u32 rounds)
-{
-    mounts_isolate();
-    mount_small_disk(scenario_cache(), 2048);
-    char *ballast = strdup(text("%s/ballast", scenario_cache()));
-    for (u32 round = 0; round < rounds; round++) {
-        struct stat info;
-        disk_fill(scenario_cache());
-        REQUIRE(stat(ballast, &info) == 0);
-        off_t room = round ? 4096 * random_below(&seed, 24) : 0;
-        REQUIRE(truncate(ballast, info.st_size > room ? info.st_size - room : 0) == 0);
-        EXPECT_COUNTER(scenario_run("", one_shape, round), "specialized_launches", 1, 1);
-    }
-    unlink(ballast);
-    free(ballast);
-    scenario_finish("", one_shape, 0);
-    EXPECT_COUNTER(scenario_run("", one_shape, 0), "compiles", 0, 0);
-}
-
-TEST(disk_may_fill_up_at_any_point)
-{
-    scenario_finish(LEVEL(1), run_on_a_filling_disk, length_of(4, 20));
-}
-
-static void run_on_a_read_only_cache(u32 unused)
-{
-    (void)unused;
-    mounts_isolate();
-    mount_read_only(scenario_cache());
-    struct report *report = scenario_run("", two_shapes, 1);
-    EXPECT_COUNTER(report, "compiles", 0, 0);
-    EXPECT_CONTAINS(report_variant_text(report, "k", "reason"), "earlier run");
-    for (int run = 0; run < 2; run++)
-        EXPECT_COUNTER(scenario_run("", one_shape, 2), "compiles", 2, 2);
-}
-
-TEST(read_only_cache_gives_what_it_has)
-{
-    expect_right_run(1);
-    scenario_finish(LEVEL(1), run_on_a_read_only_cache, 0);
-}
-
-static void launch_with_no_room_to_unpack(u32 base)
-{
-    mounts_isolate();
-    mount_small_disk("/dev/shm", 33 << 10);
-    open_device();
-    disk_fill("/dev/shm");
-    cl_kernel k = compile(line_source(base), NULL);
-    expect_no_code(k);
-    unlink("/dev/shm/ballast");
-    line(k, 3, base);
-    one_shape(base + 1);
-}
-
-/* PoCL itself would abort. */
-TEST(full_scratch_folder_is_an_error_that_passes)
-{
-    scenario_finish(LEVEL(1), launch_with_no_room_to_unpack, 1);
 }

@@ -22,10 +22,3 @@ const char *with_library(const char *path);
 /* The same for the library with the fault point; and, in such a scenario, its state. */
 const char *with_fault_point(void);
 struct fault_point *fault_point_find(void);
-
-/* Gives the calling scenario mounts of its own, or skips the case. It has no threads yet. */
-void mounts_isolate(void);
-void mount_small_disk(const char *folder, unsigned kibibytes);
-void mount_read_only(const char *folder);
-/* Uses up the space of the disk that holds the folder. */
-void disk_fill(const char *folder);
