@@ -68,8 +68,7 @@ TEST(variant_that_hangs_gives_way_to_the_generic_one_and_is_not_tried_again)
         struct report *report =
             scenario_run(run ? LIMITED : LIMITED "TAILORCL_DUMP_DIR=dumps", one_shape, 1);
         EXPECT_LAUNCHES(report, "k", "@level=0", 1, 1);
-        /* The second run has the generic kernel at once, and may end before it hears of the other.
-         */
+        /* The second run has the generic kernel at once, and may end before the other fails. */
         EXPECT_VARIANTS(report, "k", "@level=1 @origin=failed", !run, 1);
         EXPECT_COUNTER(report, "compiles", run ? 0 : 3, run ? 0 : 3);
     }
@@ -79,23 +78,33 @@ TEST(variant_that_hangs_gives_way_to_the_generic_one_and_is_not_tried_again)
     EXPECT_LAUNCHES(scenario_run(LEVEL(1), one_shape, 1), "k", "@level=1", 1, 1);
 }
 
-static void signal_between_jobs(u32 which)
+static void signal_between_jobs(const char *process, int signal)
 {
     one_shape(1);
-    EXPECT(compilers_signal(which & 1 ? WORKER : SUPERVISOR, which & 2 ? SIGSTOP : SIGKILL) > 0);
+    EXPECT(compilers_signal(process, signal) > 0);
     one_shape(2);
+}
+
+static void signal_the_worker(u32 signal)
+{
+    signal_between_jobs(WORKER, (int)signal);
+}
+
+static void signal_the_supervisor(u32 signal)
+{
+    signal_between_jobs(SUPERVISOR, (int)signal);
 }
 
 TEST(worker_that_was_killed_is_replaced_without_the_application_knowing)
 {
-    EXPECT_COUNTER(scenario_run(LEVEL(1), signal_between_jobs, 1), "compiles", 4, 4);
+    EXPECT_COUNTER(scenario_run(LEVEL(1), signal_the_worker, SIGKILL), "compiles", 4, 4);
     compilers_await_none();
 }
 
 TEST(supervisor_that_was_stopped_is_killed_and_replaced)
 {
     struct report *report =
-        scenario_run(LEVEL(1) "TAILORCL_COMPILE_TIME=1m", signal_between_jobs, 2);
+        scenario_run(LEVEL(1) "TAILORCL_COMPILE_TIME=1m", signal_the_supervisor, SIGSTOP);
     EXPECT_COUNTER(report, "specialized_launches", 2, 2);
     compilers_await_none();
 }

@@ -33,16 +33,17 @@ TEST(environment_is_never_written)
                     1);
 }
 
-static void close_all_descriptors(u32 base)
+static void close_all_sockets(u32 base)
 {
-    int own[32];
+    int own[32], closed = 0;
     one_shape(base);
     for (int fd = 3; fd < 256; fd++) {
         char target[64] = "";
         if (readlink(text("/proc/self/fd/%d", fd), target, sizeof target - 1) > 0 &&
             strstr(target, "socket:"))
-            close(fd);
+            closed += close(fd) == 0;
     }
+    REQUIRE(closed > 0);
     for (size_t i = 0; i < COUNT(own); i++)
         REQUIRE((own[i] = open("own", O_RDWR | O_CREAT | O_CLOEXEC, 0600)) >= 0);
     one_shape(base + 1);
@@ -60,7 +61,7 @@ static void skip_unless_cpu(u32 unused)
 TEST(host_may_close_the_compilers_channel_and_use_its_number)
 {
     scenario_finish("", skip_unless_cpu, 0);
-    EXPECT_COUNTER(scenario_run("", close_all_descriptors, 1), "specialized_launches", 2, 2);
+    EXPECT_COUNTER(scenario_run("", close_all_sockets, 1), "specialized_launches", 2, 2);
 }
 
 /* ---- printf ---- */
@@ -184,12 +185,10 @@ TEST(damage_in_the_cache_of_the_hosts_own_pocl_does_not_show)
 
 /* ---- GPUs ---- */
 
-static void write_out_of_bounds(u32 base)
+static void write_out_of_bounds(u32 tidy)
 {
     size_t size = N;
     cl_event event;
-    if (device_is_cpu())
-        test_skip("a CPU's kernels share the application's memory");
     cl_kernel k = compile(
         "kernel void k(global uint *out, ulong far) { out[far + get_global_id(0)] = 1; }", NULL);
     set_buffer(k, 0, slot(0));
@@ -197,7 +196,7 @@ static void write_out_of_bounds(u32 base)
     CL(clEnqueueNDRangeKernel(queue, k, 1, NULL, &size, NULL, 0, NULL, &event));
     FAILS(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, &event));
     EXPECT(status_of(event) < 0);
-    if (base) { /* or else it exits with all its objects */
+    if (tidy) { /* or else it exits with all its objects */
         CL(clReleaseEvent(event));
         CL(clReleaseKernel(k));
         CL(clReleaseMemObject(slot(0)));
@@ -225,10 +224,11 @@ static void use_cuda_beside(u32 base)
 {
     void *cuda = dlopen("libcuda.so.1", RTLD_LAZY), *own = NULL, *current = &own;
     REQUIRE(cuda);
-    int (*init)(unsigned) = dlsym(cuda, "cuInit"), (*get)(void **) = dlsym(cuda, "cuCtxGetCurrent");
+    int (*init)(unsigned) = dlsym(cuda, "cuInit");
+    int (*get)(void **) = dlsym(cuda, "cuCtxGetCurrent");
     int (*retain)(void **, int) = dlsym(cuda, "cuDevicePrimaryCtxRetain");
-    int (*set)(void *) = dlsym(cuda, "cuCtxSetCurrent"),
-                    (*pop)(void **) = dlsym(cuda, "cuCtxPopCurrent_v2");
+    int (*set)(void *) = dlsym(cuda, "cuCtxSetCurrent");
+    int (*pop)(void **) = dlsym(cuda, "cuCtxPopCurrent_v2");
     REQUIRE(init(0) == 0 && retain(&own, 0) == 0 && set(own) == 0);
     two_shapes(base);
     EXPECT(get(&current) == 0 && current == own);

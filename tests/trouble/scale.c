@@ -64,7 +64,7 @@ static void expect_growth(struct cost few, struct cost many, double factor)
            many.calls, few.bytes / 1024, many.bytes / 1024, 1e3 * few.seconds, 1e3 * many.seconds);
     EXPECT(few.calls > 0 && many.calls <= (factor > 1 ? 1.5 : 1) * factor * few.calls);
     EXPECT(many.bytes <= 1.5 * factor * few.bytes + (256 << 10));
-    if (length_of(false, true))
+    if (at_full_length())
         EXPECT(many.seconds <= 2 * factor * few.seconds + 0.01);
 }
 
@@ -84,7 +84,7 @@ static void build_programs(u32 count)
     end();
 }
 
-TEST(programs)
+TEST(cost_of_programs_is_linear)
 {
     expect_linear(build_programs, length_of(10, 100));
 }
@@ -102,7 +102,7 @@ static void create_kernels(u32 count)
     end();
 }
 
-TEST(kernels)
+TEST(cost_of_kernels_is_linear)
 {
     expect_linear(create_kernels, length_of(100, 500));
 }
@@ -146,7 +146,7 @@ static void hold_out_of_order(u32 count)
     hold_launches(count, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 }
 
-TEST(events)
+TEST(cost_of_held_launches_is_linear)
 {
     expect_linear(hold_in_order, length_of(1000, 5000));
     expect_linear(hold_out_of_order, length_of(1000, 5000));

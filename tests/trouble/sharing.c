@@ -30,8 +30,8 @@ __attribute__((constructor)) static void be_a_rank(void)
         return;
     void *mpi = dlopen("libmpi.so.40", RTLD_NOW | RTLD_GLOBAL);
     REQUIRE(mpi);
-    int (*init)(void *, void *) = dlsym(mpi, "MPI_Init"),
-                             (*finalize)(void) = dlsym(mpi, "MPI_Finalize");
+    int (*init)(void *, void *) = dlsym(mpi, "MPI_Init");
+    int (*finalize)(void) = dlsym(mpi, "MPI_Finalize");
     int (*barrier)(void *) = dlsym(mpi, "MPI_Barrier");
     REQUIRE(init(NULL, NULL) == 0 && barrier(dlsym(mpi, "ompi_mpi_comm_world")) == 0);
     solve();
@@ -87,11 +87,6 @@ TEST(ranks_of_an_mpi_job_compile_each_variant_about_once)
 
 /* ---- Claims ---- */
 
-static void build_with_header(u32 base)
-{
-    line(compile("#include \"base.h\"\n" LINE_KERNEL, "-I ."), 3, base);
-}
-
 static void lose_the_holder(int signal)
 {
     struct scenario holder = scenario_start(LEVEL(1) "TAILORCL_DUMP_DIR=dumps", one_shape, 1);
@@ -123,10 +118,13 @@ TEST(holder_that_is_killed_or_stopped_blocks_nobody)
     }
 }
 
-static void build_in_own_folder(u32 base)
+/* ---- Folders ---- */
+
+/* A folder is named by a number, whose last digit is the BASE of its header. */
+static void build_in_own_folder(u32 folder)
 {
-    REQUIRE(chdir(text("%u", base)) == 0);
-    build_with_header(base % 10);
+    REQUIRE(chdir(text("%u", folder)) == 0);
+    line(compile("#include \"base.h\"\n" LINE_KERNEL, "-I ."), 3, folder % 10);
 }
 
 TEST(folders_share_a_build_if_their_headers_agree_and_never_otherwise)

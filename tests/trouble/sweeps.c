@@ -1,6 +1,5 @@
 /* Fails the Nth call of a kind, for every N. No run may crash, hang, leak an object or report a
- * success that is not real, and the process must be able to do the work once the fault has passed.
- */
+ * false success, and the process must be able to do the work once the fault has passed. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -158,7 +157,7 @@ static void sweep(enum fault_kind kind, u32 plan)
 
 static u32 cold_plan(void)
 {
-    return COLD | length_of(0, LAUNCHES);
+    return at_full_length() ? COLD | LAUNCHES : COLD;
 }
 
 TEST(any_allocation_may_fail)

@@ -4,13 +4,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-u32 length_of(u32 usual, u32 full)
+bool at_full_length(void)
 {
     const char *wanted = getenv("FULL_LENGTH");
     if (!wanted || !*wanted)
-        return usual;
+        return false;
     alarm(3600);
-    return full;
+    return true;
+}
+
+u32 length_of(u32 usual, u32 full)
+{
+    return at_full_length() ? full : usual;
 }
 
 void one_shape(u32 base)

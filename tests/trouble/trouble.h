@@ -6,7 +6,8 @@
 #include "tests/support/rig.h"
 #include "tests/support/scenario.h"
 
-/* The second if FULL_LENGTH is set in the environment, which also gives the case an hour. */
+/* Whether FULL_LENGTH is set in the environment. If it is, these give the case an hour. */
+bool at_full_length(void);
 u32 length_of(u32 usual, u32 full);
 
 /* Bodies for scenarios. The first needs two compiles: the program, and a variant for its shape. The
