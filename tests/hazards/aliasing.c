@@ -182,6 +182,7 @@ static void write_hidden(const struct hidden *h, u32 *target)
     cl_ulong address = (uintptr_t)target;
     fill(host, N, 1);
     svm_copy(h->direct, host, sizeof host);
+    svm_copy(h->other, host, sizeof host);
     if (h->table)
         svm_copy(h->table, &target, sizeof target);
     else
@@ -190,6 +191,9 @@ static void write_hidden(const struct hidden *h, u32 *target)
     for (u32 i = 0; i < N; i++)
         want[i] = target == h->direct ? i + host[i] : host[i] + host[i];
     expect_svm(h->direct, want, N);
+    for (u32 i = 0; i < N; i++)
+        want[i] = target == h->other ? i : host[i];
+    expect_svm(h->other, want, N);
 }
 
 static void hidden_pointer(const char *name, int in_table)
@@ -229,6 +233,9 @@ static void bump(cl_kernel k, u32 x, int is_outer)
     for (u32 i = 0; i < N; i++)
         want[i] = is_outer ? (x + 1) * i + UNTOUCHED : 2 * UNTOUCHED;
     expect(slot(0), want, N);
+    for (u32 i = 0; i < N; i++)
+        want[i] = is_outer ? UNTOUCHED : x * i;
+    expect(slot(1), want, N);
 }
 
 /* What holds for a launch of `inner` does not hold for a call to it. */
