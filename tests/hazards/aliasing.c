@@ -141,7 +141,7 @@ static void copy_rows(cl_kernel k, u32 *target, u32 *source, size_t to, size_t f
     expect_svm(target, host, ARENA);
 }
 
-/* Unequal pointers that overlap.  Each work-item stays inside its own row. Within one allocation
+/* Unequal pointers that overlap. Each work-item stays inside its own row. Within one allocation
  * nothing says how far a pointer reaches, so even distant ones may alias. */
 HAZARD(alias_svm_overlap)
 {
@@ -196,7 +196,7 @@ static void write_hidden(const struct hidden *h, u32 *target)
     expect_svm(h->other, want, N);
 }
 
-static void hidden_pointer(const char *name, int in_table)
+static void hidden_pointer(const char *name, bool in_table)
 {
     need_64_bit_addresses();
     struct hidden h = {NULL, svm_words(N), svm_words(N), in_table ? svm_words(2) : NULL};
@@ -214,16 +214,16 @@ static void hidden_pointer(const char *name, int in_table)
 
 HAZARD(alias_pointer_in_memory)
 {
-    hidden_pointer(__func__, 1);
+    hidden_pointer(__func__, true);
 }
 
 HAZARD(alias_pointer_in_scalar)
 {
     hazard_compiles_every_run(); /* the address is a value, and differs between runs */
-    hidden_pointer(__func__, 0);
+    hidden_pointer(__func__, false);
 }
 
-static void bump(cl_kernel k, u32 x, int is_outer)
+static void bump(cl_kernel k, u32 x, bool is_outer)
 {
     u32 want[N];
     set_buffer(k, 0, wiped(0));
@@ -243,10 +243,10 @@ HAZARD(alias_kernel_calls_kernel)
 {
     cl_program program = build(program_from(alias_kernels), NULL);
     cl_kernel inner = kernel_in(program, "inner"), outer = kernel_in(program, "outer");
-    TRAIN(bump(inner, 3, 0));
-    TRAIN(bump(outer, 3, 1));
-    ONCE(bump(outer, 4, 1));
-    ONCE(bump(inner, 4, 0));
+    TRAIN(bump(inner, 3, false));
+    TRAIN(bump(outer, 3, true));
+    ONCE(bump(outer, 4, true));
+    ONCE(bump(inner, 4, false));
     ASSUMED_FROM_START("inner", "no_alias=[0,1]", TRAINED + 1);
     ASSUMED("inner", wired(2, 3), TRAINED);
     ASSUMED("outer", wired(2, 3), TRAINED);

@@ -87,7 +87,7 @@ HAZARD(source_forms)
 
 HAZARD(include_path_with_spaces)
 {
-    REQUIRE(mkdir("two words", 0700) == 0);
+    folder_make("two words");
     write_text("two words/base.h", "#define BASE 6\n");
     const char *options = text("-I \"%s/two words\"", current_directory());
     train_and_switch_line(compile("#include \"base.h\"\n" LINE_KERNEL, options), 6);
@@ -98,19 +98,16 @@ HAZARD(include_path_with_spaces)
 HAZARD(syntax_error)
 {
     char blank_lines[137] = {0};
-    cl_build_status state;
-    cl_int status;
     memset(blank_lines, '\n', 136);
     cl_program program =
         program_from(text("%skernel void k(global uint *out) { out[0] = ; }\n", blank_lines));
     for (int attempt = 0; attempt < 2; attempt++) { /* the second may come from a cache */
-        REQUIRE(clBuildProgram(program, 1, &device, NULL, NULL, NULL) == CL_BUILD_PROGRAM_FAILURE);
-        CL(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_STATUS, sizeof state, &state,
-                                 NULL));
-        REQUIRE(state == CL_BUILD_ERROR);
-        const char *log = build_log(program);
-        EXPECT_CONTAINS(log, ":137:");
-        REQUIRE(!clCreateKernel(program, "k", &status) && status == CL_INVALID_PROGRAM_EXECUTABLE);
+        FAILS(CL_BUILD_PROGRAM_FAILURE, clBuildProgram(program, 1, &device, NULL, NULL, NULL));
+        EXPECT_EQUAL(
+            INFO(cl_build_status, clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_STATUS),
+            CL_BUILD_ERROR);
+        EXPECT_CONTAINS(build_log(program), ":137:");
+        CREATE_FAILS(CL_INVALID_PROGRAM_EXECUTABLE, clCreateKernel, program, "k");
     }
     use_line(1);
     hazard_compiles_every_run(); /* failures need not be cached */

@@ -1,7 +1,7 @@
 /* Work-items that talk through barriers, local memory, atomics and program-scope variables. */
 #include "tests/hazards/hazard.h"
 
-static const char barrier_kernels[] = SOURCE(
+static const char kernels[] = SOURCE(
     kernel void barrier_global(global uint *out, global uint *cells, uint x) {
         uint g = get_group_id(0), before = cells[g];
         barrier(CLK_GLOBAL_MEM_FENCE);
@@ -62,10 +62,8 @@ static const char barrier_kernels[] = SOURCE(
         taken[atomic_inc(next)] += present;
     });
 
-/*
- * All read a cell, one work-item changes it, all read it again.  No two
- * arguments alias, yet `noalias` lets a compiler reuse the first read.
- */
+/* All read a cell, one work-item changes it, all read it again. No two arguments alias, yet
+ * `noalias` lets a compiler reuse the first read. */
 static void broadcast(cl_kernel k, u32 x)
 {
     u32 cells[N], want[N];
@@ -87,21 +85,21 @@ static void train_and_switch_broadcast(cl_kernel k)
 
 HAZARD(barrier_global)
 {
-    train_and_switch_broadcast(kernel_of(barrier_kernels, __func__));
+    train_and_switch_broadcast(kernel_of(kernels, __func__));
     ASSUMED_FROM_START(__func__, "no_alias.1", TRAINED + 1);
     ASSUMED(__func__, wired(2, 7), TRAINED);
 }
 
 HAZARD(barrier_in_callee)
 {
-    train_and_switch_broadcast(kernel_of(barrier_kernels, __func__));
+    train_and_switch_broadcast(kernel_of(kernels, __func__));
     ASSUMED_FROM_START(__func__, "no_alias.1", TRAINED + 1);
     ASSUMED(__func__, wired(2, 7), TRAINED);
 }
 
 HAZARD(barrier_local_argument)
 {
-    cl_kernel k = kernel_of(barrier_kernels, __func__);
+    cl_kernel k = kernel_of(kernels, __func__);
     CL(clSetKernelArg(k, 3, sizeof(u32), NULL));
     train_and_switch_broadcast(k);
     ASSUMED_FROM_START(__func__, "local_sizes.3=4", TRAINED + 1);
@@ -125,7 +123,7 @@ static void read_neighbour(cl_kernel k, int read_slot)
 /* A const argument is not invariant memory (nor fit for a read-only cache). */
 HAZARD(barrier_const_view)
 {
-    cl_kernel k = kernel_of(barrier_kernels, __func__);
+    cl_kernel k = kernel_of(kernels, __func__);
     TRAIN(read_neighbour(k, 2));
     ONCE(read_neighbour(k, 1));
     ASSUMED_FROM_START(__func__, "no_alias=[0,1,2]", TRAINED);
@@ -147,7 +145,7 @@ static void two_locals(cl_kernel k, u32 bytes, u32 words)
 /* The sizes come from memory, so no scalar argument gives the change away. */
 HAZARD(local_argument_sizes)
 {
-    cl_kernel k = kernel_of(barrier_kernels, __func__);
+    cl_kernel k = kernel_of(kernels, __func__);
     TRAIN(two_locals(k, 33, 512));
     ONCE(two_locals(k, 33 + 4 * 500, 12)); /* same total */
     ONCE(two_locals(k, 33, 4000));
@@ -172,7 +170,7 @@ static void take_tickets(cl_kernel k, size_t global)
 /* An atomic with uniform operands still happens once per work-item. */
 HAZARD(atomic_tickets)
 {
-    cl_kernel k = kernel_of(barrier_kernels, __func__);
+    cl_kernel k = kernel_of(kernels, __func__);
     TRAIN(take_tickets(k, N));
     ONCE(take_tickets(k, N - GROUP));
     ASSUMED_FROM_START(__func__, "group_size=[32,1,1]", TRAINED + 1);

@@ -1,7 +1,7 @@
 /* Ranges whose last groups are smaller. */
-#include "tests/hazards/hazard.h"
-
 #include <string.h>
+
+#include "tests/hazards/hazard.h"
 
 static const char kernels[] = "#define BOTH(f) f(0) + 1000 * f(1)\n" SOURCE(
     kernel void sees_all(global uint8 *out) {

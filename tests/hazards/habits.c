@@ -1,6 +1,5 @@
 /* What host programs do to the process that the library lives in. */
 #include <signal.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/hazards/hazard.h"
@@ -22,8 +21,9 @@ HAZARD(host_closes_stdio)
 /* After the build, the same relative path leads to another header. */
 HAZARD(host_changes_directory)
 {
-    REQUIRE(mkdir("headers", 0700) == 0 && mkdir("away", 0700) == 0 &&
-            mkdir("away/headers", 0700) == 0);
+    folder_make("headers");
+    folder_make("away");
+    folder_make("away/headers");
     write_text("headers/base.h", text("#define BASE %uu\n", salt));
     write_text("away/headers/base.h", "#define BASE 0\n");
     cl_kernel k = compile("#include \"base.h\"\n" LINE_KERNEL, "-I headers");

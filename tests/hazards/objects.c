@@ -94,10 +94,10 @@ static void look_unspecialized(cl_kernel k)
     CL(clGetKernelWorkGroupInfo(k, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required,
                                 required, NULL));
     REQUIRE(arguments == 2 && required[0] == 0);
-    REQUIRE(clSetKernelArg(k, 1, sizeof too_wide, &too_wide) == CL_INVALID_ARG_SIZE);
-    REQUIRE(clSetKernelArg(k, 2, sizeof arguments, &arguments) == CL_INVALID_ARG_INDEX);
-    REQUIRE(clEnqueueNDRangeKernel(queue, k, 1, NULL, &global, &not_a_divisor, 0, NULL, NULL) ==
-            CL_INVALID_WORK_GROUP_SIZE);
+    FAILS(CL_INVALID_ARG_SIZE, clSetKernelArg(k, 1, sizeof too_wide, &too_wide));
+    FAILS(CL_INVALID_ARG_INDEX, clSetKernelArg(k, 2, sizeof arguments, &arguments));
+    FAILS(CL_INVALID_WORK_GROUP_SIZE,
+          clEnqueueNDRangeKernel(queue, k, 1, NULL, &global, &not_a_divisor, 0, NULL, NULL));
 }
 
 HAZARD(queries_and_errors)
@@ -108,8 +108,8 @@ HAZARD(queries_and_errors)
     TRAIN(line(k, 3, 1));
     ONCE(look_unspecialized(k));
     set_buffer(unset, 0, slot(0));
-    REQUIRE(clEnqueueNDRangeKernel(queue, unset, 1, NULL, &global, NULL, 0, NULL, NULL) ==
-            CL_INVALID_KERNEL_ARGS);
+    FAILS(CL_INVALID_KERNEL_ARGS,
+          clEnqueueNDRangeKernel(queue, unset, 1, NULL, &global, NULL, 0, NULL, NULL));
     ONCE(line(k, 3, 1));
     ASSUMED("k", wired(1, 3), TRAINED + 1);
 }

@@ -1,6 +1,4 @@
 /* NULL buffers, alignment and constant memory. */
-#include <stdint.h>
-
 #include "tests/hazards/hazard.h"
 
 enum {
@@ -29,7 +27,7 @@ static const char pointer_kernels[] = SOURCE(
         out[i] = table[i % 4] + table[0];
     });
 
-static void optional_inputs(cl_kernel k, int have_a, int have_b)
+static void optional_inputs(cl_kernel k, bool have_a, bool have_b)
 {
     u32 host[N], want[N];
     fill(host, N, 1);
@@ -48,11 +46,11 @@ static void optional_inputs(cl_kernel k, int have_a, int have_b)
 HAZARD(null_buffer)
 {
     cl_kernel k = kernel_of(pointer_kernels, __func__);
-    TRAIN(optional_inputs(k, 1, 1));
-    ONCE(optional_inputs(k, 0, 1));
-    ONCE(optional_inputs(k, 1, 0));
-    TRAIN(optional_inputs(k, 0, 0));
-    ONCE(optional_inputs(k, 1, 1));
+    TRAIN(optional_inputs(k, true, true));
+    ONCE(optional_inputs(k, false, true));
+    ONCE(optional_inputs(k, true, false));
+    TRAIN(optional_inputs(k, false, false));
+    ONCE(optional_inputs(k, true, true));
     ASSUMED_FROM_START(__func__, "alignment.1=128 alignment.2=128", 2 * TRAINED + 3);
 }
 

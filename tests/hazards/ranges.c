@@ -43,15 +43,15 @@ static const char range_kernels[] = SOURCE(
         out[i] = bins[i % 4] + (divisor ? v / divisor : 1);
     });
 
-/* Sizes of unused dimensions are 1.  A local size of 0 stands for NULL. */
+/* Sizes of unused dimensions are 1. A local size of 0 stands for NULL. */
 struct range {
     cl_uint dims;
     size_t global[3], local[3], offset[3];
 };
 
 enum {
-    FACTS = 7
-}; /* what describe() writes per dimension */
+    FACTS = 7 /* what describe() writes per dimension */
+};
 
 static void facts(cl_kernel k, struct range r)
 {
@@ -158,11 +158,11 @@ HAZARD(null_local_queries)
     ASSUMED("facts", "group_size global_size=[256,1,1]", TRAINED);
 }
 
-static void increment(cl_kernel k, size_t global, size_t local)
+static void increment(cl_kernel k, size_t global)
 {
     u32 want[SLOT_WORDS];
     set_buffer(k, 0, wiped(0));
-    run(k, global, local);
+    run(k, global, 0);
     for (size_t i = 0; i < SLOT_WORDS; i++)
         want[i] = UNTOUCHED + (i < global);
     expect(slot(0), want, SLOT_WORDS);
@@ -172,9 +172,9 @@ static void increment(cl_kernel k, size_t global, size_t local)
 HAZARD(null_local_prime)
 {
     cl_kernel k = kernel_of(range_kernels, __func__);
-    TRAIN(increment(k, 8192, 0));
-    TRAIN(increment(k, 8191, 0));
-    ONCE(increment(k, 1, 0));
+    TRAIN(increment(k, 8192));
+    TRAIN(increment(k, 8191));
+    ONCE(increment(k, 1));
     ASSUMED(__func__, "global_size=[8192,1,1]", TRAINED);
     ASSUMED(__func__, "global_size=[8191,1,1]", TRAINED);
 }

@@ -177,7 +177,7 @@ HAZARD(scalar_narrow_and_vector)
     ASSUMED(__func__, "values.1=03", 1);
 }
 
-static void record(cl_kernel k, cl_char tag, cl_short last, int padding, int kernel_adds_id)
+static void record(cl_kernel k, cl_char tag, cl_short last, int padding, bool kernel_adds_id)
 {
     struct {
         cl_char tag;
@@ -203,10 +203,10 @@ static void record(cl_kernel k, cl_char tag, cl_short last, int padding, int ker
 HAZARD(struct_with_padding)
 {
     cl_kernel k = kernel_of(value_kernels, __func__);
-    TRAIN(record(k, -1, 2, 0x00, 0));
-    ONCE(record(k, -1, 2, 0xff, 0));
-    ONCE(record(k, -1, 3, 0x00, 0));
-    ONCE(record(k, 1, 2, 0x00, 0));
+    TRAIN(record(k, -1, 2, 0x00, false));
+    ONCE(record(k, -1, 2, 0xff, false));
+    ONCE(record(k, -1, 3, 0x00, false));
+    ONCE(record(k, 1, 2, 0x00, false));
     ASSUMED(__func__, "values.1", TRAINED + 3);
 }
 
@@ -214,8 +214,8 @@ HAZARD(struct_with_padding)
 HAZARD(struct_is_private)
 {
     cl_kernel k = kernel_of(value_kernels, __func__);
-    TRAIN(record(k, -1, 2, 0x00, 1));
-    ONCE(record(k, -1, 3, 0x00, 1));
+    TRAIN(record(k, -1, 2, 0x00, true));
+    ONCE(record(k, -1, 3, 0x00, true));
     ASSUMED(__func__, "values.1", TRAINED + 1);
 }
 
@@ -300,10 +300,8 @@ static void repeatable_floats(cl_kernel k, float a, float b, cl_uint n, u32 firs
     expect(slot(0), first, 4 * N);
 }
 
-/*
- * Goes beyond the standard, which lets each compile contract as it likes:
- * users count on equal launches giving equal bits.
- */
+/* Goes beyond the standard, which lets each compile contract as it likes: users count on equal
+ * launches giving equal bits. */
 HAZARD(float_repeatable)
 {
     u32 first[4 * N] = {UNTOUCHED}, second[4 * N] = {UNTOUCHED};
