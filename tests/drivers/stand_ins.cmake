@@ -5,7 +5,7 @@ set(stand_ins ${PROJECT_BINARY_DIR}/stand-ins)
 
 find_program(SPIRV_VALIDATOR spirv-val)
 add_executable(test-card ${here}/card/amdgpu.c ${here}/card/arithmetic.c ${here}/card/jit.c
-  ${here}/card/main.c  ${here}/card/metadata.cpp ${here}/card/spirv.c ${here}/card/waves.c)
+  ${here}/card/main.c ${here}/card/metadata.cpp ${here}/card/spirv.c ${here}/card/waves.c)
 target_link_libraries(test-card PRIVATE tailorcl_compiler tailorcl_pocl_library m)
 target_compile_definitions(test-card PRIVATE
   SPIRV_VALIDATOR="${SPIRV_VALIDATOR}" CARD_CACHE="${stand_ins}/pocl-cache")
@@ -15,7 +15,8 @@ set_target_properties(test-card PROPERTIES
   INSTALL_RPATH ${LLVM_LIBDIR} BUILD_WITH_INSTALL_RPATH ON
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${TAILORCL_LIBEXEC})
 
-add_library(stand_in_common OBJECT ${here}/device.c ${here}/stand_in.c)
+add_library(stand_in_common OBJECT
+  ${here}/card_link.c ${here}/memory.c ${here}/stand_in.c ${here}/work.c)
 target_compile_definitions(stand_in_common PRIVATE CARD_PROGRAM="$<TARGET_FILE:test-card>")
 target_link_libraries(stand_in_common PUBLIC tailorcl_base)
 

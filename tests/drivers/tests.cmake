@@ -38,6 +38,7 @@ foreach(test ${for_gpus})
 endforeach()
 
 black_box_program(drivers cases test_support)
+target_sources(drivers_cases PRIVATE drivers/idioms.c)
 foreach(driver ${back_ends})
   stand_in_test(${driver} cases drivers_cases *)
   # For other programs: env $(cat build/stand-ins/hip.env) build/bin/tailorcl run APP
