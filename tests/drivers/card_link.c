@@ -54,15 +54,16 @@ static bool card_ask(const struct card_request *request, const void *contents,
     return !card.lost;
 }
 
-bool card_load(enum card_order order, struct bytes code, struct program *program,
-               struct card_reply *reply)
+void card_load(enum card_order order, struct bytes code, struct program *program)
 {
     struct card_request request = {.order = order, .size = code.size};
-    if (!card_ask(&request, code.data, reply, &program->kernel))
+    struct card_reply reply = {0};
+    if (!card_ask(&request, code.data, &reply, &program->kernel))
         violation("the card died of the code that it was to load");
-    program->id = reply->program;
+    if (*reply.complaint)
+        violation("%s", reply.complaint);
+    program->id = reply.program;
     program->card = card.number;
-    return !*reply->complaint;
 }
 
 void card_unload(const struct program *program)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "tests/drivers/controls.h"
 #include "tests/support/rig.h"
@@ -16,9 +17,14 @@ static bool is_hip(void)
     return drivers && strncmp(drivers, "hip", strlen("hip")) == 0;
 }
 
-static void only_for_hip(bool wanted)
+static const char *driver_name(void)
 {
-    if (is_hip() != wanted)
+    return is_hip() ? "hip" : "level_zero";
+}
+
+static void only_for(const char *driver)
+{
+    if (strcmp(driver, driver_name()) != 0)
         test_skip("this is about the other driver");
 }
 
@@ -178,9 +184,9 @@ TEST(a_fault_fails_its_event_and_level_zero_recovers)
 static void find_nothing(u32 unused)
 {
     (void)unused;
-    int saved = redirect_output(2, "said");
+    int saved = redirect_output(STDERR_FILENO, "said");
     bool found = find_device();
-    restore_output(2, saved);
+    restore_output(STDERR_FILENO, saved);
     EXPECT(!found);
     EXPECT(!*(const char *)read_file("said", NULL));
 }
@@ -193,9 +199,9 @@ TEST(no_card_means_no_device_and_no_word)
 static void run_beside_real_libraries(u32 unused)
 {
     (void)unused;
-    int saved = redirect_output(2, "log");
+    int saved = redirect_output(STDERR_FILENO, "log");
     bool found = find_device();
-    restore_output(2, saved);
+    restore_output(STDERR_FILENO, saved);
     REQUIRE(found);
     if (!device_is_cpu())
         test_skip("this machine has such a card");
@@ -208,7 +214,7 @@ TEST(the_real_library_without_a_card_leaves_the_cpu)
 {
     scenario_finish(
         text("TAILORCL_DEVICES=%s,pocl TAILORCL_LOG=info ROCM_PATH=/usr ZE_ENABLE_ALT_DRIVERS",
-             is_hip() ? "hip" : "level_zero"),
+             driver_name()),
         run_beside_real_libraries, 0);
 }
 
@@ -244,9 +250,8 @@ static void pass_a_buffer_around(u32 expected)
 
 TEST(two_cards_and_the_cpu_share_a_context)
 {
-    scenario_finish(
-        text("STAND_IN_CARDS=2 TAILORCL_DEVICES=%s,pocl", is_hip() ? "hip" : "level_zero"),
-        pass_a_buffer_around, 3);
+    scenario_finish(text("STAND_IN_CARDS=2 TAILORCL_DEVICES=%s,pocl", driver_name()),
+                    pass_a_buffer_around, 3);
 }
 
 static void reach_beyond_4_gib(u32 unused)
@@ -368,7 +373,7 @@ static void answer_as_amd(u32 wave)
 
 TEST(each_card_and_version_of_hip_gets_its_own_code)
 {
-    only_for_hip(true);
+    only_for("hip");
     scenario_finish("STAND_IN_PROCESSOR=gfx906:sramecc-:xnack- STAND_IN_HIP=5", answer_as_amd, 64);
     scenario_finish("STAND_IN_PROCESSOR=gfx906:sramecc-:xnack- STAND_IN_HIP=7", answer_as_amd, 64);
     scenario_finish("STAND_IN_PROCESSOR=gfx1030", answer_as_amd, 32);
@@ -384,7 +389,7 @@ static void fail_to_build(u32 unknown_card)
 
 TEST(the_build_log_says_what_hip_lacks)
 {
-    only_for_hip(true);
+    only_for("hip");
     scenario_finish("HIP_DEVICE_LIB_PATH=/nowhere", fail_to_build, false);
     scenario_finish("STAND_IN_PROCESSOR=gfx9900", fail_to_build, true);
 }
@@ -407,7 +412,7 @@ static void use_hip_too(u32 unused)
 
 TEST(an_application_keeps_its_own_state_of_hip)
 {
-    only_for_hip(true);
+    only_for("hip");
     scenario_finish("STAND_IN_CARDS=2", use_hip_too, 0);
 }
 
@@ -421,7 +426,7 @@ static void count_compiles(u32 expected)
 
 TEST(native_code_is_cached_until_the_driver_changes)
 {
-    only_for_hip(false);
+    only_for("level_zero");
     scenario_finish(EAGER, count_compiles, 1);
     scenario_finish(EAGER, count_compiles, 0);
     scenario_finish(EAGER "STAND_IN_VERSION=2", count_compiles, 1);
@@ -445,6 +450,6 @@ static void do_without_doubles(u32 unused)
 
 TEST(a_card_may_lack_doubles)
 {
-    only_for_hip(false);
+    only_for("level_zero");
     scenario_finish("STAND_IN_DOUBLES=0", do_without_doubles, 0);
 }

@@ -166,12 +166,24 @@ static hipStream_t stream_of_current(hipStream_t stream)
     return stream;
 }
 
+static hipEvent_t live(hipEvent_t event)
+{
+    return handle_check(event, event_kind);
+}
+
+static struct mark *mark_of(hipEvent_t event)
+{
+    DEMAND(live(event)->mark);
+    return event->mark;
+}
+
 static hipError_t submit(hipStream_t stream, struct work *work)
 {
     list_append(&stream_of_current(stream)->work, &work->link);
     return hipSuccess;
 }
 
+/* The `signal` of a launch is its module. */
 static void run_next(hipStream_t stream)
 {
     struct work *work = CONTAINER_OF(list_take_first(&stream->work), struct work, link);
@@ -251,8 +263,8 @@ hipError_t hipStreamSynchronize(hipStream_t stream)
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags)
 {
     BEGIN();
-    DEMAND(flags == 0 && ((hipEvent_t)handle_check(event, event_kind))->mark);
-    return submit_for_mark(stream, await_mark, event->mark);
+    DEMAND(flags == 0);
+    return submit_for_mark(stream, await_mark, mark_of(event));
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t *out, unsigned flags)
@@ -267,7 +279,7 @@ hipError_t hipEventCreateWithFlags(hipEvent_t *out, unsigned flags)
 hipError_t hipEventDestroy(hipEvent_t event)
 {
     LOCK();
-    mark_release(((hipEvent_t)handle_check(event, event_kind))->mark);
+    mark_release(live(event)->mark);
     handle_destroy(event, event_kind);
     return hipSuccess;
 }
@@ -275,17 +287,11 @@ hipError_t hipEventDestroy(hipEvent_t event)
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream)
 {
     BEGIN();
-    DEMAND(((hipEvent_t)handle_check(event, event_kind))->device == current);
+    DEMAND(live(event)->device == current);
     mark_release(event->mark);
     DEMAND((event->mark = malloc(sizeof *event->mark)));
     *event->mark = (struct mark){.references = 1, .stream = stream};
     return submit_for_mark(stream, pass_mark, event->mark);
-}
-
-static struct mark *mark_of(hipEvent_t event)
-{
-    DEMAND(((hipEvent_t)handle_check(event, event_kind))->mark);
-    return event->mark;
 }
 
 hipError_t hipEventQuery(hipEvent_t event)
@@ -312,7 +318,7 @@ hipError_t hipEventSynchronize(hipEvent_t event)
 hipError_t hipEventElapsedTime(float *ms, hipEvent_t start, hipEvent_t stop)
 {
     BEGIN();
-    if (!((hipEvent_t)handle_check(start, event_kind))->mark)
+    if (!live(start)->mark)
         return outcome(hipErrorInvalidHandle);
     DEMAND(!start->mark->stream && !mark_of(stop)->stream);
     DEMAND(!((start->flags | stop->flags) & hipEventDisableTiming));
@@ -378,16 +384,21 @@ hipError_t hipHostFree(void *address)
     return free_memory(address, MEMORY_PINNED);
 }
 
-/* There is no access to a peer's memory unless it is enabled. */
 static bool is_device_memory(const void *address)
 {
-    bool on_device = memory_kind_of(address, 1) == MEMORY_DEVICE;
-    DEMAND(!on_device || memory_device_of(address) == current);
-    return on_device;
+    return memory_kind_of(address, 1) == MEMORY_DEVICE;
+}
+
+/* There is no access to a peer's memory unless it is enabled. */
+static void check_access(const void *address)
+{
+    DEMAND(!is_device_memory(address) || memory_device_of(address) == current);
 }
 
 static hipError_t submit_copy(struct copy_work copy, hipMemcpyKind direction, hipStream_t stream)
 {
+    check_access(copy.from);
+    check_access(copy.to);
     bool from = is_device_memory(copy.from), to = is_device_memory(copy.to);
     DEMAND(direction == hipMemcpyDefault ||
            direction == (from ? to ? hipMemcpyDeviceToDevice : hipMemcpyDeviceToHost
@@ -431,9 +442,7 @@ hipError_t hipModuleLoadData(hipModule_t *out, const void *image)
     DEMAND((uintptr_t)image % 8 == 0 && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0);
     struct bytes code = {image, header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr)};
     hipModule_t module = *out = handle_create(module_kind, sizeof *module);
-    struct card_reply reply;
-    if (!card_load(CARD_LOAD_AMDGPU, code, &module->program, &reply))
-        violation("%s", reply.complaint);
+    card_load(CARD_LOAD_AMDGPU, code, &module->program);
     module->image = image;
     module->header = *header;
     module->device = current;
@@ -504,7 +513,7 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned groups_x, unsi
     DEMAND((uint64_t)kernel->local_bytes + local_bytes <= CARD_LOCAL_BYTES);
     for (unsigned i = 0; i < kernel->arg_count; i++)
         if (kernel->args[i].kind == CARD_ARG_BUFFER && *(void **)parameters[i])
-            is_device_memory(*(void **)parameters[i]);
+            check_access(*(void **)parameters[i]);
 
     struct work *work = work_launch(&module->program, (uint32_t[]){groups_x, groups_y, groups_z},
                                     (uint32_t[]){size_x, size_y, size_z}, local_bytes, parameters);

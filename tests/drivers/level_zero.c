@@ -332,10 +332,8 @@ static ze_result_t kernel_create(ze_module_handle_t module, const ze_kernel_desc
     kernel->context = module->context;
     kernel->addresses_large_buffers = module->header.addresses_large_buffers;
     module->kernels++;
-    struct card_reply reply;
     struct bytes code = {(const uint8_t *)module->words, module->size - sizeof module->header};
-    if (!card_load(CARD_LOAD_SPIRV, code, &kernel->program, &reply))
-        violation("%s", reply.complaint);
+    card_load(CARD_LOAD_SPIRV, code, &kernel->program);
     kernel->program.kernel.flushes_subnormals = module->header.flushes_subnormals;
     DEMAND(wanted->stype == ZE_STRUCTURE_TYPE_KERNEL_DESC);
     DEMAND(strcmp(wanted->pKernelName, kernel->program.kernel.name) == 0);

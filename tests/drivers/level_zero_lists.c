@@ -34,8 +34,7 @@ struct _ze_event_handle_t {
     ze_kernel_timestamp_data_t stamps;
 };
 
-/* ---- Doing work. Its `signal` is an event, and its `data` the event or kernel that it needs. ----
- */
+/* ---- Doing work ---- */
 
 static void reach(ze_event_handle_t event);
 
@@ -50,6 +49,7 @@ static void pass_wait(struct work *work)
     event->waiters--;
 }
 
+/* Its `signal` is an event, and its `data` the event or kernel that it needs. */
 static void run(struct work *work)
 {
     ze_event_handle_t event = work->signal;
@@ -278,8 +278,8 @@ static ze_result_t append_region(ze_command_list_handle_t list, void *to,
     BEGIN();
     DEMAND(memcmp(region, from_region, sizeof *region) == 0 && region->depth == 1);
     DEMAND(!region->originX && !region->originY && !region->originZ);
-    memory_kind_of(to, (size_t)to_pitch * region->height);
-    memory_kind_of(from, (size_t)from_pitch * region->height);
+    memory_check(to, (size_t)to_pitch * region->height);
+    memory_check(from, (size_t)from_pitch * region->height);
     return append(list,
                   work_copy((struct copy_work){to, from, region->width, region->height, to_pitch,
                                                from_pitch}),

@@ -100,10 +100,8 @@ void *memory_allocate(size_t size, enum memory_kind kind, int device)
     memory.end += PAGE + size_align(size, PAGE);
     memory.used += size;
     memset(memory_reach(allocation->start), GARBAGE, size_min(size, PAGE));
-    if (kind == MEMORY_PINNED) {
+    if (kind == MEMORY_PINNED)
         DEMAND(mprotect(allocation->start, size, PROT_READ | PROT_WRITE) == 0);
-        count("pinned allocations");
-    }
     return allocation->start;
 }
 
@@ -126,6 +124,11 @@ enum memory_kind memory_kind_of(const void *address, size_t size)
     const struct allocation *allocation = allocation_at(address);
     DEMAND(range_fits((const char *)address - allocation->start, size, allocation->size));
     return allocation->kind;
+}
+
+void memory_check(const void *address, size_t size)
+{
+    memory_kind_of(address, size);
 }
 
 size_t memory_size_of(const void *address)

@@ -60,7 +60,8 @@ enum memory_kind {
 void *memory_allocate(size_t size, enum memory_kind kind, int device);
 void memory_free(void *address);
 size_t memory_available(void);
-/* The range must lie within one live allocation, or outside the device's addresses. */
+/* For both, the range must lie within one live allocation, or outside the device's addresses. */
+void memory_check(const void *address, size_t size);
 enum memory_kind memory_kind_of(const void *address, size_t size);
 /* Of the allocation that has the address. */
 size_t memory_size_of(const void *address);
@@ -74,9 +75,8 @@ struct program {
     struct card_kernel kernel;
 };
 
-/* False, with the reason, for code that the card refuses. */
-bool card_load(enum card_order order, struct bytes code, struct program *program,
-               struct card_reply *reply);
+/* Code that the card refuses is a violation. */
+void card_load(enum card_order order, struct bytes code, struct program *program);
 void card_unload(const struct program *program);
 /* Whether a kernel has faulted. From then on no work is done, until the card is replaced. */
 bool card_is_lost(void);

@@ -57,11 +57,11 @@ set_tests_properties(unit.hip_declarations PROPERTIES LABELS unit SKIP_RETURN_CO
 
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(Python3_FOUND)
-  set(quick options amdgcn:gfx90a spirv64)
-  foreach(subject ${quick} amdgcn:gfx906 amdgcn:gfx1030 amdgcn:gfx942 amdgcn:gfx1100
+  set(quick_subjects options amdgcn:gfx90a spirv64)
+  foreach(subject ${quick_subjects} amdgcn:gfx906 amdgcn:gfx1030 amdgcn:gfx942 amdgcn:gfx1100
       ocloc:skl ocloc:pvc)
     set(when "")
-    if(NOT subject IN_LIST quick)
+    if(NOT subject IN_LIST quick_subjects)
       set(when CONFIGURATIONS thorough)
     endif()
     string(REPLACE ":" "." test compile.${subject})

@@ -17,8 +17,8 @@ static void check_copy(const struct copy_work *copy)
 {
     DEMAND(copy->to && copy->from && copy->width && copy->rows);
     DEMAND(copy->width <= copy->to_pitch && copy->width <= copy->from_pitch);
-    memory_kind_of(copy->to, (copy->rows - 1) * copy->to_pitch + copy->width);
-    memory_kind_of(copy->from, (copy->rows - 1) * copy->from_pitch + copy->width);
+    memory_check(copy->to, (copy->rows - 1) * copy->to_pitch + copy->width);
+    memory_check(copy->from, (copy->rows - 1) * copy->from_pitch + copy->width);
     DEMAND(!ranges_overlap((size_t)copy->to, copy->width, (size_t)copy->from, copy->width));
 }
 
@@ -43,7 +43,7 @@ static void run_fill(struct work *work)
 {
     size_t size = work->fill.size;
     char *to = memory_reach(work->fill.to);
-    memory_kind_of(work->fill.to, size);
+    memory_check(work->fill.to, size);
     memcpy(to, work->fill.pattern, work->fill.period);
     for (size_t done = work->fill.period; done < size; done *= 2)
         memcpy(to + done, to, size_min(done, size - done));
@@ -77,7 +77,6 @@ static void run_launch(struct work *work)
 {
     check_buffers(work);
     card_launch(work->launch.program, &work->launch.request, work->args);
-    count("launches");
 }
 
 struct work *work_launch(const struct program *program, const uint32_t groups[3],

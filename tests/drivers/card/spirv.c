@@ -159,8 +159,10 @@ static bool needs_library(LLVMModuleRef module)
     const char *engine = getenv("STAND_IN_ENGINE");
     bool needed = engine && strcmp(engine, "pocl") == 0;
     FOR_EACH_FUNCTION(function, module)
-    needed |= LLVMIsDeclaration(function) && LLVMGetFirstUse(function) &&
-              !LLVMGetIntrinsicID(function) && !waves_function(ir_name(function));
+    {
+        needed |= LLVMIsDeclaration(function) && LLVMGetFirstUse(function) &&
+                  !LLVMGetIntrinsicID(function) && !waves_function(ir_name(function));
+    }
     return needed;
 }
 
