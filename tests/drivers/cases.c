@@ -123,9 +123,11 @@ static void release_everything(const struct objects *all)
     clReleaseContext(all->context);
 }
 
+/* Not events: Level Zero's go with their pools, and the driver for HIP keeps spare ones. */
 static bool nothing_is_left(void)
 {
-    static const char *const kinds[] = {"memory", "stream", "module", "kernel", "context", "pool"};
+    static const char *const kinds[] = {"memory",  "stream", "module", "kernel",
+                                        "context", "pool",   "log"};
     for (size_t i = 0; i < COUNT(kinds); i++)
         if (controls()->count(kinds[i]))
             return false;
