@@ -9,7 +9,6 @@
 enum {
     MOST_ITEMS = 512,
     LARGEST_STRIDE = 19,
-    MOST_TRIPS = 20,
     INPUT_ELEMENTS = 1 << 14,
     MARGIN_BYTES = 1024,      /* before what a kernel writes in a region */
     REGION_BYTES = 80 * 1024, /* buffers `a` and `b` have two each */

@@ -5,7 +5,7 @@
  *   $i $f     one of some integer or floating-point type; $u, a uint; $F, a float
  *   $c        a condition                   $v    an integer variable
  *   $d        a small id                    $D    the linear global id, in one of its types
- *   $k        a number up to MOST_TRIPS     $r    a ramp: integer arithmetic on ids
+ *   $k        a loop counter, or the like   $r    a ramp: integer arithmetic on ids
  *   $x        an index into an input        $I    the input of the type
  *   $l        an index into a tile          $L    the group's size; $N, the range's
  *   $j        a slot of the region at hand  $S    its number of slots

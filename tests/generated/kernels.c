@@ -55,7 +55,7 @@ static struct totals {
     } reasons[MOST_REASONS];
 } * all_totals, *totals;
 
-static struct {
+static struct plan {
     u32 first, count, processes;
     u32 level; /* 0 for all */
     bool has_width, expects_vectors;
@@ -376,7 +376,7 @@ static struct totals summarize(void)
     return sum;
 }
 
-static void look_at_device(u32 unused)
+static void need_doubles(u32 unused)
 {
     (void)unused;
     if (!device_has_extension("cl_khr_fp64"))
@@ -394,7 +394,7 @@ TEST(generated_kernels_give_the_bits_of_level_0)
     plan.expects_vectors = !disabled;
     REQUIRE(plan.processes >= 1 && plan.processes <= MOST_PROCESSES && plan.level <= 3);
     bool insists = !getenv("TAILORCL_VECTORIZE");
-    scenario_finish("", look_at_device, 0);
+    scenario_finish("", need_doubles, 0);
 
     alarm(0); /* each kernel has its own limit */
     all_totals = shared_memory(plan.processes * sizeof *all_totals);
@@ -418,37 +418,69 @@ TEST(generated_kernels_give_the_bits_of_level_0)
         EXPECT(sum.vectorized >= sum.passed * 2 / 3);
 }
 
-static void run_seed(u32 seed)
+/* ---- Seeds that once failed ---- */
+
+struct regression {
+    u32 seed;
+    u32 digest; /* of its source */
+};
+
+static u32 digest_of(u32 seed)
 {
-    plan.first = seed;
-    plan.count = plan.processes = 1;
-    work(0);
-    EXPECT_EQUAL(totals->passed, 1);
-    totals->passed = 0;
+    struct recipe recipe;
+    char *source = source_of(seed, 1, &recipe);
+    u32 digest = 0;
+    for (const char *c = source; *c; c++)
+        digest = digest * 33 + (unsigned char)*c;
+    free(source);
+    return digest;
+}
+
+static void check_regression(struct regression regression, u32 level, const char *settings,
+                             void (*body)(u32))
+{
+    if (digest_of(regression.seed) != regression.digest)
+        test_fail("seed %u no longer gives the kernel that failed", regression.seed);
+    plan = (struct plan){.first = regression.seed,
+                         .count = 1,
+                         .processes = 1,
+                         .level = level,
+                         .has_width = getenv("TAILORCL_VECTOR_BITS"),
+                         .expects_vectors = true};
+    all_totals = shared_memory(sizeof *all_totals);
+    scenario_join(scenario_start(settings, body, 0));
+    EXPECT_EQUAL(all_totals->passed, 1);
+}
+
+static void work_vectorized(u32 worker)
+{
+    work(worker);
+    if (batch->is_cpu)
+        EXPECT_EQUAL(totals->vectorized, 1);
 }
 
 /* Four with a barrier under a condition, and one that chooses between masks. */
 TEST(kernels_that_were_once_miscompiled_are_right)
 {
-    static const u32 seeds[] = {3819, 4567, 4671, 5328, 5236};
-    scenario_finish("", look_at_device, 0);
-    plan.level = 1;
-    all_totals = shared_memory(sizeof *all_totals);
-    for (size_t i = 0; i < COUNT(seeds); i++)
-        scenario_join(scenario_start("TAILORCL_VECTORIZE=always", run_seed, seeds[i]));
+    static const struct regression regressions[] = {
+        {3819, 0xf2124ca4}, {4567, 0x16d2a4d2}, {4671, 0x3db1a68f},
+        {5328, 0xe7bfcd2d}, {5236, 0xbe50f637},
+    };
+    scenario_finish("", need_doubles, 0);
+    for (size_t i = 0; i < COUNT(regressions); i++)
+        check_regression(regressions[i], 1, "TAILORCL_VECTORIZE=always", work_vectorized);
 }
 
-static void run_seed_coarsened(u32 seed)
+static void work_coarsened(u32 worker)
 {
-    run_seed(seed);
+    work(worker);
     EXPECT_EQUAL(totals->coarsened, !batch->is_cpu);
 }
 
 /* NVIDIA's assembler gave one work-item of a thread the sum of another: see nvptx_mend_text(). */
 TEST(high_product_that_work_items_share_is_right)
 {
-    scenario_finish("", look_at_device, 0);
-    plan.level = 3;
-    all_totals = shared_memory(sizeof *all_totals);
-    scenario_join(scenario_start("TAILORCL_TUNING=items=4,adjacent", run_seed_coarsened, 7045));
+    scenario_finish("", need_doubles, 0);
+    check_regression((struct regression){7045, 0x390783cf}, 3, "TAILORCL_TUNING=items=4,adjacent",
+                     work_coarsened);
 }
