@@ -331,16 +331,20 @@ static void fuzz_printf(struct bytes input)
     free(format);
 }
 
+/* ---- The program ---- */
+
 static const struct target_entry {
     const char *name;
     void (*seed)(struct buffer *out);
     void (*run)(struct bytes input);
-} * chosen, targets[] = {
-                {"options", seed_options, fuzz_options}, {"binary", seed_binary, fuzz_binary},
-                {"entry", seed_entry, fuzz_entry},       {"message", seed_message, fuzz_message},
-                {"history", seed_history, fuzz_history}, {"settings", seed_settings, fuzz_settings},
-                {"printf", seed_printf, fuzz_printf},    {"spirv", seed_spirv, fuzz_spirv},
+} targets[] = {
+    {"options", seed_options, fuzz_options}, {"binary", seed_binary, fuzz_binary},
+    {"entry", seed_entry, fuzz_entry},       {"message", seed_message, fuzz_message},
+    {"history", seed_history, fuzz_history}, {"settings", seed_settings, fuzz_settings},
+    {"printf", seed_printf, fuzz_printf},    {"spirv", seed_spirv, fuzz_spirv},
 };
+
+static const struct target_entry *chosen;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
