@@ -67,8 +67,7 @@ struct traits {
     uint32_t size; /* instructions */
     float work, loads;
     float serial_work;     /* in code where neighbouring work-items may part */
-    float shared_work[3];  /* the same for neighbours in that dimension */
-    float shared_loads[3]; /* likewise */
+    float shared_loads[3]; /* that are the same for neighbours in that dimension */
     float gain;            /* that vectors are thought to bring */
     uint32_t lanes, rows;  /* the tile that is thought best */
 };

@@ -36,12 +36,9 @@ static void weigh_block(struct variant *variant, const struct dependence *d,
         traits->work += weight;
         traits->loads += loads ? weight : 0;
         traits->serial_work += region_around(d, block) ? weight : 0;
-        for (unsigned dim = 0; dim < 3; dim++) {
-            if (dependence_of(d, instruction) & sources_along(variant, dim))
-                continue;
-            traits->shared_work[dim] += weight;
-            traits->shared_loads[dim] += loads ? weight : 0;
-        }
+        for (unsigned dim = 0; loads && dim < 3; dim++)
+            if (!(dependence_of(d, instruction) & sources_along(variant, dim)))
+                traits->shared_loads[dim] += weight;
     }
 }
 
