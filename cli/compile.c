@@ -33,7 +33,8 @@ static const char usage[] =
     "                     offset, ids of 32 bits, and buffers that are aligned and apart.\n"
     "  --global X[,Y[,Z]] the global size; needs --group\n"
     "  --local ARG=BYTES  the size of a `local` argument; for all of them or none\n"
-    "  --value ARG=N,...  the value of a scalar or vector argument\n"
+    "  --value ARG=N,...  the value of a scalar or vector argument; ARG is its name, or its\n"
+    "                     index from 0\n"
     "  --disable LIST     specializations to leave out, as in TAILORCL_DISABLE\n"
     "  --tuning TEXT      a tuning, as the report writes it; needs --group\n";
 

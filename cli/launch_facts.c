@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -126,6 +127,15 @@ struct said {
     uint8_t (*values)[LARGEST_VALUE];
 };
 
+/* SPIR-V need not name its arguments, so an index does too. */
+static bool is_called(struct bytes name, const struct arg_signature *arg, unsigned index)
+{
+    char number[16];
+    snprintf(number, sizeof number, "%u", index);
+    return bytes_equal(name, bytes_of_string(number)) ||
+           (name.size && bytes_equal(name, bytes_of_string(arg->name)));
+}
+
 static bool take_fact(struct argument_fact fact, const struct kernel_signature *kernel,
                       const struct said *said, struct buffer *fault)
 {
@@ -133,7 +143,7 @@ static bool take_fact(struct argument_fact fact, const struct kernel_signature *
     struct bytes name = {(const uint8_t *)fact.text, text - 1 - fact.text};
     for (unsigned i = 0; i < kernel->arg_count; i++) {
         const struct arg_signature *arg = &kernel->args[i];
-        if (arg->kind != fact.kind || !bytes_equal(bytes_of_string(arg->name), name))
+        if (arg->kind != fact.kind || !is_called(name, arg, i))
             continue;
         if (fact.kind == ARG_VALUE)
             said->args[i].value = said->values[i];

@@ -50,6 +50,7 @@ def check_options(tailorcl: str, folder: Path) -> None:
     assert ".target sm_80" in generic and ".reqntid" not in generic and "bra" in generic
     known = ptx("--group", "8,4", "--value", "n=3", "--value", "by=0,1.5", "--local", "l=64")
     assert ".reqntid 8, 4, 1" in known and "bra" not in known and "0f40200000" in known
+    assert ptx("--group", "8,4", "--value", "2=3", "--value", "1=0,1.5", "--local", "3=64") == known
     assert ".reqntid" not in ptx("--group", "8", "--disable", "group_size")
     assert ".reqntid 32, 1, 1" in ptx("--group", "64", "--tuning", "items=2")
     succeed(*start, "-o", folder / "%k.ptx")
@@ -59,6 +60,8 @@ def check_options(tailorcl: str, folder: Path) -> None:
         ("", 1, "scale other"),
         ("-k absent", 1, "scale other"),
         ("-k scale --value m=1", 1, "no by-value argument 'm'"),
+        ("-k scale --value 0=1", 1, "no by-value argument '0'"),
+        ("-k scale --value 4=1", 1, "no by-value argument '4'"),
         ("-k scale --value n=2147483648", 1, "does not suit"),
         ("-k scale --value by=1", 1, "does not suit"),
         ("-k scale --global 64", 1, "need --group"),
