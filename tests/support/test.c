@@ -150,6 +150,7 @@ static void prepare_environment(void)
     setenv("OCL_ICD_VENDORS", reference ? reference : text("%s/vendors/", root), 1);
     unsetenv("OCL_ICD_FILENAMES");
     setenv("TAILORCL_CACHE_DIR", text("%s/cache", root), 1);
+    setenv("XDG_CONFIG_HOME", text("%s/config", root), 1); /* away from the user's settings */
     if (!reference)
         setenv("XDG_CACHE_HOME", text("%s/xdg", root), 1);
 }
