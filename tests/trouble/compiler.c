@@ -18,9 +18,9 @@ static void expect_failed_build(const char *source, const char *reason)
 
 static void crash_the_compiler(u32 base)
 {
-    one_shape(base);
+    build_and_run_line(base);
     expect_failed_build("#pragma clang __debug crash\n", "the compiler crashed");
-    one_shape(base + 1);
+    build_and_run_line(base + 1);
 }
 
 TEST(crash_fails_that_build_with_a_reason_and_no_other)
@@ -61,12 +61,12 @@ TEST(job_that_takes_too_much_memory_is_ended)
 TEST(variant_that_hangs_gives_way_to_the_generic_one_and_is_not_tried_again)
 {
 #define LIMITED LEVEL(1) "TAILORCL_COMPILE_TIME=12s "
-    struct report *first = scenario_run(LIMITED "TAILORCL_CACHE_DIR=other", one_shape, 1);
+    struct report *first = scenario_run(LIMITED "TAILORCL_CACHE_DIR=other", build_and_run_line, 1);
     folder_make("dumps");
     REQUIRE(mkfifo(text("dumps/k-%s.ll", report_variant_text(first, "k", "id")), 0600) == 0);
     for (int run = 0; run < 2; run++) {
         struct report *report =
-            scenario_run(run ? LIMITED : LIMITED "TAILORCL_DUMP_DIR=dumps", one_shape, 1);
+            scenario_run(run ? LIMITED : LIMITED "TAILORCL_DUMP_DIR=dumps", build_and_run_line, 1);
         EXPECT_LAUNCHES(report, "k", "@level=0", 1, 1);
         /* The second run has the generic kernel at once, and may end before the other fails. */
         EXPECT_VARIANTS(report, "k", "@level=1 @origin=failed", !run, 1);
@@ -74,15 +74,15 @@ TEST(variant_that_hangs_gives_way_to_the_generic_one_and_is_not_tried_again)
     }
     /* Under another limit it gets another chance. */
     compilers_await_none();
-    scenario_finish(EAGER LEVEL(1), one_shape, 1);
-    EXPECT_LAUNCHES(scenario_run(LEVEL(1), one_shape, 1), "k", "@level=1", 1, 1);
+    scenario_finish(EAGER LEVEL(1), build_and_run_line, 1);
+    EXPECT_LAUNCHES(scenario_run(LEVEL(1), build_and_run_line, 1), "k", "@level=1", 1, 1);
 }
 
 static void signal_between_jobs(const char *process, int signal)
 {
-    one_shape(1);
+    build_and_run_line(1);
     EXPECT(compilers_signal(process, signal) > 0);
-    one_shape(2);
+    build_and_run_line(2);
 }
 
 static void signal_the_worker(u32 signal)
@@ -136,7 +136,7 @@ static const char *with_real_compiler_after(const char *commands)
 
 static void cache_the_generic_kernel(void)
 {
-    scenario_finish(text("%s" LEVEL(0), with_real_compiler_after("")), one_shape, 1);
+    scenario_finish(text("%s" LEVEL(0), with_real_compiler_after("")), build_and_run_line, 1);
 }
 
 /* The first compiler greets, with an id that no process has, and then runs this on its channel. */
@@ -149,7 +149,8 @@ static const char *with_first_compiler(const char *command)
 /* A process that is killed closes its descriptors one by one, and its channel may be the last. */
 TEST(compiler_that_has_dropped_a_job_gets_no_other)
 {
-    EXPECT_COUNTER(scenario_run(with_first_compiler("cat"), one_shape, 1), "compiles", 3, 3);
+    EXPECT_COUNTER(scenario_run(with_first_compiler("cat"), build_and_run_line, 1), "compiles", 3,
+                   3);
 }
 
 static void *build_program(void *program)

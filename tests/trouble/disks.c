@@ -66,12 +66,12 @@ static void run_on_a_filling_disk(u32 rounds)
         REQUIRE(stat(ballast, &info) == 0);
         off_t room = round ? 4096 * random_below(&seed, 24) : 0;
         REQUIRE(truncate(ballast, info.st_size > room ? info.st_size - room : 0) == 0);
-        EXPECT_COUNTER(scenario_run("", one_shape, round), "specialized_launches", 1, 1);
+        EXPECT_COUNTER(scenario_run("", build_and_run_line, round), "specialized_launches", 1, 1);
     }
     unlink(ballast);
     free(ballast);
-    scenario_finish("", one_shape, 0);
-    EXPECT_COUNTER(scenario_run("", one_shape, 0), "compiles", 0, 0);
+    scenario_finish("", build_and_run_line, 0);
+    EXPECT_COUNTER(scenario_run("", build_and_run_line, 0), "compiles", 0, 0);
 }
 
 TEST(disk_may_fill_up_at_any_point)
@@ -88,7 +88,7 @@ static void run_on_a_read_only_cache(u32 unused)
     EXPECT_COUNTER(report, "compiles", 0, 0);
     EXPECT_CONTAINS(report_variant_text(report, "k", "reason"), "earlier run");
     for (int run = 0; run < 2; run++)
-        EXPECT_COUNTER(scenario_run("", one_shape, 2), "compiles", 2, 2);
+        EXPECT_COUNTER(scenario_run("", build_and_run_line, 2), "compiles", 2, 2);
 }
 
 TEST(read_only_cache_gives_what_it_has)
@@ -107,7 +107,7 @@ static void launch_with_no_room_to_unpack(u32 base)
     expect_no_code(k);
     unlink("/dev/shm/ballast");
     line(k, 3, base);
-    one_shape(base + 1);
+    build_and_run_line(base + 1);
 }
 
 /* PoCL itself would abort. */

@@ -22,7 +22,7 @@ static void freeze_the_environment(u32 base)
     char **frozen = memcpy(allocate(size), environ, count * sizeof *environ);
     environ = frozen;
     REQUIRE(mprotect((void *)frozen, size - 4096, PROT_READ) == 0);
-    one_shape(base);
+    build_and_run_line(base);
     EXPECT(environ == frozen);
     REQUIRE(mprotect((void *)frozen, size, PROT_READ | PROT_WRITE) == 0);
 }
@@ -36,7 +36,7 @@ TEST(environment_is_never_written)
 static void close_all_sockets(u32 base)
 {
     int own[32], closed = 0;
-    one_shape(base);
+    build_and_run_line(base);
     for (int fd = 3; fd < 256; fd++) {
         char target[64] = "";
         if (readlink(text("/proc/self/fd/%d", fd), target, sizeof target - 1) > 0 &&
@@ -46,7 +46,7 @@ static void close_all_sockets(u32 base)
     REQUIRE(closed > 0);
     for (size_t i = 0; i < COUNT(own); i++)
         REQUIRE((own[i] = open("own", O_RDWR | O_CREAT | O_CLOEXEC, 0600)) >= 0);
-    one_shape(base + 1);
+    build_and_run_line(base + 1);
     for (size_t i = 0; i < COUNT(own); i++)
         EXPECT(write(own[i], "", 1) == 1 && lseek(own[i], 0, SEEK_CUR) == 1);
 }
@@ -163,7 +163,7 @@ TEST(one_kernel_may_run_at_two_sizes_on_two_queues)
 static void share_pocl(u32 base)
 {
     REQUIRE(dlopen("libpocl.so.2", RTLD_LAZY));
-    one_shape(base);
+    build_and_run_line(base);
 }
 
 static void halve(const char *path)
@@ -217,7 +217,7 @@ TEST(kernel_that_writes_out_of_bounds_fails_its_event_and_the_process_exits)
     scenario_finish("", skip_unless_cuda, 0);
     for (u32 tidy = 0; tidy < 2; tidy++)
         EXPECT_COUNTER(scenario_run("", write_out_of_bounds, tidy), "launches", 1, 1);
-    scenario_finish("", one_shape, 1);
+    scenario_finish("", build_and_run_line, 1);
 }
 
 static void use_cuda_beside(u32 base)

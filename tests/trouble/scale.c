@@ -156,7 +156,7 @@ static void start_warm(u32 base)
 {
     find_device();
     start = (struct cost){0};
-    one_shape(base);
+    build_and_run_line(base);
     note_peak();
     end();
 }

@@ -89,13 +89,14 @@ TEST(ranks_of_an_mpi_job_compile_each_variant_about_once)
 
 static void lose_the_holder(int signal)
 {
-    struct scenario holder = scenario_start(LEVEL(1) "TAILORCL_DUMP_DIR=dumps", one_shape, 1);
+    struct scenario holder =
+        scenario_start(LEVEL(1) "TAILORCL_DUMP_DIR=dumps", build_and_run_line, 1);
     EVENTUALLY(compilers_signal(WORKER, 0) > 0);
     kill(holder.pid, SIGKILL);
     scenario_await(holder);
     EXPECT_EQUAL(compilers_signal(SUPERVISOR, signal), 1);
     EXPECT(folder_walk(text("%s/claims", scenario_cache()), NULL).files == 1);
-    scenario_join(scenario_start(LEVEL(1) "TAILORCL_COMPILE_TIME=1m", one_shape, 1));
+    scenario_join(scenario_start(LEVEL(1) "TAILORCL_COMPILE_TIME=1m", build_and_run_line, 1));
     compilers_signal(SUPERVISOR, SIGKILL);
     compilers_await_none();
 }
@@ -109,7 +110,7 @@ static void block_dump(const char *path)
 /* A pipe in the place of a dump keeps the holder at its job. */
 TEST(holder_that_is_killed_or_stopped_blocks_nobody)
 {
-    scenario_finish(LEVEL(1) "TAILORCL_DUMP_DIR=dumps", one_shape, 1);
+    scenario_finish(LEVEL(1) "TAILORCL_DUMP_DIR=dumps", build_and_run_line, 1);
     compilers_await_none();
     folder_walk("dumps", block_dump);
     for (int stopped = 0; stopped < 2; stopped++) {
@@ -201,12 +202,12 @@ TEST(prepared_cache_gives_code_and_history_and_is_never_written)
         EXPECT_CONTAINS(report_variant_text(report, "k", "reason"), "earlier run");
     }
     EXPECT_EQUAL(cache_code_size(scenario_cache()).files, 0);
-    EXPECT_COUNTER(scenario_run(LAYERED, one_shape, 2), "compiles", 2, 2);
-    EXPECT_COUNTER(scenario_run(LAYERED, one_shape, 2), "compiles", 0, 0);
+    EXPECT_COUNTER(scenario_run(LAYERED, build_and_run_line, 2), "compiles", 2, 2);
+    EXPECT_COUNTER(scenario_run(LAYERED, build_and_run_line, 2), "compiles", 0, 0);
     EXPECT(fingerprint_of("base") == before);
 
     REQUIRE(chmod("base", 0777) == 0);
-    EXPECT_COUNTER(scenario_run(LAYERED, one_shape, 1), "cache_hits", 0, 0);
+    EXPECT_COUNTER(scenario_run(LAYERED, build_and_run_line, 1), "cache_hits", 0, 0);
 }
 
 /* ---- Other users ---- */
@@ -224,10 +225,10 @@ static void give_away(const char *path)
 
 static void expect_entries_refused(void (*taint)(const char *path))
 {
-    scenario_finish(LEVEL(1), one_shape, 1);
+    scenario_finish(LEVEL(1), build_and_run_line, 1);
     folder_walk(text("%s/code", scenario_cache()), taint);
-    EXPECT_COUNTER(scenario_run(LEVEL(1), one_shape, 1), "cache_hits", 0, 0);
-    EXPECT_COUNTER(scenario_run(LEVEL(1), one_shape, 1), "compiles", 0, 0);
+    EXPECT_COUNTER(scenario_run(LEVEL(1), build_and_run_line, 1), "cache_hits", 0, 0);
+    EXPECT_COUNTER(scenario_run(LEVEL(1), build_and_run_line, 1), "compiles", 0, 0);
 }
 
 TEST(entries_that_others_can_write_are_made_again)
@@ -244,14 +245,14 @@ TEST(folder_that_others_can_write_gets_a_private_one_within)
 {
     struct stat info;
     char *private = strdup(text("%s/user-%u", scenario_cache(), geteuid()));
-    scenario_finish(LEVEL(1), one_shape, 1);
+    scenario_finish(LEVEL(1), build_and_run_line, 1);
     REQUIRE(chmod(scenario_cache(), 01777) == 0);
-    EXPECT_COUNTER(scenario_run(LEVEL(1), one_shape, 1), "cache_hits", 0, 0);
-    EXPECT_COUNTER(scenario_run(LEVEL(1), one_shape, 1), "compiles", 0, 0);
+    EXPECT_COUNTER(scenario_run(LEVEL(1), build_and_run_line, 1), "cache_hits", 0, 0);
+    EXPECT_COUNTER(scenario_run(LEVEL(1), build_and_run_line, 1), "compiles", 0, 0);
     REQUIRE(stat(private, &info) == 0);
     EXPECT_EQUAL(info.st_mode & 0777, 0700);
 
     REQUIRE(chmod(private, 0777) == 0);
-    EXPECT_COUNTER(scenario_run(LEVEL(1), one_shape, 1), "cache_hits", 0, 0);
+    EXPECT_COUNTER(scenario_run(LEVEL(1), build_and_run_line, 1), "cache_hits", 0, 0);
     free(private);
 }

@@ -70,7 +70,8 @@ TEST(application_or_compiler_may_be_killed_at_any_moment)
     }
     compilers_await_none();
     for (u32 base = 0; base <= rounds / 2; base++)
-        EXPECT_COUNTER(scenario_run(LEVEL(1), one_shape, base), "specialized_launches", 1, 1);
+        EXPECT_COUNTER(scenario_run(LEVEL(1), build_and_run_line, base), "specialized_launches", 1,
+                       1);
 }
 
 static void damage_at_random(const char *path)

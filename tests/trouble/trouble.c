@@ -18,11 +18,6 @@ u32 length_of(u32 usual, u32 full)
     return at_full_length() ? full : usual;
 }
 
-void one_shape(u32 base)
-{
-    line(compile(line_source(base), NULL), 3, base);
-}
-
 void two_shapes(u32 base)
 {
     cl_kernel k = compile(line_source(base), NULL);

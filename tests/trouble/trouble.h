@@ -10,9 +10,8 @@
 bool at_full_length(void);
 u32 length_of(u32 usual, u32 full);
 
-/* Bodies for scenarios. The first needs two compiles: the program, and a variant for its shape. The
- * second needs two more: the generic variant, and one in the background. */
-void one_shape(u32 base);
+/* A body for scenarios. build_and_run_line() needs two compiles: the program, and a variant for its
+ * shape. This needs two more: the generic variant, and one in the background. */
 void two_shapes(u32 base);
 
 /* Launches a kernel of line_source(), which must be refused for want of code. */
