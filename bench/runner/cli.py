@@ -23,7 +23,8 @@ import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from .modes import MODES, Experiments
+from .experiments import Experiments
+from .modes import MODES
 from .nvcc import find_nvcc
 from .rig import DEVICES, NVCC, Rig, Side
 from .suite import (

@@ -1,0 +1,127 @@
+"""What the modes share: settled caches, runs that take turns, and the tables so far."""
+
+import math
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from .figures import Table
+from .rig import STOCK, Rig, Run, Side, Subject
+from .settling import settle
+from .suite import SetupError
+
+COLD_RUNS = 3
+EXTRA_SETTLING_RUNS = 2
+CEILINGS = {"single": "GFLOP/s in single", "double": "GFLOP/s in double", "memory": "GB/s"}
+
+Runs = dict[Side, list[Run]]
+
+
+def turns(sides: Sequence[Side], rounds: int) -> Iterator[Side]:
+    """Every other round goes backwards, so that drift favours no side."""
+    for number in range(rounds):
+        yield from reversed(sides) if number % 2 else sides
+
+
+@dataclass
+class Experiments:
+    """Empty `benchmarks` or `levels` leave the choice to each mode."""
+
+    rig: Rig
+    benchmarks: Sequence[str]
+    levels: Sequence[int]
+    specializations: Sequence[str]
+    rivals: Sequence[Side]
+    rounds: int
+    jobs: int
+    launches: int
+    tables: list[Table] = field(default_factory=list)
+    settled: dict[tuple[str, Side], Subject] = field(default_factory=dict)
+    settling: dict[Subject, list[Run]] = field(default_factory=dict)
+
+    def table(self, title: str, headings: Sequence[str], label_width: int = 14) -> Table:
+        self.tables.append(Table(title, headings, label_width))
+        return self.tables[-1]
+
+    def chosen_sides(self, default: Iterable[int]) -> list[Side]:
+        return [Side(level) for level in self.levels or default]
+
+    def identify_platforms(self) -> None:
+        sides = (STOCK, *(side for side in self.rivals if side.library), Side(0))
+        subjects = [self.rig.cold_subject("overhead", side) for side in sides]
+        with ThreadPoolExecutor(self.jobs) as pool:
+            runs = list(pool.map(lambda s: self.rig.run(s, "identify", "start"), subjects))
+        if self.rig.problems:
+            raise SetupError("\n".join(self.rig.problems))
+        for side, run in zip(sides, runs, strict=True):
+            label = "ours" if side.ours else side
+            print(f"{label}:", run.values["platform"], "on", run.values["device"], flush=True)
+
+    def settle(self, programs: Iterable[str], sides: Sequence[Side]) -> None:
+        pairs = [(p, side) for p in programs for side in sides if (p, side) not in self.settled]
+        if pairs:
+            print(f"\nWarming {len(pairs)} caches...", file=sys.stderr, flush=True)
+        with ThreadPoolExecutor(self.jobs) as pool:
+            subjects = list(pool.map(lambda pair: self.rig.cold_subject(*pair), pairs))
+        self.settled |= dict(zip(pairs, subjects, strict=True))
+        self.settling |= settle(self.rig, subjects, self.jobs)
+
+    def settled_run(self, subject: Subject, mode: str) -> Run:
+        """A run that still compiles or races counts as more settling, up to a limit."""
+        history = self.settling[subject]
+        if history[-1].failure:
+            return history[-1]
+        for _ in range(1 + EXTRA_SETTLING_RUNS):
+            run = self.rig.run(subject, mode)
+            if run.failure or run.settled:
+                return run
+            history.append(run)
+        self.rig.complain(subject.program, f"{subject.side}: does not settle")
+        return run
+
+    def effort(self, program: str, side: Side) -> list[str]:
+        """The runs and the compiles that it took to settle."""
+        history = self.settling[self.settled[program, side]]
+        compiles = sum(run.values.get("compiles", 0) for run in history)
+        return [str(sum(not run.settled for run in history)), str(compiles)]
+
+    def ceilings(self) -> dict[str, float]:
+        """Operations and bytes in a millisecond: the best that the stock platform or we reach."""
+        subjects = [self.rig.cold_subject("peak", side) for side in (STOCK, Side(1))]
+        best = dict.fromkeys(CEILINGS, math.nan)
+        for name in CEILINGS:
+            runs = [self.rig.run(subject, "peak", name) for subject in subjects]
+            rates = [run.values[name] / run.values["min_ms"] for run in runs if not run.failure]
+            best[name] = max(rates, default=math.nan)
+        print("\nCeilings:", ", ".join(f"{best[n] / 1e6:,.0f} {u}" for n, u in CEILINGS.items()))
+        return best
+
+    def alternate(self, program: str, sides: Sequence[Side], mode: str) -> Runs:
+        runs: Runs = {side: [] for side in sides}
+        for side in turns(sides, self.rounds):
+            runs[side].append(self.settled_run(self.settled[program, side], mode))
+        return runs
+
+    def compare_bits(self, program: str) -> str:
+        """Compares all of the program's right results on TailorCL so far, in any mode."""
+        sides_by_hash: dict[str, set[str]] = {}
+        for record in self.rig.records:
+            is_comparable = record["ours"] and not record["form"] and not record["failure"]
+            if record["benchmark"] == program and is_comparable:
+                sides_by_hash.setdefault(record["hash"], set()).add(record["side"])
+        if len(sides_by_hash) <= 1:
+            return "same" if sides_by_hash else "-"
+        groups = " / ".join(", ".join(sorted(sides)) for sides in sides_by_hash.values())
+        self.rig.complain(program, f"the bits differ: {groups}")
+        return "DIFFER"
+
+    def cold_runs(self, program: str, sides: Sequence[Side]) -> list[Runs]:
+        """The first, second and third runs from empty caches; each round starts afresh."""
+        series: list[Runs] = [{side: [] for side in sides} for _ in range(COLD_RUNS)]
+        for _ in range(self.rounds):
+            subjects = {side: self.rig.cold_subject(program, side) for side in sides}
+            for turn, side in enumerate(turns(sides, COLD_RUNS)):
+                number = turn // len(sides)
+                series[number][side].append(self.rig.run(subjects[side], f"cold {number + 1}"))
+        return series
