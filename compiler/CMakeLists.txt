@@ -59,7 +59,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/cpu_library.cmake)
 add_custom_target(tailorcl_compiler_data DEPENDS ${data_files})
 
 add_library(tailorcl_compiler STATIC
-  analysis/address.c analysis/arithmetic.c analysis/build_settings.c analysis/builtin.c
+  analysis/address.c analysis/arithmetic.c analysis/assembly.c analysis/build_settings.c
+  analysis/builtin.c
   analysis/control_arguments.c analysis/describe.c analysis/exchanges.c analysis/grouping.c
   analysis/retries.c analysis/scopes.c analysis/spaces.c analysis/strings.c analysis/summary.c
   analysis/trail.c analysis/variables.c analysis/waiting.c

@@ -1,5 +1,6 @@
 #include "compiler/analysis/grouping.h"
 
+#include "compiler/analysis/assembly.h"
 #include "compiler/analysis/builtin.h"
 
 static void note_declaration(struct grouping *grouping, LLVMValueRef function)
@@ -44,7 +45,8 @@ struct grouping grouping_of(struct summaries *summaries, LLVMValueRef kernel)
             if (ir_callee(instruction))
                 walk_add(&walk, ir_callee(instruction));
             else
-                grouping.is_bound |= ir_is(instruction, LLVMCall);
+                grouping.is_bound |=
+                    ir_is(instruction, LLVMCall) && !assembly_only_computes(instruction);
         }
     }
     walk_finish(&walk);

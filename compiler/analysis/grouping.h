@@ -8,7 +8,8 @@ struct grouping {
     bool cooperates;  /* by barriers or local memory */
     bool has_local_memory;
     /* The kernel is bound to its groups: it may know which threads it runs on, or show their order.
-     * Inline assembly, printf and built-in functions that we cannot see into can do that. */
+     * Inline assembly that is more than arithmetic, printf and built-in functions that we cannot
+     * see into can do that. */
     bool is_bound;
 };
 

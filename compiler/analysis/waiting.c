@@ -1,5 +1,7 @@
 #include "compiler/analysis/waiting.h"
 
+#include <string.h>
+
 #include "compiler/analysis/builtin.h"
 #include "compiler/analysis/retries.h"
 #include "compiler/analysis/scopes.h"
@@ -48,12 +50,26 @@ static void reach_readers(struct readers *readers, struct shim_analysis *analysi
 
 static bool synchronizes(LLVMValueRef instruction)
 {
+    if (ir_is(instruction, LLVMCall) && shim_assembly_text(instruction))
+        return shim_touches_memory(instruction) && strchr(shim_assembly_text(instruction), '[');
     if (LLVMIsAMemCpyInst(instruction))
         return ir_is_volatile(instruction) &&
                ir_space(LLVMGetOperand(instruction, 1)) != SPACE_PRIVATE;
     return ir_is_atomic_update(instruction) || ir_is(instruction, LLVMFence) ||
            (ir_is(instruction, LLVMLoad) && !ir_is_plain_access(instruction) &&
             ir_space(ir_address(instruction)) != SPACE_PRIVATE);
+}
+
+/* Whether a work-item may learn something from another group by the instruction. */
+static bool spans_groups(LLVMValueRef instruction)
+{
+    if (!synchronizes(instruction))
+        return false;
+    if (ir_is(instruction, LLVMFence))
+        return !shim_is_single_thread_fence(instruction);
+    return ir_is(instruction, LLVMCall) ||
+           (LLVMGetFirstUse(instruction) &&
+            ir_space(LLVMGetOperand(instruction, 0)) != SPACE_LOCAL);
 }
 
 static bool has_barrier(struct shim_loop *loop)
@@ -261,14 +277,15 @@ static bool may_see(struct shim_analysis *analysis, LLVMValueRef reader, LLVMVal
     return ir_space(ir_address(reader)) != SPACE_CONSTANT;
 }
 
-static bool is_ended_by_others(struct shim_analysis *analysis, struct shim_loop *loop)
+static bool is_ended_by_others(struct shim_analysis *analysis, struct shim_loop *loop,
+                               bool (*learns)(LLVMValueRef instruction))
 {
     struct influence influence = {.analysis = analysis, .loop = loop, .readers = readers_of(loop)};
     LLVMBasicBlockRef block;
     for (size_t i = 0; (block = shim_loop_block(loop, i)); i++) {
         FOR_EACH_IN_BLOCK (instruction, block) {
             value_list_add(&influence.instructions, instruction);
-            if (synchronizes(instruction))
+            if (learns(instruction))
                 walk_add(&influence.learnt, instruction);
         }
     }
@@ -290,31 +307,38 @@ static bool is_ended_by_others(struct shim_analysis *analysis, struct shim_loop 
     return found;
 }
 
-bool items_may_wait(LLVMValueRef kernel)
+static bool has_wait(LLVMValueRef kernel, bool (*learns)(LLVMValueRef instruction))
 {
     bool found = false;
     struct shim_analysis *analysis = shim_analysis_create(kernel);
     struct shim_loop *loop;
     for (size_t i = 0; !found && (loop = shim_loop_at(analysis, i)); i++)
-        found = may_spin(analysis, loop, NULL) && is_ended_by_others(analysis, loop);
+        found = may_spin(analysis, loop, NULL) && is_ended_by_others(analysis, loop, learns);
     shim_analysis_destroy(analysis);
     return found;
 }
 
+bool items_may_wait(LLVMValueRef kernel)
+{
+    return has_wait(kernel, synchronizes);
+}
+
 /* ---- Groups ---- */
+
+bool items_may_wait_for_groups(LLVMValueRef kernel)
+{
+    return has_wait(kernel, spans_groups);
+}
 
 bool groups_may_wait(LLVMValueRef kernel)
 {
     bool found = false;
     struct shim_analysis *analysis = shim_analysis_create(kernel);
     FOR_EACH_INSTRUCTION (instruction, kernel) {
-        if (found || !synchronizes(instruction))
+        if (found || !spans_groups(instruction))
             continue;
-        bool learns = ir_is(instruction, LLVMFence) || LLVMIsAMemCpyInst(instruction) ||
-                      (LLVMGetFirstUse(instruction) &&
-                       ir_space(LLVMGetOperand(instruction, 0)) != SPACE_LOCAL);
         for (struct shim_loop *loop = shim_loop_of(analysis, LLVMGetInstructionParent(instruction));
-             learns && loop; loop = shim_loop_parent(loop))
+             loop; loop = shim_loop_parent(loop))
             found |= has_barrier(loop);
     }
     shim_analysis_destroy(analysis);

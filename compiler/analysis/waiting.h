@@ -14,5 +14,8 @@ bool items_may_keep_step(LLVMValueRef kernel);
 /* Lists the plain loads that decide a branch of such a loop, and may read back from memory what an
  * atomic or volatile access of the loop has learnt. */
 void find_waiting_loads(LLVMValueRef kernel, struct value_list *loads);
+/* Like items_may_wait(), for what is learnt from other groups. Local memory and a fence for one
+ * group do not count. */
+bool items_may_wait_for_groups(LLVMValueRef kernel);
 /* Whether a whole group may wait for another, in a loop with a barrier. */
 bool groups_may_wait(LLVMValueRef kernel);

@@ -19,11 +19,15 @@ static uint32_t permitted(const struct pass_state *state)
     bool is_gpu = state->capabilities->is_gpu;
     uint32_t traits = (state->has_barrier ? TRAIT_BARRIER : 0) |
                       (is_gpu && !state->hidden_pointers ? TRAIT_NARROWS : 0);
-    if ((is_gpu ? items_may_keep_step : items_may_wait)(state->kernel) ||
+    if ((is_gpu ? items_may_wait_for_groups : items_may_wait)(state->kernel) ||
         groups_may_wait(state->kernel))
         return traits | (is_gpu ? TRAIT_WAITS : 0);
     if ((key->assumed & REGROUPING_SPECS) != REGROUPING_SPECS || state->grouping.is_bound)
         return traits;
+    /* Each work-item keeps its thread and its warp. The barrier that regroup() puts between merged
+     * blocks brings a warp together again. */
+    if (is_gpu && items_may_keep_step(state->kernel))
+        return traits | (state->grouping.has_local_memory ? TRAIT_MERGES : 0);
     return traits | (state->grouping.cooperates ? 0 : TRAIT_REGROUPS) |
            (is_gpu ? TRAIT_COARSENS | TRAIT_MERGES : 0);
 }

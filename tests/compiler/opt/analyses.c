@@ -184,7 +184,9 @@ static void print_exchanges(struct pass_state *state)
 static void print_waiting(struct pass_state *state)
 {
     printf("work-items: %s\n", items_may_wait(state->kernel) ? "may wait" : "never wait");
-    printf("on a GPU: %s\n", items_may_keep_step(state->kernel) ? "may keep step" : "free");
+    printf("on a GPU: %s\n", items_may_wait_for_groups(state->kernel) ? "may wait for groups"
+                             : items_may_keep_step(state->kernel)     ? "may keep step"
+                                                                      : "free");
     printf("groups: %s\n", groups_may_wait(state->kernel) ? "may wait" : "never wait");
 }
 

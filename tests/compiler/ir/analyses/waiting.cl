@@ -1,11 +1,11 @@
 // Only a loop that other work-items end is a wait. On a GPU, any loop that has a fence or branches
 // on what it learns still counts as keeping step.
 // RUN: for kernel in lock through_memory through_a_branch after_a_fence retrying appending counted \
-// RUN:   fenced grid_barrier; do \
+// RUN:   fenced grid_barrier local_lock by_assembly fenced_barrier; do \
 // RUN:   tailorcl-opt --kernel $kernel --passes canonicalize,simplify --print waiting %s | xargs \
 // RUN:     echo $kernel; done | FileCheck %s
 
-// CHECK: lock work-items: may wait {{.*}} may keep step groups: never wait
+// CHECK: lock work-items: may wait {{.*}} may wait for groups groups: never wait
 kernel void lock(global int *lock) { while (atomic_cmpxchg(lock, 0, 1)) continue; }
 
 // CHECK: through_memory work-items: may wait
@@ -69,3 +69,24 @@ kernel void fenced(global int *p, int n)
 
 // CHECK: grid_barrier {{.*}} groups: may wait
 kernel void grid_barrier(global int *p) { while (atomic_add(p, 0) < 9) barrier(1); }
+
+// CHECK: local_lock work-items: may wait {{.*}} may keep step
+kernel void local_lock(local int *lock, global int *sum)
+{
+    while (atomic_cmpxchg(lock, 0, 1))
+        atomic_inc(sum);
+}
+
+// CHECK: by_assembly {{.*}} may wait for groups
+kernel void by_assembly(global int *flag)
+{
+    for (int set = 0; !set;)
+        __asm volatile("ld.volatile.global.u32 %0, [%1];" : "=r"(set) : "l"(flag));
+}
+
+// CHECK: fenced_barrier {{.*}} groups: never wait
+kernel void fenced_barrier(local int *p)
+{
+    for (; *p; barrier(CLK_LOCAL_MEM_FENCE))
+        mem_fence(CLK_LOCAL_MEM_FENCE);
+}
