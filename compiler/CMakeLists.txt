@@ -79,6 +79,7 @@ add_library(tailorcl_compiler STATIC
   passes/lower/sections.c passes/lower/separate_memory.c passes/lower/simple_builtins.c
   passes/lower/space_queries.c passes/lower/sub_groups.c passes/lower/variables.c
   passes/lower/volatile_reals.c
+  passes/optimize/choices.c
   passes/optimize/local_memory.c passes/optimize/loops.c passes/optimize/scalars.c
   passes/specialize/accumulate.c passes/specialize/alignment.c passes/specialize/global_size.c
   passes/specialize/group_size.c passes/specialize/ids32.c passes/specialize/images.c
@@ -94,10 +95,11 @@ add_library(tailorcl_compiler STATIC
   targets/amdgpu/memory.c targets/amdgpu/toolchain.c
   targets/cpu/cpu.c targets/cpu/entry.c targets/cpu/footprint.c targets/cpu/halves.c
   targets/cpu/host.c targets/cpu/library.c targets/cpu/library_calls.c targets/cpu/scratch.c
+  targets/nvptx/images.c
   targets/nvptx/library.c targets/nvptx/local.c targets/nvptx/logic.c targets/nvptx/maths.c
   targets/nvptx/nvptx.c targets/nvptx/workarounds.c
   targets/spirv/calls.c targets/spirv/integers.c targets/spirv/intrinsics.c targets/spirv/spirv.c
-  vectorize/access.c vectorize/bundles.c vectorize/choices.c vectorize/cost.c vectorize/fields.c
+  vectorize/access.c vectorize/bundles.c vectorize/cost.c vectorize/fields.c
   vectorize/grid_stride.c vectorize/guards.c vectorize/lanes.c vectorize/lanewise.c
   vectorize/obstacles.c vectorize/operations.c vectorize/own_loops.c vectorize/prices.c
   vectorize/private.c vectorize/scalars.c vectorize/serial.c vectorize/trips.c vectorize/unroll.c

@@ -6,7 +6,8 @@
  *      offset into the launch's dynamic local memory. On all targets a sampler is its 32 bits (enum
  *      sampler_bits), and an image is a global pointer to a struct image_descriptor, which stays
  *      the same for as long as the image lives. On NVPTX that names texture and surface objects,
- *      except for an image of a buffer; otherwise it has the address of the pixels;
+ *      except for an image of a buffer, and is usually passed by value
+ * (devices/cuda/descriptors.h); otherwise it has the address of the pixels;
  *   2. if the kernel prints, a global pointer to a struct printf_buffer;
  *   3. if it uses program-scope variables, a global pointer to their block;
  *   4. on SPIR-V, if it has `local` arguments, a pointer to the dynamic local memory;

@@ -41,6 +41,16 @@ static void replace_local_pointers(struct pass_state *state, LLVMValueRef old)
     }
 }
 
+void gpu_take_struct(LLVMValueRef kernel, unsigned param, size_t size, size_t alignment)
+{
+    LLVMContextRef context = ir_context(kernel);
+    LLVMTypeRef words = LLVMArrayType(LLVMInt64TypeInContext(context), size / 8);
+    LLVMTypeRef type = LLVMStructTypeInContext(context, &words, 1, false);
+    LLVMAddAttributeAtIndex(kernel, param + 1,
+                            LLVMCreateTypeAttribute(context, ir_attribute_kind("byval"), type));
+    ir_add_attribute(kernel, param + 1, "align", alignment);
+}
+
 void gpu_lower_arguments(struct pass_state *state)
 {
     LLVMContextRef context = state->unit->context;
@@ -55,13 +65,8 @@ void gpu_lower_arguments(struct pass_state *state)
     state->kernel = ir_change_params(old, types, count + 1);
     free(types);
 
-    LLVMTypeRef words =
-        LLVMArrayType(LLVMInt64TypeInContext(context), sizeof(struct launch_block) / 8);
-    LLVMTypeRef block = LLVMStructTypeInContext(context, &words, 1, false);
-    LLVMAddAttributeAtIndex(state->kernel, count + 1,
-                            LLVMCreateTypeAttribute(context, ir_attribute_kind("byval"), block));
-    ir_add_attribute(state->kernel, count + 1, "align", _Alignof(struct launch_block));
-
+    gpu_take_struct(state->kernel, count, sizeof(struct launch_block),
+                    _Alignof(struct launch_block));
     replace_local_pointers(state, old);
     LLVMDeleteFunction(old);
 }

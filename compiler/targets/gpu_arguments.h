@@ -14,3 +14,6 @@ LLVMValueRef gpu_load_launch(struct unit *unit, LLVMValueRef kernel, size_t offs
  * group's id within its piece of the range. */
 LLVMValueRef gpu_answer(const struct grid_target *target, enum query query, unsigned dim,
                         LLVMValueRef (*read_hardware)(struct unit *, enum query, unsigned dim));
+/* Makes a pointer to private memory stand for a struct that is passed by value. Its size is a
+ * multiple of 8. */
+void gpu_take_struct(LLVMValueRef kernel, unsigned param, size_t size, size_t alignment);

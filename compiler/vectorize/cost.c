@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "compiler/passes/optimize/optimize.h"
 #include "compiler/vectorize/prices.h"
 #include "compiler/vectorize/steps.h"
 #include "compiler/workgroup/marks.h"

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "compiler/analysis/builtin.h"
+#include "compiler/passes/optimize/optimize.h"
 #include "compiler/workgroup/marks.h"
 
 static unsigned bits_of(LLVMTypeRef type)
@@ -15,12 +16,6 @@ double registers_for(const struct vector_unit *processor, LLVMTypeRef type, unsi
 {
     unsigned bits = bits_of(type) == 1 ? 32 : bits_of(type);
     return ceil((double)bits * ir_lanes(type) * count / 8 / processor->bytes);
-}
-
-bool is_pick(LLVMValueRef instruction)
-{
-    return ir_is(instruction, LLVMExtractElement) &&
-           !LLVMIsAConstant(LLVMGetOperand(instruction, 1));
 }
 
 static bool divides_reals(LLVMValueRef instruction)

@@ -4,9 +4,6 @@
 #include "compiler/vectorize/bundles.h"
 #include "compiler/vectorize/widen.h"
 
-/* Whether it takes a component of a short vector by a variable index. */
-bool is_pick(LLVMValueRef instruction);
-
 /* Returns how many vector registers `count` values of the type fill. */
 double registers_for(const struct vector_unit *processor, LLVMTypeRef type, unsigned count);
 /* Returns how long the core is busy with an instruction for `count` work-items. It must not be a

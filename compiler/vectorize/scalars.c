@@ -1,6 +1,7 @@
 /* Takes short vectors and copies of memory apart. A float4 then becomes four vectors, each with one
  * component of every work-item, and no lane is wasted on a component that nobody uses. */
 #include "compiler/analysis/scopes.h"
+#include "compiler/passes/optimize/optimize.h"
 #include "compiler/vectorize/steps.h"
 
 enum {

@@ -13,11 +13,6 @@ const char *find_obstacle_in_scalars(LLVMValueRef function);
 /* scalars.c: splits short vectors into scalars. */
 bool reduce_to_scalars(struct unit *unit);
 
-/* choices.c: the first replaces picks of a component by a variable index, and returns whether there
- * were any. The second simplifies their tests, once the short vectors are split. */
-bool expand_picks(struct unit *unit, LLVMValueRef function);
-void fold_choices(struct unit *unit, LLVMValueRef function);
-
 /* private.c: what one work-item's private arrays take. */
 uint64_t private_bytes_of(const struct unit *unit, LLVMValueRef function);
 /* Gives each lane its part of each private array. The function must then be widened. */

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/thread.h"
+#include "devices/cuda/descriptors.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/local_memory.h"
 
@@ -203,7 +204,7 @@ static void describe_device(const struct cuda_device *device, struct device_info
         .max_constant_buffer = attribute(device, NV_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY),
         .cache_line = 128,
         .base_alignment = 256,
-        .max_parameter_bytes = 4096 - 128, /* less our own arguments */
+        .max_parameter_bytes = PARAMETER_BYTES - 128, /* less our own arguments */
         .timer_resolution = 1000,
         .single_fp = ieee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
         .double_fp = ieee,

@@ -33,7 +33,7 @@ struct cuda_image {
 
     pthread_mutex_t lock; /* guards what follows */
     struct image_descriptor descriptor;
-    nv_address argument;   /* the device's copy of the descriptor; 0 before the first launch */
+    nv_address argument;   /* the device's copy of the descriptor; 0 until a launch needs it */
     nv_stream informed[4]; /* the last streams that have written that copy */
     unsigned informed_count;
 };
@@ -71,15 +71,16 @@ cl_int cuda_mem_view(struct device_mem *parent, size_t origin, const struct mem_
                      struct device_mem **out);
 void cuda_mem_destroy(struct device_mem *mem);
 
-/* The next three functions need the context to be current. The image must be finished even if its
+/* The next four functions need the context to be current. The image must be finished even if its
  * initialization fails. `pixels` is the address of the buffer, for an image of a buffer. */
 nv_result cuda_image_init(struct cuda_image *image, const struct image_layout *layout,
                           nv_address pixels);
 nv_result cuda_image_finish(struct cuda_image *image);
-/* Gives the device address of the image's descriptor, which is what a kernel receives. The first
- * call creates the descriptor and the texture objects. An image that is only copied, filled or
- * mapped never pays for that. */
-nv_result cuda_image_argument(struct cuda_image *image, nv_stream stream, uint64_t *argument);
+/* Completes the descriptor for a launch, after which it is constant. The first call creates the
+ * texture objects. An image that is only copied, filled or mapped never pays for that. */
+nv_result cuda_image_prepare(struct cuda_image *image);
+/* Gives the address of a copy of that descriptor on the device, for a launch on the stream. */
+nv_result cuda_image_upload(struct cuda_image *image, nv_stream stream, uint64_t *address);
 /* Converts a byte offset in the image's layout to a position in its CUDA array. */
 struct nv_copy_end cuda_image_place(const struct cuda_image *image, size_t offset);
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "devices/cuda/descriptors.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/local_memory.h"
 #include "devices/gpu/commands.h"
@@ -12,6 +13,7 @@ struct cuda_function {
     nv_module module;
     nv_function kernel;
     size_t moved_local; /* bytes of dynamic local memory that hold its variables */
+    bool takes_descriptor_addresses;
 };
 
 cl_int cuda_code_finalize(struct device *device, struct bytes code, struct buffer *native)
@@ -77,6 +79,9 @@ static nv_result load(struct cuda_function *function, struct bytes code)
     if (!result &&
         !cuda.module_global(&(nv_address){0}, &units, function->module, MOVED_LOCAL_SYMBOL))
         function->moved_local = units * MOVED_LOCAL_UNIT;
+    function->takes_descriptor_addresses =
+        !result && !cuda.module_global(&(nv_address){0}, &units, function->module,
+                                       DESCRIPTOR_ADDRESSES_SYMBOL);
     function->base.max_group_items = (size_t)items;
     function->base.registers = (unsigned)registers;
     return result;
@@ -119,10 +124,16 @@ nv_result cuda_issue_launch(const struct launch *launch, void *stream, bool *sta
     parameters[launch->arg_count] = &pieces.block;
 
     nv_result result = NV_SUCCESS;
-    for (size_t i = 0; !result && i < launch->arg_count; i++)
-        if (launch->args[i].kind == ARG_IMAGE)
-            result = cuda_image_argument(&((struct cuda_mem *)launch->args[i].mem)->image, stream,
-                                         &words[i]);
+    for (size_t i = 0; !result && i < launch->arg_count; i++) {
+        if (launch->args[i].kind != ARG_IMAGE)
+            continue;
+        struct cuda_image *image = &((struct cuda_mem *)launch->args[i].mem)->image;
+        result = cuda_image_prepare(image);
+        if (!function->takes_descriptor_addresses)
+            parameters[i] = &image->descriptor;
+        else if (!result)
+            result = cuda_image_upload(image, stream, &words[i]);
+    }
     for (; !result && pieces_next(&pieces); *started |= !result)
         result = cuda.launch(function->kernel, pieces.groups[0], pieces.groups[1], pieces.groups[2],
                              group[0], group[1], group[2], local_bytes, stream, parameters, NULL);

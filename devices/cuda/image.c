@@ -110,7 +110,7 @@ static nv_result upload_descriptor(struct cuda_image *image, nv_stream stream)
     return result;
 }
 
-static nv_result destroy_objects(struct cuda_image *image)
+static void destroy_objects(struct cuda_image *image)
 {
     struct image_descriptor *descriptor = &image->descriptor;
     for (unsigned i = 0; i < texture_count(descriptor); i++)
@@ -118,10 +118,8 @@ static nv_result destroy_objects(struct cuda_image *image)
             cuda.texture_destroy(descriptor->textures[i]);
     if (descriptor->surface)
         cuda.surface_destroy(descriptor->surface);
-    nv_result result = image->argument ? cuda.mem_free(image->argument) : NV_SUCCESS;
     memset(descriptor->textures, 0, sizeof descriptor->textures);
-    descriptor->surface = image->argument = 0;
-    return result;
+    descriptor->surface = 0;
 }
 
 nv_result cuda_image_init(struct cuda_image *image, const struct image_layout *layout,
@@ -133,28 +131,35 @@ nv_result cuda_image_init(struct cuda_image *image, const struct image_layout *l
     return pixels ? NV_SUCCESS : create_array(image);
 }
 
-nv_result cuda_image_argument(struct cuda_image *image, nv_stream stream, uint64_t *argument)
+nv_result cuda_image_prepare(struct cuda_image *image)
 {
     nv_result result = NV_SUCCESS;
     pthread_mutex_lock(&image->lock);
-    if (!image->argument) {
-        if (image->layout.type != CL_MEM_OBJECT_IMAGE1D_BUFFER)
-            result = create_objects(image);
-        if (!result)
-            result = cuda.mem_alloc(&image->argument, sizeof image->descriptor);
-        if (result)
-            destroy_objects(image);
-    }
+    if (!image->descriptor.textures[0] && image->layout.type != CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        result = create_objects(image);
+    if (result)
+        destroy_objects(image);
+    pthread_mutex_unlock(&image->lock);
+    return result;
+}
+
+nv_result cuda_image_upload(struct cuda_image *image, nv_stream stream, uint64_t *address)
+{
+    nv_result result = NV_SUCCESS;
+    pthread_mutex_lock(&image->lock);
+    if (!image->argument)
+        result = cuda.mem_alloc(&image->argument, sizeof image->descriptor);
     if (!result)
         result = upload_descriptor(image, stream);
-    *argument = image->argument;
+    *address = image->argument;
     pthread_mutex_unlock(&image->lock);
     return result;
 }
 
 nv_result cuda_image_finish(struct cuda_image *image)
 {
-    nv_result result = destroy_objects(image);
+    destroy_objects(image);
+    nv_result result = image->argument ? cuda.mem_free(image->argument) : NV_SUCCESS;
     if (image->array)
         cuda.array_destroy(image->array);
     pthread_mutex_destroy(&image->lock);

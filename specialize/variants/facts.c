@@ -130,7 +130,7 @@ void facts_derive(const struct kernel_signature *kernel, const struct device_inf
         return;
     derive_range(&launch->range, device, allowed, key, why_not);
     derive_arguments(kernel, launch, allowed, key, why_not);
-    if (device->class == DEVICE_CPU && allowed & SPEC_BIT(SPEC_IMAGES))
+    if (allowed & SPEC_BIT(SPEC_IMAGES))
         derive_images(launch, key);
     if (device->vector_bytes && key_assumes(key, SPEC_GROUP_SIZE) &&
         allowed & SPEC_BIT(SPEC_VECTORIZE)) {

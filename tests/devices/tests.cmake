@@ -66,6 +66,7 @@ foreach(name aliasing pointers)
     mock_test(cuda hazards.${name}.${mode} hazards_${name} ${mode}_*)
   endforeach()
 endforeach()
+mock_test(cuda hazards.images hazards_images eager_image_is_*)
 mock_test(cuda generated.kernels generated_kernels *)
 # This card has no arithmetic on halves.
 mock_test(cuda api.halves.sm_52 api_halves *)

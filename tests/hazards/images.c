@@ -19,6 +19,13 @@ static const char image_kernels[] = SOURCE(
         out[i] = before + 5 * words[i];
     }
 
+    struct ballast { uint words[980]; };
+
+    kernel void crowded(read_only image1d_buffer_t image, global uint *words, struct ballast b) {
+        int i = get_global_id(0);
+        words[i] = b.words[979] * read_imageui(image, i).x;
+    }
+
     kernel void look_left(read_only image2d_t image, sampler_t sampler, global uint *out) {
         int i = get_global_id(0);
         out[i] = read_imageui(image, sampler, (int2)(i - 1, 0)).x;
@@ -73,6 +80,19 @@ HAZARD(image_is_written_while_its_buffer_is_read)
     ASSUMED_FROM_START("load_around_write", "no_alias.1", TRAINED);
 }
 
+/* Where descriptors are passed by value, this one has no room. */
+HAZARD(image_is_among_large_arguments)
+{
+    if (device_number(CL_DEVICE_MAX_PARAMETER_SIZE) < 3968)
+        test_skip("the device takes few bytes of arguments");
+    cl_kernel k = kernel_of(image_kernels, "crowded");
+    u32 ballast[980] = {[979] = 6};
+    cl_mem image = image_of(slot(0));
+    CL(clSetKernelArg(k, 2, sizeof ballast, ballast));
+    TRAIN(touch_both(k, image, slot(1), slot(1)));
+    ASSUMED_FROM_START("crowded", "images.0=CL_R,CL_UNSIGNED_INT32", TRAINED);
+}
+
 static void look_left(cl_kernel k, cl_channel_type type, size_t width, cl_addressing_mode mode)
 {
     u32 pixels[N], want[N];
@@ -95,7 +115,7 @@ static void look_left(cl_kernel k, cl_channel_type type, size_t width, cl_addres
     expect(slot(0), want, N);
 }
 
-/* On a CPU the format and the sampler are in the key, and the size is not. From the third
+/* The format and the sampler are in the key, and the size is not. From the third
  * combination on, launches share a variant that assumes neither. */
 HAZARD(format_size_and_sampler_change)
 {
@@ -107,13 +127,9 @@ HAZARD(format_size_and_sampler_change)
     ONCE(look_left(k, CL_UNSIGNED_INT8, N, CL_ADDRESS_CLAMP_TO_EDGE));
     ASSUMED_FROM_START("look_left", "no_alias.2", TRAINED + 4);
     ASSUMED("look_left", "images.1=CL_ADDRESS_CLAMP_TO_EDGE,CL_FILTER_NEAREST", 0);
-    if (device_is_cpu())
-        ASSUMED_FROM_START(
-            "look_left",
-            "images.0=CL_R,CL_UNSIGNED_INT32 images.1=CL_ADDRESS_CLAMP,CL_FILTER_NEAREST",
-            TRAINED + 1);
-    else
-        ASSUMED("look_left", "images", 0);
+    ASSUMED_FROM_START(
+        "look_left", "images.0=CL_R,CL_UNSIGNED_INT32 images.1=CL_ADDRESS_CLAMP,CL_FILTER_NEAREST",
+        TRAINED + 1);
 }
 
 /* Each work-item reads halfway between two pixels. The words around the image would spoil any sum.
@@ -135,15 +151,12 @@ static void blend(cl_kernel k, int width)
     expect(slot(0), want, N);
 }
 
-/* A variant that has the format loads pixels in pairs, and a single column has none. */
+/* A CPU's variant that has the format loads pixels in pairs, and a single column has none. */
 HAZARD(filtered_image_narrows_to_one_column)
 {
     cl_kernel k = kernel_of(image_kernels, "blend");
     TRAIN(blend(k, N / 2));
     ONCE(blend(k, 2));
     ONCE(blend(k, 1));
-    if (device_is_cpu())
-        ASSUMED_FROM_START("blend", "images.0=CL_R,CL_FLOAT", TRAINED + 1);
-    else
-        ASSUMED("blend", "images", 0);
+    ASSUMED_FROM_START("blend", "images.0=CL_R,CL_FLOAT", TRAINED + 1);
 }

@@ -17,7 +17,7 @@ enum {
     MOST_INLINED_ACCESSES = 32
 };
 
-static const char pixel_access_prefix[] = "__pixel_";
+static const char pixel_access_prefix[] = "__pixel_", descriptor_mark[] = "tailorcl.descriptor";
 
 static void set_arg_text(LLVMValueRef kernel, const char *kind, unsigned param, const char *text)
 {
@@ -46,6 +46,15 @@ static void lower_image_param(LLVMValueRef kernel, unsigned param)
     ir_add_attribute(kernel, param + 1, "readonly", 0);
     ir_add_attribute(kernel, param + 1, "align", _Alignof(struct image_descriptor));
     ir_add_attribute(kernel, param + 1, "dereferenceable", sizeof(struct image_descriptor));
+    LLVMAddAttributeAtIndex(kernel, param + 1,
+                            LLVMCreateStringAttribute(ir_context(kernel), descriptor_mark,
+                                                      strlen(descriptor_mark), "", 0));
+}
+
+bool is_descriptor_param(LLVMValueRef kernel, unsigned param)
+{
+    return LLVMGetStringAttributeAtIndex(kernel, param + 1, descriptor_mark,
+                                         strlen(descriptor_mark));
 }
 
 static void lower_sampler_param(struct pass_state *state, unsigned param)
@@ -173,7 +182,6 @@ void lower_images(struct pass_state *state)
             buffer_append(&wanted, ir_name(function), strlen(ir_name(function)) + 1);
     }
     if (wanted.size)
-
         inline_library(state->unit, state->capabilities->image_library, &wanted);
     buffer_finish(&wanted);
 }

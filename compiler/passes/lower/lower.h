@@ -45,6 +45,8 @@ void restore_kernel_additions(struct pass_state *state);
 
 /* The rest are helpers for other passes. */
 void restore_additions(struct unit *unit, LLVMValueRef function);
+/* Whether lower_images() has made the parameter a pointer to an image's descriptor. */
+bool is_descriptor_param(LLVMValueRef kernel, unsigned param);
 /* Whether it calls a function of the image library whose first argument is a descriptor. */
 bool is_pixel_access(LLVMValueRef value);
 /* Fuses every product that can be, for a library that was written to expect it. */

@@ -162,7 +162,6 @@ static LLVMValueRef choose_bits(struct builtin_call *call)
     return LLVMBuildBitCast(b, LLVMBuildXor(b, bits[0], changes, ""), call->type, "");
 }
 
-/* The libraries' code for any mask is long, and slow to fold. */
 static LLVMValueRef shuffle_by_constant(struct builtin_call *call)
 {
     LLVMValueRef mask = call->args[call->count - 1], picks[16];
@@ -178,6 +177,29 @@ static LLVMValueRef shuffle_by_constant(struct builtin_call *call)
     }
     return LLVMBuildShuffleVector(call->b, call->args[0], call->args[call->count - 2],
                                   LLVMConstVector(picks, lanes), "");
+}
+
+static LLVMValueRef shuffle(struct builtin_call *call)
+{
+    LLVMBuilderRef b = call->b;
+    LLVMValueRef result = shuffle_by_constant(call);
+    if (result)
+        return result;
+    LLVMValueRef x = call->args[0], y = call->args[call->count - 2];
+    LLVMValueRef mask = call->args[call->count - 1];
+    LLVMTypeRef number = ir_element(LLVMTypeOf(mask));
+    unsigned lanes = ir_lanes(LLVMTypeOf(x));
+    result = LLVMGetPoison(call->type);
+    for (unsigned i = 0; i < ir_lanes(call->type); i++) {
+        LLVMValueRef choice = ir_lane(b, mask, i);
+        LLVMValueRef lane = LLVMBuildAnd(b, choice, ir_integer(number, lanes - 1), "");
+        LLVMValueRef source = LLVMBuildAnd(b, choice, ir_integer(number, lanes), "");
+        LLVMValueRef value = LLVMBuildSelect(b, LLVMBuildIsNull(b, source, ""),
+                                             LLVMBuildExtractElement(b, x, lane, ""),
+                                             LLVMBuildExtractElement(b, y, lane, ""), "");
+        result = ir_with_lane(b, result, i, value);
+    }
+    return result;
 }
 
 /* `args` are the offset and the pointer. */
@@ -227,7 +249,7 @@ static const struct {
     {"mul_hi mad_hi", multiply_high},
     {"select", choose_lanes},
     {"bitselect", choose_bits},
-    {"shuffle shuffle2", shuffle_by_constant},
+    {"shuffle shuffle2", shuffle},
     {"vload2 vload3 vload4 vload8 vload16", load_vector},
     {"vstore2 vstore3 vstore4 vstore8 vstore16", store_vector},
     {"prefetch", do_nothing},

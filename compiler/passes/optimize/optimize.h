@@ -12,6 +12,15 @@ void optimize_little(struct pass_state *state);
 void relax_local_memory(struct pass_state *state);
 void lower_local_atomics(struct pass_state *state, LLVMValueRef function);
 
+/* For GPUs, which would pick a vector's component by a variable index through memory. */
+void select_picks(struct pass_state *state);
+/* Whether it takes a component of a short vector by a variable index. */
+bool is_pick(LLVMValueRef instruction);
+/* The first replaces picks by selects, and returns whether there were any. The second simplifies
+ * their tests, once the short vectors are split. */
+bool expand_picks(struct unit *unit, LLVMValueRef function);
+void fold_choices(struct unit *unit, LLVMValueRef function);
+
 /* Unrolls innermost loops as often as the tuning says, if it says anything. */
 void unroll_as_tuned(struct pass_state *state);
 /* For GPUs: unrolls the loops of unknown length a few times, or as often as the tuning says. */

@@ -8,6 +8,7 @@
 #include "compiler/llvm/filter.h"
 #include "compiler/llvm/versions.h"
 #include "compiler/passes/lower/lower.h"
+#include "compiler/passes/optimize/optimize.h"
 #include "compiler/passes/tune/tune.h"
 #include "compiler/targets/generate.h"
 #include "compiler/targets/gpu_arguments.h"
@@ -247,6 +248,7 @@ static const struct pass optimize_passes[] = {
     {"coarsening", .table = coarsening_passes, .when = is_coarsened},
     {"unroll-known-loops", .run = gpu_unroll_known_loops},
     {"unroll-array-loops", .run = gpu_unroll_array_loops},
+    {"select-picks", .run = select_picks},
     {"amdgpu-narrow-pointers", .llvm = "function(sroa,infer-address-spaces)"},
     {"threads", .table = thread_passes},
     {0},

@@ -134,25 +134,6 @@ static LLVMValueRef test_signs(struct builtin_call *call)
     return LLVMBuildZExt(b, LLVMBuildIsNotNull(b, signs, ""), call->type, "");
 }
 
-static LLVMValueRef shuffle(struct builtin_call *call)
-{
-    LLVMBuilderRef b = call->b;
-    LLVMValueRef x = call->args[0], y = call->args[call->count - 2];
-    LLVMValueRef mask = call->args[call->count - 1], result = LLVMGetPoison(call->type);
-    LLVMTypeRef number = ir_element(LLVMTypeOf(mask));
-    unsigned lanes = ir_lanes(LLVMTypeOf(x));
-    for (unsigned i = 0; i < ir_lanes(call->type); i++) {
-        LLVMValueRef choice = ir_lane(b, mask, i);
-        LLVMValueRef lane = LLVMBuildAnd(b, choice, ir_integer(number, lanes - 1), "");
-        LLVMValueRef source = LLVMBuildAnd(b, choice, ir_integer(number, lanes), "");
-        LLVMValueRef value = LLVMBuildSelect(b, LLVMBuildIsNull(b, source, ""),
-                                             LLVMBuildExtractElement(b, x, lane, ""),
-                                             LLVMBuildExtractElement(b, y, lane, ""), "");
-        result = ir_with_lane(b, result, i, value);
-    }
-    return result;
-}
-
 /* The last two arguments are the offset and the pointer. The aligned forms pad a 3-vector. */
 static LLVMValueRef address_of_halves(struct builtin_call *call, LLVMTypeRef bits)
 {
@@ -193,7 +174,6 @@ static const struct {
     {"fract frexp lgamma_r modf remquo sincos", two_results},
     {"add_sat sub_sat", saturating},
     {"any all", test_signs},
-    {"shuffle shuffle2", shuffle},
     {"vload*", load_halves},
     {"vstore*", store_halves},
     {"*", lane_by_lane},

@@ -29,6 +29,12 @@ static LLVMValueRef add_bytes(struct unit *unit, size_t count, const char *name,
     return LLVMAddGlobalInAddressSpace(unit->module, type, name, space);
 }
 
+void nvptx_add_note(struct unit *unit, const char *name, size_t size)
+{
+    LLVMValueRef note = add_bytes(unit, size, name, SPACE_GLOBAL);
+    LLVMSetInitializer(note, LLVMConstNull(LLVMGlobalGetValueType(note)));
+}
+
 void nvptx_move_local_variables(struct pass_state *state)
 {
     struct unit *unit = state->unit;
@@ -62,6 +68,5 @@ void nvptx_move_local_variables(struct pass_state *state)
     end = size_align(end, MOVED_LOCAL_UNIT);
     if (of_arguments)
         move(unit, of_arguments, memory, end);
-    LLVMValueRef note = add_bytes(unit, end / MOVED_LOCAL_UNIT, MOVED_LOCAL_SYMBOL, SPACE_GLOBAL);
-    LLVMSetInitializer(note, LLVMConstNull(LLVMGlobalGetValueType(note)));
+    nvptx_add_note(unit, MOVED_LOCAL_SYMBOL, end / MOVED_LOCAL_UNIT);
 }

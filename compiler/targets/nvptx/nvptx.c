@@ -8,6 +8,7 @@
 #include "compiler/analysis/builtin.h"
 #include "compiler/llvm/filter.h"
 #include "compiler/llvm/versions.h"
+#include "compiler/passes/optimize/optimize.h"
 #include "compiler/passes/tune/tune.h"
 #include "compiler/targets/generate.h"
 #include "compiler/targets/gpu_arguments.h"
@@ -276,6 +277,7 @@ static const struct pass lower_passes[] = {
     {"nvptx-create-machine", .run = create_machine},
     {"nvptx-widen-half-fma", .on_function = nvptx_widen_half_fma, .when = lacks_halves},
     {"nvptx-link-builtins", .run = nvptx_link_builtins},
+    {"nvptx-pass-descriptors", .run = nvptx_pass_descriptors},
     {"gpu-float-attributes", .run = gpu_set_float_attributes},
     {"nvptx-annotate", .run = annotate_kernel},
     {0},
@@ -285,6 +287,7 @@ static const struct pass optimize_passes[] = {
     {"coarsening", .table = coarsening_passes, .when = is_coarsened},
     {"unroll-known-loops", .run = gpu_unroll_known_loops},
     {"unroll-array-loops", .run = gpu_unroll_array_loops},
+    {"select-picks", .run = select_picks},
     {"threads", .table = thread_passes},
     {0},
 };

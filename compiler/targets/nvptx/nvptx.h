@@ -18,11 +18,16 @@ void nvptx_select_maths(struct pass_state *state, LLVMValueRef function);
 LLVMValueRef nvptx_build_assembly(LLVMBuilderRef b, const char *text, const char *constraints,
                                   LLVMValueRef *args, unsigned count);
 
+/* images.c */
+void nvptx_pass_descriptors(struct pass_state *state);
+
 /* library.c: links and inlines the built-in functions that are still called. */
 void nvptx_link_builtins(struct pass_state *state);
 
 /* local.c */
 void nvptx_move_local_variables(struct pass_state *state);
+/* Adds a variable that tells the driver something by its name and size. */
+void nvptx_add_note(struct unit *unit, const char *name, size_t size);
 
 /* logic.c: runs after optimization, and needs compute capability 5.0. */
 void nvptx_merge_logic(struct pass_state *state);

@@ -1,15 +1,23 @@
 /* Picking a component of a short vector by an index, as shuffle() does, becomes a tree of selects.
  * Sorting networks compute such an index from a comparison and a direction. The tests of its bits
- * are then functions of those two, and most of the tree folds away. */
+ * are then functions of those two, and most of the tree folds away.
+ * Needs: nothing.
+ * Safe because an index beyond the vector gave poison, and now gives some component. */
 #include <stdlib.h>
 
-#include "compiler/vectorize/prices.h"
-#include "compiler/vectorize/steps.h"
+#include "compiler/passes/optimize/optimize.h"
+#include "compiler/workgroup/shapes.h"
 
 enum {
     MOST_COMPONENTS = 16,
     MOST_CONDITIONS = 2,
 };
+
+bool is_pick(LLVMValueRef instruction)
+{
+    return ir_is(instruction, LLVMExtractElement) &&
+           !LLVMIsAConstant(LLVMGetOperand(instruction, 1));
+}
 
 static void expand_pick(struct unit *unit, LLVMValueRef pick)
 {
@@ -203,4 +211,17 @@ void fold_choices(struct unit *unit, LLVMValueRef function)
     value_map_finish(&known);
     free(choices);
     value_list_finish(&integers);
+}
+
+void select_picks(struct pass_state *state)
+{
+    bool any = false;
+    FOR_EACH_FUNCTION (function, state->unit->module)
+        any |= expand_picks(state->unit, function);
+    if (!any)
+        return;
+    pass_run_llvm(state, "function(scalarizer,instsimplify,early-cse<memssa>)");
+    FOR_EACH_FUNCTION (function, state->unit->module)
+        fold_choices(state->unit, function);
+    pass_run_llvm(state, "function(early-cse<memssa>,adce,instcombine,loop-mssa(licm))");
 }
