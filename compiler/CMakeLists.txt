@@ -67,6 +67,7 @@ add_library(tailorcl_compiler STATIC
   frontend/clang.cpp frontend/executable.c frontend/files.c frontend/libraries.c frontend/link.c
   frontend/pointer_fields.c frontend/source.c frontend/spirv.c frontend/spirv_needs.c
   frontend/spirv_simplify.c frontend/variables.c
+  fusion/forward.c fusion/join.c fusion/member.c fusion/overlap.c
   llvm/blocks.cpp llvm/containers.c llvm/filter.c llvm/ir.c llvm/machine.cpp llvm/module.c
   llvm/options.c llvm/rewriting.cpp llvm/shim.cpp llvm/spirv.c
   passes/pass.c
@@ -88,7 +89,7 @@ add_library(tailorcl_compiler STATIC
   passes/tune/coarsen.c passes/tune/dependence.c passes/tune/fit.c passes/tune/ids.c
   passes/tune/merge.c passes/tune/narrow.c passes/tune/regroup.c passes/tune/traits.c
   passes/tune/tune.c
-  pipeline/backends.c pipeline/compilation.c pipeline/compile.c
+  pipeline/backends.c pipeline/compilation.c pipeline/compile.c pipeline/fusion.c
   targets/generate.c targets/gpu_arguments.c targets/gpu_module.c targets/library.c
   targets/opaque.c
   targets/amdgpu/amdgpu.c targets/amdgpu/generate.c targets/amdgpu/library.c
@@ -104,8 +105,9 @@ add_library(tailorcl_compiler STATIC
   vectorize/obstacles.c vectorize/operations.c vectorize/own_loops.c vectorize/prices.c
   vectorize/private.c vectorize/scalars.c vectorize/serial.c vectorize/trips.c vectorize/unroll.c
   vectorize/updates.c vectorize/values.c vectorize/vectorize.c vectorize/widen.c
-  workgroup/carried.c workgroup/flow.c workgroup/grid.c workgroup/guesses.c workgroup/loops.c
-  workgroup/marks.c workgroup/pattern.c workgroup/races.c workgroup/shapes.c workgroup/strides.c)
+  workgroup/carried.c workgroup/flow.c workgroup/footprint.c workgroup/grid.c workgroup/guesses.c
+  workgroup/loops.c workgroup/marks.c workgroup/pattern.c workgroup/races.c workgroup/shapes.c
+  workgroup/strides.c)
 set_source_files_properties(targets/amdgpu/toolchain.c
   PROPERTIES COMPILE_DEFINITIONS LLVM_BINDIR="${LLVM_BINDIR}")
 target_include_directories(tailorcl_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIR})

@@ -39,7 +39,22 @@ enum job_tag {
     TAG_ALLOWANCE,
     TAG_WAITS,
     TAG_EXPENDABLE,
+    TAG_MEMBER, /* a record of TAG_INPUT, which is a number here, TAG_KERNEL, TAG_KEY and the next
+                 */
+    TAG_BINDINGS,
 };
+
+static void encode_member(const struct job_member *member, struct buffer *out)
+{
+    size_t opened = record_open(out, TAG_MEMBER);
+    record_put_number(out, TAG_INPUT, member->input);
+    record_put_string(out, TAG_KERNEL, member->kernel);
+    record_put(out, TAG_KEY, key_bytes(member->key));
+    record_put(out, TAG_BINDINGS,
+               (struct bytes){(const uint8_t *)member->bindings,
+                              member->key->arg_count * sizeof *member->bindings});
+    record_close(out, opened);
+}
 
 void job_encode(const struct job *job, struct buffer *out)
 {
@@ -71,6 +86,8 @@ void job_encode(const struct job *job, struct buffer *out)
     record_put_string(out, TAG_KERNEL, job->kernel);
     if (job->key)
         record_put(out, TAG_KEY, key_bytes(job->key));
+    for (size_t i = 0; i < job->member_count; i++)
+        encode_member(&job->members[i], out);
     record_put_string(out, TAG_CLANG_FLAGS, job->clang_flags);
     record_put_string(out, TAG_PASSES, job->passes);
     record_put(out, TAG_ENTRY, hash_view(&job->entry));
@@ -102,6 +119,24 @@ static bool decode_arrays(struct bytes record, struct job *job)
     }
     for (rest = record; record_next(&rest, TAG_INPUT, &field);)
         job->inputs[job->input_count++] = field;
+    return true;
+}
+
+static bool decode_members(struct bytes record, struct job *job)
+{
+    size_t count = record_count(record, TAG_MEMBER);
+    if (count > MAX_FUSED || !(job->members = calloc(count + 1, sizeof *job->members)))
+        return false;
+    for (struct bytes field; record_next(&record, TAG_MEMBER, &field);) {
+        struct bytes bindings = record_get(field, TAG_BINDINGS);
+        struct job_member member = {
+            record_get_number(field, TAG_INPUT), record_get_string(field, TAG_KERNEL),
+            key_from_bytes(record_get(field, TAG_KEY)), (const struct binding *)bindings.data};
+        if (member.input >= job->input_count || !member.key ||
+            bindings.size != member.key->arg_count * sizeof *member.bindings)
+            return false;
+        job->members[job->member_count++] = member;
+    }
     return true;
 }
 
@@ -138,9 +173,10 @@ bool job_decode(struct bytes record, struct job *job)
         .waits = record_get_number(record, TAG_WAITS),
         .is_expendable = record_get_number(record, TAG_EXPENDABLE),
     };
-    bool ok = decode_arrays(record, job) && job->kind <= JOB_EXIT &&
-              record_get_exact(record, TAG_ENTRY, &job->entry, sizeof job->entry) &&
-              (job->kind != JOB_VARIANT || (job->key && job->input_count == 1));
+    bool ok =
+        decode_arrays(record, job) && decode_members(record, job) && job->kind <= JOB_EXIT &&
+        record_get_exact(record, TAG_ENTRY, &job->entry, sizeof job->entry) &&
+        (job->kind != JOB_VARIANT || (job->key && (job->input_count == 1 || job->member_count)));
     if (!ok)
         job_finish(job);
     return ok;
@@ -151,6 +187,7 @@ void job_finish(struct job *job)
     free((void *)job->options);
     free(job->headers);
     free(job->inputs);
+    free(job->members);
     *job = (struct job){0};
 }
 

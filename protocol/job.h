@@ -19,6 +19,28 @@ struct job_header {
     struct bytes text;
 };
 
+enum {
+    MAX_FUSED = 32, /* launches in one fused kernel */
+    UNBOUND = UINT16_MAX,
+};
+
+/* What a member gets for one of its arguments. */
+struct binding {
+    uint16_t param; /* of the fused kernel, or UNBOUND if the key has all of the value */
+    /* 1 if nothing after the last member reads what this one stores through the argument. */
+    uint16_t is_dead;
+};
+
+/* One of the launches that a fused kernel stands for. All have the same group size and no offset.
+ * Buffers are smaller than 2^31 bytes, and those of different parameters overlap only if no member
+ * writes either. */
+struct job_member {
+    size_t input;
+    const char *kernel;
+    const struct variant_key *key;  /* has the group size, the global size, and perhaps values */
+    const struct binding *bindings; /* one for each argument */
+};
+
 struct job {
     struct target target;
     enum job_kind kind;
@@ -44,6 +66,10 @@ struct job {
     /* JOB_VARIANT */
     const char *kernel;
     const struct variant_key *key;
+    /* If there are members, the kernel is not among the inputs: it is made by fusing them, `kernel`
+     * is only a name for it, and `key` describes its parameters. */
+    struct job_member *members;
+    size_t member_count;
 
     /* The toolset's, or NULL. job_name() sets them. */
     const char *clang_flags; /* JOB_COMPILE */
@@ -94,6 +120,11 @@ enum result_tag {
     RESULT_NATIVE,           /* optional: RESULT_CODE, assembled; the driver may still refuse it */
     RESULT_DROPPED, /* number: 1 if there was no time for the job; the result has nothing else */
     RESULT_IDIOMS,  /* number: IDIOM_BITs */
+    /* number: how many of the members, from the first on, can be fused. Unless that is all of them,
+     * the result has no code. */
+    RESULT_FUSIBLE,
+    RESULT_NOT_FUSED,   /* string: why the next member cannot join them */
+    RESULT_FUSED_RANGE, /* uint64_t[3]: the global size to launch the fused kernel with */
 };
 
 /* A cached result of JOB_COMPILE holds only while all its lookups turn out the same. */

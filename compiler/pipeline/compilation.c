@@ -24,12 +24,18 @@ static bool is_unoptimized(const struct pass_state *state)
     return state->settings.unoptimized;
 }
 
+static bool is_as_stored(const struct pass_state *state)
+{
+    return !state->is_fused;
+}
+
 void compilation_list_stages(const struct backend *backend, struct pass stages[STAGE_COUNT + 1])
 {
     const struct pass table[STAGE_COUNT + 1] = {
-        [STAGE_CANONICALIZE] = {"canonicalize", .table = canonicalize_passes, .hides_key = true},
-        [STAGE_PREPARE] = {"prepare", .table = backend->prepare, .hides_key = true,
-                           .dump = ".settled.ll"},
+        [STAGE_CANONICALIZE] = {"canonicalize", .table = canonicalize_passes, .when = is_as_stored,
+                                .hides_key = true},
+        [STAGE_PREPARE] = {"prepare", .table = backend->prepare, .when = is_as_stored,
+                           .hides_key = true, .dump = ".settled.ll"},
         [STAGE_SPECIALIZE] = {"specialize", .table = fact_passes},
         [STAGE_GEOMETRY] = {"geometry", .table = geometry_passes},
         [STAGE_LOWER] = {"lower", .table = backend->lower},
@@ -116,6 +122,7 @@ bool compilation_init(struct compilation *compilation, const struct job *job, st
         .key = job->key,
         .name = job->kernel,
         .controls = controls,
+        .is_fused = job->member_count > 0,
         .extra_passes = job->passes,
         .always_vectorize = job->insists,
         .tuning = key_tuning(job->key),

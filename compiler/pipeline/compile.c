@@ -5,6 +5,7 @@
 #include "compiler/llvm/options.h"
 #include "compiler/pipeline/backends.h"
 #include "compiler/pipeline/compilation.h"
+#include "compiler/pipeline/fusion.h"
 
 /* Kernels are compiled as they are launched, which is too late for a build log. */
 static bool target_is_usable(const struct job *job, struct unit *unit)
@@ -49,8 +50,9 @@ static bool compile(const struct job *job, bool verify, struct buffer *result)
     struct pass_controls controls = {.verify = verify, .dump_stem = job->dump_stem};
     struct unit unit;
     unit_init(&unit);
-    bool succeeded = job->kind == JOB_VARIANT ? compile_variant(job, &unit, controls, result)
-                                              : build_program(job, &unit, controls, result);
+    bool succeeded = job->kind != JOB_VARIANT ? build_program(job, &unit, controls, result)
+                     : job->member_count      ? compile_fusion(job, &unit, controls, result)
+                                              : compile_variant(job, &unit, controls, result);
     record_put_string(result, RESULT_LOG, buffer_text(&unit.log));
     unit_finish(&unit);
     return succeeded;

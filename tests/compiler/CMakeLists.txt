@@ -27,7 +27,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/installed_tests.cmake
   DESTINATION ${TAILORCL_LIBEXEC}/tests/compiler RENAME CTestTestfile.cmake COMPONENT tests)
 
 # tailorcl-opt, and a test for each file in ir/. They run from the source tree only.
-add_executable(tailorcl-opt opt/analyses.c opt/key.c opt/main.c
+add_executable(tailorcl-opt opt/analyses.c opt/fusion.c opt/key.c opt/main.c
   ${PROJECT_SOURCE_DIR}/cli/launch_facts.c)
 target_link_libraries(tailorcl-opt PRIVATE tailorcl_compiler tailorcl_specialize tailorcl_devices)
 set_target_properties(tailorcl-opt PROPERTIES

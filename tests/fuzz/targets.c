@@ -191,6 +191,8 @@ static void read_key(const struct variant_key *key)
 static void seed_message(struct buffer *out)
 {
     struct buffer key = {0};
+    const struct variant_key *seed = seed_key(&key);
+    const struct binding bindings[] = {{0, 1}, {UNBOUND, 0}};
     job_encode(&(struct job){.kind = JOB_VARIANT,
                              .options = (const char *[]){"-DN=1"},
                              .option_count = 1,
@@ -199,7 +201,9 @@ static void seed_message(struct buffer *out)
                              .inputs = &(struct bytes){(const uint8_t *)"ir", 2},
                              .input_count = 1,
                              .kernel = "k",
-                             .key = seed_key(&key)},
+                             .key = seed,
+                             .members = &(struct job_member){0, "m", seed, bindings},
+                             .member_count = 1},
                out);
     buffer_finish(&key);
 }

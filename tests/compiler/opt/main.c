@@ -28,6 +28,8 @@ static const char usage[] =
     "  --time              log each pass's time\n"
     "  --target TARGET     cpu, cpu:sse2, or as for `tailorcl compile`; by default nvptx:sm_80\n"
     "  --kernel NAME       the default is k\n"
+    "  --fuse LAUNCHES     first make that kernel of these, as in 'f(0!,1,=64) g(2,0)/128': each\n"
+    "                      argument's parameter, ! if it is dead, its value, and a global size\n"
     "  --options TEXT      build options, separated by spaces\n"
     "  --extra-passes TEXT LLVM's passes, as in a toolset\n\n"
     "The key is given by --group, --global, --local, --value, --disable and --tuning, as for\n"
@@ -40,7 +42,7 @@ static const char usage[] =
     "  --trust-pointers    say that buffers are apart even if the kernel hides pointers\n";
 
 struct request {
-    const char *file, *target, *skip;
+    const char *file, *target, *skip, *fuse;
     char *passes, *print;
     bool lists;
     const char *options[MAX_BUILD_OPTIONS];
@@ -90,6 +92,9 @@ static bool take_option(struct request *request, int letter, const char *name)
         break;
     case 'k':
         request->job.kernel = optarg;
+        break;
+    case 'F':
+        request->fuse = optarg;
         break;
     case 'x':
         request->job.passes = optarg;
@@ -146,17 +151,29 @@ static bool find_target(const char *name, struct target *target)
 static bool parse(int argc, char **argv, struct request *request)
 {
     static const struct option known[] = {
-        {"passes", true, NULL, 'p'},          {"print", true, NULL, 'P'},
-        {"list", false, NULL, 'l'},           {"skip", true, NULL, 's'},
-        {"time", false, NULL, 'T'},           {"target", true, NULL, 't'},
-        {"kernel", true, NULL, 'k'},          {"options", true, NULL, 'o'},
-        {"extra-passes", true, NULL, 'x'},    {"group", true, NULL, 'f'},
-        {"global", true, NULL, 'f'},          {"local", true, NULL, 'f'},
-        {"value", true, NULL, 'f'},           {"disable", true, NULL, 'f'},
-        {"tuning", true, NULL, 'f'},          {"assume", true, NULL, 'a'},
-        {"overlap", true, NULL, 'v'},         {"images", true, NULL, 'I'},
-        {"bytes", true, NULL, 'b'},           {"fits-any-group", false, NULL, 'g'},
-        {"trust-pointers", false, NULL, 'd'}, {0},
+        {"passes", true, NULL, 'p'},
+        {"print", true, NULL, 'P'},
+        {"list", false, NULL, 'l'},
+        {"skip", true, NULL, 's'},
+        {"time", false, NULL, 'T'},
+        {"target", true, NULL, 't'},
+        {"kernel", true, NULL, 'k'},
+        {"options", true, NULL, 'o'},
+        {"extra-passes", true, NULL, 'x'},
+        {"group", true, NULL, 'f'},
+        {"global", true, NULL, 'f'},
+        {"local", true, NULL, 'f'},
+        {"value", true, NULL, 'f'},
+        {"disable", true, NULL, 'f'},
+        {"tuning", true, NULL, 'f'},
+        {"assume", true, NULL, 'a'},
+        {"overlap", true, NULL, 'v'},
+        {"images", true, NULL, 'I'},
+        {"bytes", true, NULL, 'b'},
+        {"fits-any-group", false, NULL, 'g'},
+        {"trust-pointers", false, NULL, 'd'},
+        {"fuse", true, NULL, 'F'},
+        {0},
     };
     for (int letter, index = 0; (letter = getopt_long(argc, argv, "", known, &index)) != -1;)
         if (!take_option(request, letter, known[index].name))
@@ -359,6 +376,10 @@ static int process(struct request *request)
     else
         read_ir(&session, buffer_bytes(&text));
     session.unit.failed |= !session.unit.module; /* Clang has logged why */
+    if (request->fuse && !session.unit.failed &&
+        !fuse_from_options(request->fuse, &request->key, &request->job, &session.unit,
+                           session.frontend.controls))
+        request->passes = request->print = NULL;
 
     for_each_name(&session, request->passes, run);
     for_each_name(&session, request->print, print);

@@ -21,6 +21,11 @@ struct key_options {
 bool key_from_options(const struct key_options *options, const struct job *job, struct unit *unit,
                       struct buffer *key);
 
+/* fusion.c: replaces the unit's module by one whose kernel is fused from the launches of --fuse,
+ * and prints the outcome. Returns whether there is such a kernel. */
+bool fuse_from_options(const char *text, struct key_options *options, struct job *job,
+                       struct unit *unit, struct pass_controls controls);
+
 /* analyses.c: what --print can show about a kernel. A row without a name ends the table. */
 struct printer {
     const char *name;
