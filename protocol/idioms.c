@@ -4,7 +4,7 @@ const char *const idiom_texts[IDIOM_COUNT] = {
     [IDIOM_VOLATILE_REALS] = "volatile private floating-point variables: kept in registers",
     [IDIOM_VOLATILE_LOCAL] = "volatile local memory that barriers order: made ordinary memory",
     [IDIOM_LOCAL_ATOMICS] = "atomics on local memory: made plain operations",
-    [IDIOM_SWAP_ADDITION] = "a compare-and-swap loop that adds to local memory: made an addition",
+    [IDIOM_SWAP_ADDITION] = "a compare-and-swap loop that adds floats: made one addition",
     [IDIOM_SHARED_UPDATE] = "atomic updates of one address: combined into one for each vector",
     [IDIOM_WARP_CODE] = "code for warps: left alone, as work-items may exchange values in local "
                         "memory without a barrier",
@@ -12,4 +12,15 @@ const char *const idiom_texts[IDIOM_COUNT] = {
                       "work-item",
     [IDIOM_GRID_STRIDE] =
         "a grid-stride loop: flattened, so that each core takes a stretch of memory",
+    [IDIOM_OTHER_RETRY] =
+        "a compare-and-swap loop: left alone, as it does something other than add one float",
+    [IDIOM_NO_ATOMIC_ADDITION] = "a compare-and-swap loop that adds floats: left alone, as the "
+                                 "device has no such addition for that memory",
+    [IDIOM_WARP_FENCE] = "fences for local memory: made meetings of a warp, which cost less",
+    [IDIOM_LOCAL_SIGNALS] =
+        "fences for local memory: left alone, as warps may signal to each other",
+    [IDIOM_KEEPS_STEP] =
+        "code that may count on a warp running in step: each work-item keeps its thread",
+    [IDIOM_GROUPS_WAIT] =
+        "a loop that may wait for another group: not tuned, as all groups must fit on the device",
 };

@@ -1,5 +1,6 @@
 /* The idioms of hand-tuned kernels that the compiler knows. It returns those that it has found as a
- * set of bits, and the report puts them into words. docs/vectorizer.md explains each. */
+ * set of bits, and the report puts them into words. docs/vectorizer.md and docs/tuning.md explain
+ * them. */
 #pragma once
 
 enum idiom {
@@ -11,6 +12,12 @@ enum idiom {
     IDIOM_WARP_CODE,
     IDIOM_WAITING,
     IDIOM_GRID_STRIDE,
+    IDIOM_OTHER_RETRY,
+    IDIOM_NO_ATOMIC_ADDITION,
+    IDIOM_WARP_FENCE,
+    IDIOM_LOCAL_SIGNALS,
+    IDIOM_KEEPS_STEP,
+    IDIOM_GROUPS_WAIT,
     IDIOM_COUNT,
 };
 

@@ -15,6 +15,8 @@ static bool is_result_of(LLVMValueRef value, LLVMValueRef swap)
 /* Whether the test is of the swap's success. */
 static bool tests_success(LLVMValueRef test, struct retry retry)
 {
+    if (ir_is(test, LLVMXor) && LLVMIsAConstant(LLVMGetOperand(test, 1)))
+        test = LLVMGetOperand(test, 0);
     if (!LLVMIsACmpInst(test))
         return is_result_of(test, retry.swap);
     LLVMValueRef x = without_casts(LLVMGetOperand(test, 0));
@@ -39,4 +41,18 @@ struct retry retry_of(struct shim_loop *loop)
     bool refreshed =
         ir_is(found, LLVMLoad) ? !shim_loop_invariant(loop, found) : is_result_of(found, swap);
     return refreshed && tests_success(LLVMGetCondition(branch), retry) ? retry : (struct retry){0};
+}
+
+bool is_exchange(LLVMValueRef value)
+{
+    return ir_is(value, LLVMAtomicRMW) && LLVMGetAtomicRMWBinOp(value) == LLVMAtomicRMWBinOpXchg;
+}
+
+bool has_swap(LLVMValueRef function)
+{
+    FOR_EACH_INSTRUCTION (instruction, function) {
+        if (ir_is(instruction, LLVMAtomicCmpXchg) || is_exchange(instruction))
+            return true;
+    }
+    return false;
 }

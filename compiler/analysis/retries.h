@@ -13,5 +13,9 @@ struct retry {
 /* The loop must be a single block to be recognized. */
 struct retry retry_of(struct shim_loop *loop);
 
+bool is_exchange(LLVMValueRef value);
+/* Whether the function has any atomic exchange or compare-and-swap. */
+bool has_swap(LLVMValueRef function);
+
 /* Returns the value from before any bit casts. */
 LLVMValueRef without_casts(LLVMValueRef value);

@@ -323,6 +323,57 @@ bool items_may_wait(LLVMValueRef kernel)
     return has_wait(kernel, synchronizes);
 }
 
+/* ---- Signals in local memory ---- */
+
+static bool changes_between_trips(struct shim_loop *loop, LLVMValueRef value)
+{
+    struct walk parts = {0};
+    bool found = false;
+    walk_add(&parts, value);
+    for (LLVMValueRef part; !found && (part = walk_next(&parts));) {
+        if (shim_loop_invariant(loop, part))
+            continue;
+        found = ir_is(part, LLVMPHI);
+        for (unsigned i = 0; i < ir_input_count(part); i++)
+            walk_add(&parts, LLVMGetOperand(part, i));
+    }
+    walk_finish(&parts);
+    return found;
+}
+
+/* Whether the loop reads the same local memory again and again, and writes none. */
+static bool polls_local_memory(struct shim_loop *loop)
+{
+    bool reads_again = false;
+    LLVMBasicBlockRef block;
+    for (size_t i = 0; (block = shim_loop_block(loop, i)); i++) {
+        FOR_EACH_IN_BLOCK (access, block) {
+            if (!ir_address(access) || ir_space(ir_address(access)) != SPACE_LOCAL)
+                continue;
+            if (ir_is(access, LLVMStore))
+                return false;
+            reads_again |= !changes_between_trips(loop, ir_address(access));
+        }
+    }
+    return reads_again;
+}
+
+bool items_may_signal_locally(LLVMValueRef kernel)
+{
+    bool found = false;
+    FOR_EACH_INSTRUCTION (instruction, kernel) {
+        found |= ir_is_atomic_update(instruction) && LLVMGetFirstUse(instruction) &&
+                 ir_space(LLVMGetOperand(instruction, 0)) == SPACE_LOCAL;
+    }
+    struct shim_analysis *analysis = shim_analysis_create(kernel);
+    struct shim_loop *loop;
+    for (size_t i = 0; !found && (loop = shim_loop_at(analysis, i)); i++)
+        found = polls_local_memory(loop) && may_spin(analysis, loop, NULL) &&
+                is_ended_by_others(analysis, loop, synchronizes);
+    shim_analysis_destroy(analysis);
+    return found;
+}
+
 /* ---- Groups ---- */
 
 bool items_may_wait_for_groups(LLVMValueRef kernel)

@@ -14,6 +14,9 @@ bool items_may_keep_step(LLVMValueRef kernel);
 /* Lists the plain loads that decide a branch of such a loop, and may read back from memory what an
  * atomic or volatile access of the loop has learnt. */
 void find_waiting_loads(LLVMValueRef kernel, struct value_list *loads);
+/* Whether work-items that are not in step may tell each other that local memory is ready: the
+ * result of a local atomic operation is used, or a loop polls local memory. */
+bool items_may_signal_locally(LLVMValueRef kernel);
 /* Like items_may_wait(), for what is learnt from other groups. Local memory and a fence for one
  * group do not count. */
 bool items_may_wait_for_groups(LLVMValueRef kernel);

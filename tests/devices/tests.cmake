@@ -67,6 +67,7 @@ foreach(name aliasing pointers)
   endforeach()
 endforeach()
 mock_test(cuda hazards.images hazards_images eager_image_is_*)
+mock_test(cuda behaviour.warps behaviour_warps *)
 mock_test(cuda generated.kernels generated_kernels *)
 # This card has no arithmetic on halves.
 mock_test(cuda api.halves.sm_52 api_halves *)

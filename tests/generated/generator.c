@@ -208,6 +208,12 @@ static void write_idiom(struct generator *g)
         "mem_fence(`CLK_LOCAL_MEM_FENCE FENCES`);\n",
         "if (atomic_add(tally + 512 + i, $u) & `1 8`) v0 += $u;\n",
         "atomic_`add sub`(tally + 4 + `0 (m&3) (group&3)`, $u);\n",
+        ("{ volatile global uint *s = tally + 512 + i; float more = tidy($F); uint old; "
+         "*s &= 0xbfffffffu; do old = *s; "
+         "while (atomic_cmpxchg(s, old, as_uint(as_float(old) `+ -` more)) != old); v0 += old; "
+         "}\n"),
+        ("{ volatile global float *s = (global float *)tally + 512 + i; float more = tidy($F); "
+         "*s = $u % 9; while ((more = atomic_xchg(s, atomic_xchg(s, 0.f) + more)) != 0); }\n"),
         ("{ uint4 s = vload4(0, in + $x); "
          "int4 t = ((s < s.`yxwz wzyx`) ^ -(int)(`l $v` & `1 1 3`)) * `1 2 4` + "
          "(int4)(#8, #8, #8, #8); "

@@ -18,6 +18,8 @@ enum {
     SCOPE_SUB_GROUP = 4,
 };
 
+static const char local_fence_mark[] = "tailorcl.local";
+
 struct ordering {
     bool releases, acquires, total;
     bool in_group;
@@ -51,9 +53,9 @@ static struct ordering explicit_ordering(LLVMValueRef call, unsigned first, unsi
     return ordering;
 }
 
-static void build_fence(LLVMBuilderRef b, bool total, bool in_group)
+static LLVMValueRef build_fence(LLVMBuilderRef b, bool total, bool in_group)
 {
-    LLVMBuildFence(
+    return LLVMBuildFence(
         b, total ? LLVMAtomicOrderingSequentiallyConsistent : LLVMAtomicOrderingAcquireRelease,
         in_group, "");
 }
@@ -62,11 +64,20 @@ static void lower_fence(LLVMBuilderRef b, const struct builtin *builtin, LLVMVal
 {
     /* Programs count on mem_fence() to publish global memory to other groups. */
     struct ordering ordering = {.releases = true};
-    if (builtin_is(builtin, "atomic_work_item_fence"))
+    bool is_explicit = builtin_is(builtin, "atomic_work_item_fence");
+    bool is_local = is_number(LLVMGetOperand(call, 0), LOCAL_MEM_FENCE);
+    if (is_explicit)
         ordering = explicit_ordering(call, 1, 1);
-    if (ordering.releases || ordering.acquires)
-        build_fence(b, ordering.total,
-                    ordering.in_group || is_number(LLVMGetOperand(call, 0), LOCAL_MEM_FENCE));
+    if (!ordering.releases && !ordering.acquires)
+        return;
+    LLVMValueRef fence = build_fence(b, ordering.total, ordering.in_group || is_local);
+    if (is_local && !is_explicit)
+        ir_set_metadata(fence, local_fence_mark, ir_node(ir_context(call), NULL, 0));
+}
+
+bool is_local_fence(LLVMValueRef instruction)
+{
+    return ir_is(instruction, LLVMFence) && ir_metadata(instruction, local_fence_mark);
 }
 
 /* Updates and swaps are sequentially consistent only so that LLVM moves no access across them,
@@ -96,8 +107,11 @@ static LLVMValueRef compare_exchange(LLVMBuilderRef b, LLVMValueRef call)
     LLVMValueRef pair = build_swap(b, LLVMGetOperand(call, 0),
                                    LLVMBuildLoad2(b, LLVMTypeOf(desired), expected, ""), desired);
     LLVMValueRef swapped = LLVMBuildExtractValue(b, pair, 1, "");
-    LLVMPositionBuilderBefore(b, shim_if_then(LLVMBuildNot(b, swapped, ""), call));
-    LLVMBuildStore(b, LLVMBuildExtractValue(b, pair, 0, ""), expected);
+    /* After a success this stores the same value again, which only other work-items could tell. */
+    if (ir_space(expected) != SPACE_PRIVATE)
+        LLVMPositionBuilderBefore(b, shim_if_then(LLVMBuildNot(b, swapped, ""), call));
+    LLVMValueRef found = LLVMBuildExtractValue(b, pair, 0, "");
+    LLVMBuildStore(b, LLVMBuildBitCast(b, found, LLVMTypeOf(desired), ""), expected);
     LLVMPositionBuilderBefore(b, call);
     return swapped;
 }
@@ -198,8 +212,10 @@ static void drop_scope_of_group(struct unit *unit, LLVMValueRef call)
 
 void lower_atomics(struct pass_state *state)
 {
+    bool frees_variables = false;
     FOR_EACH_INSTRUCTION (instruction, state->kernel) {
         struct builtin builtin = builtin_of(ir_callee(instruction));
+        frees_variables |= builtin_among(&builtin, "atomic_compare_exchange*");
         if (builtin_is(&builtin, "work_group_barrier"))
             drop_scope_of_group(state->unit, instruction);
         if (builtin.kind != BUILTIN_ATOMIC)
@@ -212,4 +228,7 @@ void lower_atomics(struct pass_state *state)
             lower_operation(b, &builtin, instruction);
         }
     }
+    /* A loop is seen to be a retry only once its expected value is in a register. */
+    if (frees_variables)
+        pass_run_llvm(state, "function(sroa,simplifycfg)");
 }

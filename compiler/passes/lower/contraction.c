@@ -3,6 +3,7 @@
  * fact of the key has touched.
  * Safe because llvm.fma, and a multiplication and an addition without that flag, each have one
  * result, whether they are folded or executed. llvm.fmuladd and the flag do not. */
+#include "compiler/analysis/builtin.h"
 #include "compiler/passes/lower/lower.h"
 
 enum licence {
@@ -89,13 +90,28 @@ void contract_everything(struct unit *unit, LLVMValueRef function)
     fuse(unit, function, "llvm.fma", EVERYTHING);
 }
 
+/* A sum that an atomic operation swaps into memory may become the hardware's atomic addition, which
+ * cannot be fused. */
+static bool is_swapped_in(LLVMValueRef sum)
+{
+    FOR_EACH_USE (use, sum) {
+        LLVMValueRef user = LLVMGetUser(use);
+        struct builtin builtin = builtin_of(ir_callee(user));
+        if (builtin_among(&builtin, "atomic_cmpxchg atom_cmpxchg atomic_compare_exchange* "
+                                    "atomic_xchg atom_xchg atomic_exchange*") ||
+            (ir_is(user, LLVMBitCast) && is_swapped_in(user)))
+            return true;
+    }
+    return false;
+}
+
 static LLVMValueRef decide(const struct pass_state *state, LLVMValueRef call)
 {
     LLVMBuilderRef b = unit_before(state->unit, call);
     LLVMValueRef args[] = {LLVMGetOperand(call, 0), LLVMGetOperand(call, 1),
                            LLVMGetOperand(call, 2)};
     LLVMValueRef result;
-    if (state->target->fused_multiply_add)
+    if (state->target->fused_multiply_add && !is_swapped_in(call))
         result = ir_intrinsic(b, "llvm.fma", args, 3);
     else
         result = LLVMBuildFAdd(b, LLVMBuildFMul(b, args[0], args[1], ""), args[2], "");

@@ -8,6 +8,19 @@ extern const struct pass scalar_passes[];
 /* Takes the place of all optimization under -cl-opt-disable. */
 void optimize_little(struct pass_state *state);
 
+/* What a target's atomic addition of floating-point numbers does. */
+enum atomic_addition {
+    ADDITION_MISSING,
+    ADDITION_EXACT,
+    ADDITION_FLUSHES, /* subnormal floats */
+};
+
+typedef enum atomic_addition atomic_addition_query(const struct pass_state *state,
+                                                   enum address_space space, unsigned bits);
+/* The answer of a target that has an addition for local memory only. */
+atomic_addition_query adds_in_local_memory;
+void replace_swap_additions(struct pass_state *state, atomic_addition_query *ask);
+
 /* For CPUs: the first comes before the vectorizer, and the second after the loops over a group. */
 void relax_local_memory(struct pass_state *state);
 void lower_local_atomics(struct pass_state *state, LLVMValueRef function);

@@ -13,7 +13,7 @@ static bool is_power_of_two(unsigned number)
     return number && !(number & (number - 1));
 }
 
-static uint32_t permitted(const struct pass_state *state)
+static uint32_t permitted(struct pass_state *state)
 {
     const struct variant_key *key = state->key;
     bool is_gpu = state->capabilities->is_gpu;
@@ -26,7 +26,9 @@ static uint32_t permitted(const struct pass_state *state)
         return traits;
     /* Each work-item keeps its thread and its warp. The barrier that regroup() puts between merged
      * blocks brings a warp together again. */
-    if (is_gpu && items_may_keep_step(state->kernel))
+    bool keeps_step = is_gpu && items_may_keep_step(state->kernel);
+    pass_note_idiom(state, IDIOM_KEEPS_STEP, keeps_step);
+    if (keeps_step)
         return traits | (state->grouping.has_local_memory ? TRAIT_MERGES : 0);
     return traits | (state->grouping.cooperates ? 0 : TRAIT_REGROUPS) |
            (is_gpu ? TRAIT_COARSENS | TRAIT_MERGES : 0);
@@ -98,6 +100,7 @@ void tuning_fit(struct pass_state *state)
         return;
     }
     state->traits.flags = permitted(state);
+    pass_note_idiom(state, IDIOM_GROUPS_WAIT, state->traits.flags & TRAIT_WAITS);
     fit_geometry(state, &state->tuning);
     (state->capabilities->is_gpu ? fit_threads : fit_vectors)(state, &state->tuning);
 }

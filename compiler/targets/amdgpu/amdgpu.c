@@ -244,7 +244,14 @@ static const struct pass lower_passes[] = {
     {0},
 };
 
+/* The additions to global memory are wrong in memory that the host shares. */
+static void use_atomic_additions(struct pass_state *state)
+{
+    replace_swap_additions(state, adds_in_local_memory);
+}
+
 static const struct pass optimize_passes[] = {
+    {"amdgpu-atomic-additions", .run = use_atomic_additions},
     {"coarsening", .table = coarsening_passes, .when = is_coarsened},
     {"unroll-known-loops", .run = gpu_unroll_known_loops},
     {"unroll-array-loops", .run = gpu_unroll_array_loops},

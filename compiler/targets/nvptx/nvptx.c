@@ -197,26 +197,18 @@ static void forget_invariance(struct pass_state *state)
     }
 }
 
-/* This uses inline assembly, because LLVM's intrinsic for a warp's barrier would let accesses move
- * across it. The barrier does not wait for threads that have returned, or that the group lacks. */
-static void use_warp_barriers(struct pass_state *state)
+static enum atomic_addition addition_in(const struct pass_state *state, enum address_space space,
+                                        unsigned bits)
 {
-    static const char text[] = "bar.warp.sync -1;", clobbers[] = "~{memory}";
-    LLVMTypeRef type =
-        LLVMFunctionType(LLVMVoidTypeInContext(state->unit->context), NULL, 0, false);
-    LLVMValueRef code =
-        LLVMGetInlineAsm(type, (char *)text, strlen(text), (char *)clobbers, strlen(clobbers), true,
-                         false, LLVMInlineAsmDialectATT, false);
-    LLVMAttributeRef convergent =
-        LLVMCreateEnumAttribute(state->unit->context, ir_attribute_kind("convergent"), 0);
-    FOR_EACH_INSTRUCTION (instruction, state->kernel) {
-        if (!ir_calls(instruction, state->capabilities->barrier))
-            continue;
-        LLVMAddCallSiteAttribute(
-            LLVMBuildCall2(unit_before(state->unit, instruction), type, code, NULL, 0, ""),
-            IR_FUNCTION, convergent);
-        LLVMInstructionEraseFromParent(instruction);
-    }
+    if (bits == 64)
+        return capability_of(state) >= 60 ? ADDITION_EXACT : ADDITION_MISSING;
+    return space == SPACE_LOCAL || state->settings.flush_denormals ? ADDITION_EXACT
+                                                                   : ADDITION_FLUSHES;
+}
+
+static void use_atomic_additions(struct pass_state *state)
+{
+    replace_swap_additions(state, addition_in);
 }
 
 static bool emit(struct pass_state *state, struct buffer *code)
@@ -244,6 +236,12 @@ static bool has_lop3(const struct pass_state *state)
     return capability_of(state) >= 50;
 }
 
+/* From here on, a warp's lanes are scheduled one by one. */
+static bool schedules_lanes(const struct pass_state *state)
+{
+    return capability_of(state) >= 70;
+}
+
 static bool lacks_halves(const struct pass_state *state)
 {
     return capability_of(state) < 53;
@@ -269,6 +267,7 @@ static const struct pass prepare_passes[] = {
 
 static const struct pass lower_passes[] = {
     {"nvptx-reveal-waiting", .run = nvptx_reveal_waiting},
+    {"nvptx-lighten-local-fences", .run = nvptx_lighten_local_fences, .when = schedules_lanes},
     {"gpu-lower-arguments", .run = gpu_lower_arguments},
     {"nvptx-lower-ids", .run = lower_ids},
     {"nvptx-lower-synchronization", .run = lower_synchronization},
@@ -284,6 +283,8 @@ static const struct pass lower_passes[] = {
 };
 
 static const struct pass optimize_passes[] = {
+    {"nvptx-rejoin-after-retries", .run = nvptx_rejoin_after_retries, .when = schedules_lanes},
+    {"nvptx-atomic-additions", .run = use_atomic_additions},
     {"coarsening", .table = coarsening_passes, .when = is_coarsened},
     {"unroll-known-loops", .run = gpu_unroll_known_loops},
     {"unroll-array-loops", .run = gpu_unroll_array_loops},
@@ -297,7 +298,7 @@ static const struct pass legalize_passes[] = {
     {"nvptx-select-maths", .on_function = nvptx_select_maths},
     {"nvptx-work-around", .on_function = nvptx_work_around},
     {"nvptx-merge-logic", .run = nvptx_merge_logic, .when = has_lop3},
-    {"nvptx-warp-barriers", .run = use_warp_barriers, .when = is_one_warp},
+    {"nvptx-warp-barriers", .run = nvptx_use_warp_barriers, .when = is_one_warp},
     {"nvptx-forget-invariance", .run = forget_invariance, .when = lacks_read_only},
     {"drop-dead-globals", .llvm = "globaldce"},
     {"nvptx-move-local-variables", .run = nvptx_move_local_variables},

@@ -32,6 +32,11 @@ void nvptx_add_note(struct unit *unit, const char *name, size_t size);
 /* logic.c: runs after optimization, and needs compute capability 5.0. */
 void nvptx_merge_logic(struct pass_state *state);
 
+/* warps.c: these run before optimization, in it, and after it. */
+void nvptx_lighten_local_fences(struct pass_state *state);
+void nvptx_rejoin_after_retries(struct pass_state *state);
+void nvptx_use_warp_barriers(struct pass_state *state);
+
 /* workarounds.c: these run before optimization, after it, and after code generation. */
 void nvptx_keep_multiply_adds(struct pass_state *state, LLVMValueRef function);
 void nvptx_widen_half_fma(struct pass_state *state, LLVMValueRef function);

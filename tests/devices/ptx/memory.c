@@ -139,7 +139,7 @@ static uint64_t atomic_result(const struct instruction *atom, struct sources x)
         return integer_compare(atom->type, x.a, x.b) == EQUAL ? x.c : x.a;
     if (atom->type.kind == TYPE_SIGNED || atom->type.kind == TYPE_UNSIGNED)
         return integer_compute(&operation, x, &(bool){false});
-    if (atom->type.kind == TYPE_REAL && atom->type.bits == 32)
+    if (atom->type.kind == TYPE_REAL && atom->type.bits == 32 && atom->space != SPACE_SHARED)
         operation.modifiers = MOD_FTZ;
     return real_compute(&operation, x);
 }

@@ -10,7 +10,7 @@
 
 kernel void k(global uint *out, global atomic_float *sum)
 {
-    atomic_fetch_add_explicit(sum, 1.0f, memory_order_relaxed);
+    atomic_fetch_max_explicit(sum, 1.0f, memory_order_relaxed);
 #ifdef ROTATES
     out[get_global_id(0)] = sub_group_rotate(out[get_global_id(0)], 1);
 #endif
