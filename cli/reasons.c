@@ -125,6 +125,8 @@ char *reasons_assumed(json_object *kernel, json_object *variant)
         buffer_printf(&text, "; runs %.0f work-items at once", items_at_once(variant));
     if (member_number(variant, "vector_loops"))
         buffer_printf(&text, "; has %.0f vectorized loops", member_number(variant, "vector_loops"));
+    if (member_number(variant, "packed"))
+        buffer_printf(&text, "; packs %.0f groups into a block", member_number(variant, "packed"));
     if (*member_text(variant, "tuning"))
         buffer_printf(&text, "; tuned as %s", member_text(variant, "tuning"));
     return text_in(&text);

@@ -88,7 +88,7 @@ add_library(tailorcl_compiler STATIC
   passes/specialize/local_sizes.c passes/specialize/no_alias.c passes/specialize/read_only.c
   passes/specialize/specialize.c passes/specialize/values.c passes/specialize/zero_offset.c
   passes/tune/coarsen.c passes/tune/dependence.c passes/tune/fit.c passes/tune/ids.c
-  passes/tune/merge.c passes/tune/narrow.c passes/tune/regroup.c passes/tune/traits.c
+  passes/tune/merge.c passes/tune/narrow.c passes/tune/pack.c passes/tune/regroup.c passes/tune/traits.c
   passes/tune/tune.c
   pipeline/backends.c pipeline/compilation.c pipeline/compile.c pipeline/fusion.c
   targets/generate.c targets/gpu_arguments.c targets/gpu_module.c targets/library.c

@@ -52,7 +52,10 @@ struct variant_key {
      *   SPEC_IDS32: offset + size < 2^31 in each dimension, and the range is one hardware grid.
      *   SPEC_READ_ONLY, SPEC_ACCUMULATE: no fact of their own; they build on SPEC_NO_ALIAS. */
     uint32_t assumed;
-    uint32_t flags; /* key_flags */
+    uint16_t flags; /* key_flags */
+    /* SPEC_GROUP_SIZE: if the count is not 0, the groups are small and so many that a block is
+     * best given this many of them, along that dimension. The compiler does so if it can. */
+    uint8_t pack_count, pack_dim;
     /* SPEC_GROUP_SIZE: the group size and the number of dimensions. Without that bit `dims` is 0,
      * and `group` means nothing. */
     uint32_t group[3], dims;

@@ -20,6 +20,13 @@ static inline uint32_t product_of(const uint32_t sizes[3])
     return sizes[0] * sizes[1] * sizes[2];
 }
 
+/* Returns the last dimension whose size is not 1, or else 0. Groups that are packed along this one
+ * or a later one are each a run of threads. */
+static inline unsigned last_dimension(const uint32_t sizes[3])
+{
+    return sizes[2] > 1 ? 2 : sizes[1] > 1;
+}
+
 enum trait {
     TRAIT_REGROUPS = 1 << 0, /* its work-items are independent: any block will do */
     TRAIT_COARSENS = 1 << 1, /* a thread can do several work-items */
@@ -29,6 +36,7 @@ enum trait {
     TRAIT_VECTORS = 1 << 5, /* it can be vectorized, whether or not that was thought to pay */
     TRAIT_NARROWS = 1 << 6,
     TRAIT_WAITS = 1 << 7, /* it may count on all its groups running at once */
+    TRAIT_PACKS = 1 << 8, /* its work-items cooperate, and a block may hold several groups */
 };
 
 /* What the compiler has seen of a variant, for the choice of tunings to try. Amounts of work are in

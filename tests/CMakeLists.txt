@@ -54,7 +54,7 @@ function(black_box_test name program pattern)
   set(installed_tests "${installed_tests}" PARENT_SCOPE)
 endfunction()
 
-foreach(name aliasing caches communication groups habits images objects pointers ranges values)
+foreach(name aliasing caches communication groups habits images objects packing pointers ranges values)
   black_box_program(hazards ${name} test_hazard)
   foreach(mode eager background)
     black_box_test(hazards.${name}.${mode} hazards_${name} ${mode}_*)

@@ -67,6 +67,8 @@ struct pass_state {
     unsigned generic_accesses; /* those whose address space could not be inferred */
     bool tags_pointers;        /* generic pointers carry their address space at run time */
     struct grouping grouping;
+    /* With TUNE_WARP: if not 0, a barrier is only for its aligned run of this many lanes. */
+    unsigned barrier_lanes;
 
     /* Facts from the key that take effect when the target lowers the kernel. */
     struct grid_facts grid;

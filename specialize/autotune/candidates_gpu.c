@@ -31,9 +31,9 @@ struct gpu_model {
     bool is_flat, has_loop;
 };
 
-static bool has(const struct gpu_model *m, enum trait trait)
+static bool has(const struct gpu_model *m, uint32_t any_of)
 {
-    return m->scene->traits.flags & trait;
+    return m->scene->traits.flags & any_of;
 }
 
 /* Returns the fraction of its peak speed that the device reaches with this tuning's threads, some
@@ -57,7 +57,8 @@ static void offer(const struct gpu_model *m, struct tuning tuning, float gain, e
     if (items > 1 && (!has(m, TRAIT_COARSENS) || items > MOST_ITEMS ||
                       scene->traits.size * items > LARGEST_CODE))
         return;
-    if ((tuning.block[0] && !has(m, TRAIT_REGROUPS)) || (tuning.merge > 1 && !has(m, TRAIT_MERGES)))
+    if ((tuning.block[0] && !has(m, TRAIT_REGROUPS | TRAIT_PACKS)) ||
+        (tuning.merge > 1 && !has(m, TRAIT_MERGES)))
         return;
     tuning.flags &= ~TUNE_WARP;
     if (has(m, TRAIT_BARRIER) && product_of(geometry.threads) <= scene->device->info.group_multiple)
@@ -154,6 +155,30 @@ static void offer_shares_of_group(const struct gpu_model *m)
                 offer(m, tuning, (1.15f + shared / 2) * (1 - m->parting / 4) - 0.02f * (float)items,
                       d ? FAMILY_TALL : FAMILY_WIDE);
         }
+    }
+}
+
+/* Several small groups in a block fill its warps, and a compute unit holds only so many blocks. */
+static void offer_packs(const struct gpu_model *m)
+{
+    const struct scene *scene = m->scene;
+    struct geometry alone = scene_geometry(scene, &(struct tuning){0});
+    size_t warp = scene->device->info.group_multiple, items = product_of(alone.block);
+    for (size_t threads = warp; threads <= USUAL_THREADS; threads *= 2) {
+        size_t count = threads / items;
+        unsigned d = last_dimension(alone.block);
+        while (d < 3 && scene->range.global[d] / alone.block[d] < count)
+            d++;
+        if (count < 2 || d == 3)
+            continue;
+        struct tuning tuning = scene->leader;
+        for (unsigned i = 0; i < 3; i++)
+            tuning.block[i] = alone.block[i] * (i == d ? count : 1);
+        offer(m, tuning,
+              items > warp               ? 1.03f
+              : threads == USUAL_THREADS ? 1.35f
+                                         : 1.3f,
+              FAMILY_BLOCK);
     }
 }
 
@@ -288,4 +313,6 @@ void candidates_for_threads(const struct scene *scene, unsigned round, struct ca
     } else {
         offer_shares_of_group(&m);
     }
+    if (has(&m, TRAIT_PACKS))
+        offer_packs(&m);
 }

@@ -164,6 +164,8 @@ static void write_variant(struct json *json, const struct variant *variant)
         json_thousandths(json, "launch_us", variant_launch_ns(variant));
     if (variant->key->flags & KEY_PADDED)
         json_true(json, "padded");
+    if (variant->key->pack_count && !(variant->key->flags & KEY_TUNED) && variant->tuning.block[0])
+        json_integer(json, "packed", variant->key->pack_count);
     if (variant->key->flags & KEY_TUNED)
         report_tuning(json, &variant->tuning);
     if (variant_is_retired(variant))

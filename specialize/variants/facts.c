@@ -109,6 +109,26 @@ static void derive_images(const struct launch *launch, struct variant_key *key)
     }
 }
 
+/* Packing groups into a warp is sure to pay if there are still warps enough to hide latency. Even
+ * if the groups take different paths, no more instructions are issued than before. */
+static void derive_packing(const struct launch *launch, const struct device_info *device,
+                           struct variant_key *key)
+{
+    const unsigned busy_unit_threads = 512, least_blocks = 8; /* the last one may be half empty */
+    const size_t *global = launch->range.global;
+    size_t count = device->group_multiple / product_of(key->group);
+    if (count < 2 || (double)global[0] * (double)global[1] * (double)global[2] <
+                         (double)launch->compute_units * busy_unit_threads)
+        return;
+    for (unsigned d = last_dimension(key->group); d < 3 && !key->pack_count; d++) {
+        if (global[d] / key->group[d] < least_blocks * count ||
+            key->group[d] * count > device->max_group[d])
+            continue;
+        key->pack_count = count;
+        key->pack_dim = d;
+    }
+}
+
 /* The margin is for the idle lanes beside an access at a buffer's end. */
 static uint32_t buffer_bits(const struct launch *launch, size_t count)
 {
@@ -141,6 +161,9 @@ void facts_derive(const struct kernel_signature *kernel, const struct device_inf
         key->flags |= KEY_PADDED;
         memcpy(key->group, launch->padded_group, sizeof key->group);
     }
+    if (device->class == DEVICE_GPU && allowed & SPEC_BIT(SPEC_TUNING) &&
+        (key->assumed & REGROUPING_SPECS) == REGROUPING_SPECS)
+        derive_packing(launch, device, key);
 }
 
 static bool value_matches(const struct variant_key *key, unsigned arg, const uint8_t *actual)
@@ -160,7 +183,9 @@ bool key_holds(const struct variant_key *key, const struct variant_key *facts,
     if (key_assumes(key, SPEC_GROUP_SIZE) &&
         (key->dims != facts->dims || memcmp(key->group, facts->group, sizeof key->group) != 0))
         return false;
-    if (key_assumes(key, SPEC_GROUP_SIZE) && (key->flags ^ facts->flags) & KEY_PADDED)
+    if (key_assumes(key, SPEC_GROUP_SIZE) &&
+        ((key->flags ^ facts->flags) & KEY_PADDED || key->pack_count != facts->pack_count ||
+         key->pack_dim != facts->pack_dim))
         return false;
     if (key_assumes(key, SPEC_VECTORIZE) && key->buffer_bits != facts->buffer_bits)
         return false;

@@ -120,6 +120,8 @@ static void line_up_candidates(struct tuner *tuner, unsigned round, unsigned mos
     scene.fixed_size = key_assumes(tuner->subject->key, SPEC_GLOBAL_SIZE);
     scene.launch_ns = search->standing.launch_ns;
     scene.leader = search->entrants[search->standing.leader].tuning;
+    if (leader && leader->key->pack_count && !search->standing.leader)
+        scene.leader = leader->tuning;
     if (leader) {
         scene.registers = leader->registers;
         scene.lanes = leader->lanes;

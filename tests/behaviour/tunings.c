@@ -208,6 +208,23 @@ TEST(groups_with_barriers_are_shared_out_and_merged_only_if_all_meet)
     expect_tuned(report, "ids", "", 1);
 }
 
+static void need_warps(u32 unused)
+{
+    (void)unused;
+    if (!device_has_extension("cl_nv_device_attribute_query"))
+        test_skip("the tuning is for NVIDIA's GPUs");
+}
+
+/* The last block has fewer groups than the others. */
+TEST(groups_with_barriers_are_packed_only_if_all_meet)
+{
+    scenario_finish("", need_warps, 0);
+    struct report *report = run_tuned("block=192", false);
+    expect_tuned(report, "reverse", "block=192", 1);
+    expect_tuned(report, "leave_early", "block=192", 1);
+    expect_tuned(report, "poll", "", 1);
+}
+
 static void launch_without_group_size(u32 unused)
 {
     (void)unused;

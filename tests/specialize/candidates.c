@@ -67,6 +67,16 @@ TEST(register_limits_are_the_steps_of_occupancy)
     assert_int_equal(limits, 128 << 8 | 64);
 }
 
+TEST(small_groups_are_packed_along_a_dimension_that_has_enough)
+{
+    struct scene scene = product(1);
+    scene.range = (struct range){.dims = 2, .global = {8, 2048, 1}, .group = {8, 1, 1}};
+    scene.traits.flags = TRAIT_PACKS | TRAIT_BARRIER;
+    candidates_find(&scene, 0, &found);
+    assert_int_equal(found.at[0].tuning.block[0], 8);
+    assert_in_range(found.at[0].tuning.block[1], 4, 16);
+}
+
 static void expect_possible(const struct scene *scene, const struct tuning *tuning)
 {
     struct geometry geometry = scene_geometry(scene, tuning);
@@ -76,7 +86,7 @@ static void expect_possible(const struct scene *scene, const struct tuning *tuni
         assert_int_equal(geometry.threads[d] * geometry.items[d], geometry.block[d]);
     }
     assert_true(product_of(geometry.threads) <= scene->device->target.max_group_items);
-    assert_true(!tuning->block[0] || traits & TRAIT_REGROUPS);
+    assert_true(!tuning->block[0] || traits & (TRAIT_REGROUPS | TRAIT_PACKS));
     assert_true(!tuning->items[0] || traits & TRAIT_COARSENS);
     assert_true(!tuning->merge || traits & TRAIT_MERGES);
     assert_true(!(tuning->flags & TUNE_NARROW) || scene->near_buffers);
@@ -104,7 +114,7 @@ TEST(every_candidate_fits_its_kernel_and_device_and_has_a_text)
             scene.range.global[d] =
                 scene.range.group[d] * (used ? counts[random_below(&seed, 6)] : 1);
         }
-        scene.traits.flags = random_below(&seed, 128);
+        scene.traits.flags = random_below(&seed, 128) | random_below(&seed, 2) * TRAIT_PACKS;
         scene.fixed_size = random_below(&seed, 2);
         scene.near_buffers = random_below(&seed, 2);
         scene.registers = random_below(&seed, 256);
@@ -139,6 +149,7 @@ int main(void)
 {
     return RUN(CASE(threads_get_many_work_items_only_while_the_device_stays_full),
                CASE(register_limits_are_the_steps_of_occupancy),
+               CASE(small_groups_are_packed_along_a_dimension_that_has_enough),
                CASE(every_candidate_fits_its_kernel_and_device_and_has_a_text),
                CASE(text_that_is_no_tuning_is_refused));
 }

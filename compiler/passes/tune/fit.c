@@ -5,7 +5,11 @@
 #include "compiler/passes/tune/tune.h"
 
 enum {
-    FEWEST_REGISTERS = 24
+    FEWEST_REGISTERS = 24,
+    /* The local memory of a block of packed groups. With the launch's own it fits any card. */
+    MOST_PACKED_BYTES = 32 << 10,
+    /* With this much, as many blocks are resident as without any. */
+    FREELY_PACKED_BYTES = 3 << 10,
 };
 
 static bool is_power_of_two(unsigned number)
@@ -30,15 +34,46 @@ static uint32_t permitted(struct pass_state *state)
     pass_note_idiom(state, IDIOM_KEEPS_STEP, keeps_step);
     if (keeps_step)
         return traits | (state->grouping.has_local_memory ? TRAIT_MERGES : 0);
+    if (state->grouping.cooperates && state->capabilities->warp_size &&
+        packed_local_bytes(state) <= MOST_PACKED_BYTES / 2)
+        traits |= TRAIT_PACKS;
     return traits | (state->grouping.cooperates ? 0 : TRAIT_REGROUPS) |
            (is_gpu ? TRAIT_COARSENS | TRAIT_MERGES : 0);
+}
+
+/* Takes the key's advice, unless the tuning has its own blocks or threads. */
+static void pack_by_default(const struct pass_state *state, struct tuning *tuning)
+{
+    const struct variant_key *key = state->key;
+    if (!key->pack_count || tuning->block[0] || tuning->items[0] ||
+        (state->grouping.cooperates &&
+         packed_local_bytes(state) > FREELY_PACKED_BYTES / key->pack_count))
+        return;
+    for (unsigned d = 0; d < 3; d++)
+        tuning->block[d] = key->group[d] * (d == key->pack_dim ? key->pack_count : 1);
+}
+
+/* Rounds the block to whole groups. Returns false if there is no room for their local memory. */
+static bool fit_whole_groups(const struct pass_state *state, struct tuning *tuning)
+{
+    const struct variant_key *key = state->key;
+    size_t count = 1;
+    for (unsigned d = 0; d < 3; d++) {
+        size_t groups = d < key->dims ? size_max(tuning->block[d] / key->group[d], 1) : 1;
+        tuning->block[d] = groups * key->group[d];
+        count *= groups;
+    }
+    return packed_local_bytes(state) <= MOST_PACKED_BYTES / count;
 }
 
 static void fit_geometry(const struct pass_state *state, struct tuning *tuning)
 {
     const struct variant_key *key = state->key;
     uint32_t traits = state->traits.flags;
-    if (!(traits & TRAIT_REGROUPS))
+    pack_by_default(state, tuning);
+    bool has_block =
+        traits & TRAIT_REGROUPS || (traits & TRAIT_PACKS && fit_whole_groups(state, tuning));
+    if (!has_block)
         memset(tuning->block, 0, sizeof tuning->block);
     if (!(traits & TRAIT_MERGES) || tuning->merge == 1)
         tuning->merge = 0;
@@ -56,8 +91,7 @@ static void fit_geometry(const struct pass_state *state, struct tuning *tuning)
         threads *= geometry.block[d] / geometry.items[d];
     }
     bool fits = threads <= state->target->max_group_items;
-    bool differs =
-        traits & TRAIT_REGROUPS && memcmp(geometry.block, key->group, sizeof key->group) != 0;
+    bool differs = has_block && memcmp(geometry.block, key->group, sizeof key->group) != 0;
     for (unsigned d = 0; d < 3; d++) {
         tuning->block[d] = fits && differs ? geometry.block[d] : 0;
         tuning->items[d] = fits && items > 1 ? geometry.items[d] : 0;
@@ -76,6 +110,8 @@ static void fit_threads(const struct pass_state *state, struct tuning *tuning)
     if (!state->has_barrier || !key_assumes(state->key, SPEC_GROUP_SIZE) ||
         product_of(geometry.threads) > state->capabilities->warp_size)
         tuning->flags &= ~TUNE_WARP;
+    if (state->has_barrier && is_packed(state) && groups_lie_in_warps(state))
+        tuning->flags |= TUNE_WARP;
     if (!state->capabilities->limits_registers)
         tuning->registers = 0;
     if (tuning->registers && tuning->registers < FEWEST_REGISTERS)

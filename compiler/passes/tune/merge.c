@@ -43,12 +43,12 @@ LLVMValueRef repeat_blocks(LLVMBuilderRef b, const LLVMBasicBlockRef *blocks, si
     return turn;
 }
 
-bool threads_meet_at_barriers(const struct pass_state *state)
+bool threads_meet_at_barriers(const struct pass_state *state, bool spare_guards)
 {
     if (!state->grouping.cooperates)
         return true;
     struct dependence d;
-    dependence_init(&d, state->kernel, SOURCES_OF_KIND(SOURCE_THREAD), false);
+    dependence_init(&d, state->kernel, SOURCES_OF_KIND(SOURCE_THREAD), spare_guards);
     bool together = dependence_keeps_together(&d, state->capabilities->barrier);
     dependence_finish(&d);
     return together;

@@ -4,8 +4,8 @@
  * Needs: work-item functions that are not lowered yet; a known group size, no offset, and ids that
  * fit 32 bits.
  * Safe because each work-item still runs once and gets its own ids, and those beyond the range
- * return at once. A kernel whose work-items cooperate keeps its groups as blocks. The launch passes
- * the size of its range in the place of the offset: see geometry_apply(). */
+ * return at once. A kernel whose work-items cooperate has whole groups in a block. The launch
+ * passes the size of its range in the place of the offset: see geometry_apply(). */
 #include "compiler/passes/tune/ids.h"
 #include "compiler/passes/tune/tune.h"
 
@@ -92,12 +92,20 @@ static LLVMValueRef answer(const struct grid_target *target, enum query query, u
     const struct regrouping *r = (const struct regrouping *)target;
     LLVMBuilderRef b = target->unit->builder;
     LLVMValueRef group = ir_integer(r->type, r->state->key->group[dim]);
-    bool same = r->geometry.block[dim] == r->state->key->group[dim];
+    uint32_t groups = r->geometry.block[dim] / r->state->key->group[dim];
+    bool whole = r->geometry.block[dim] % r->state->key->group[dim] == 0;
+    bool same = whole && groups == 1;
     switch (query) {
     case QUERY_LOCAL_ID:
-        return same ? r->within[dim] : LLVMBuildURem(b, r->position[dim], group, "");
+        if (same)
+            return r->within[dim];
+        return LLVMBuildURem(b, whole ? r->within[dim] : r->position[dim], group, "");
     case QUERY_GROUP_ID:
-        return same ? r->block[dim] : LLVMBuildUDiv(b, r->position[dim], group, "");
+        if (same)
+            return r->block[dim];
+        return whole ? multiply_add(r, r->block[dim], groups,
+                                    LLVMBuildUDiv(b, r->within[dim], group, ""))
+                     : LLVMBuildUDiv(b, r->position[dim], group, "");
     case QUERY_GROUP_COUNT:
         return LLVMBuildUDiv(b, r->size[dim], group, "");
     case QUERY_GLOBAL_ID:

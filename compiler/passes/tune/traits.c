@@ -54,7 +54,7 @@ void measure_traits(struct pass_state *state)
     if (!dependence_keeps_together(&d, state->capabilities->barrier))
         state->traits.flags &= ~TRAIT_COARSENS;
     dependence_finish(&d);
-    if (!threads_meet_at_barriers(state))
+    if (!threads_meet_at_barriers(state, false))
         state->traits.flags &= ~TRAIT_MERGES;
     if (has_loop_to_unroll(state->kernel))
         state->traits.flags |= TRAIT_LOOP;

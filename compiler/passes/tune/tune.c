@@ -18,6 +18,7 @@ static bool is_regrouped(const struct pass_state *state)
 
 const struct pass geometry_passes[] = {
     {"fit-tuning", .run = tuning_fit},
+    {"pack-local-memory", .run = pack_local_memory, .when = is_packed},
     {"regroup", .run = regroup, .when = is_regrouped},
     {0},
 };
@@ -109,6 +110,7 @@ static void raise_alignments(struct pass_state *state)
 
 const struct pass thread_passes[] = {
     {"measure-traits", .run = tidy_and_measure},
+    {"pack-barriers", .run = pack_barriers, .when = is_packed},
     {"merge-blocks", .run = merge_as_tuned, .when = is_merged},
     {"unroll-remaining-loops", .run = unroll_remaining_loops},
     {"narrow-addresses", .run = narrow_addresses, .when = is_narrowed},

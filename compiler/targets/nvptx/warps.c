@@ -38,13 +38,28 @@ static void build_meeting(struct unit *unit, LLVMValueRef members, LLVMValueRef 
                     "bar.warp.sync $0;", "r,~{memory}", members);
 }
 
+/* Builds the set of the aligned run of `count` lanes that this one is in. */
+static LLVMValueRef build_run(struct unit *unit, unsigned count, LLVMValueRef before)
+{
+    LLVMBuilderRef b = unit_before(unit, before);
+    LLVMValueRef lane = ir_call(b, "llvm.nvvm.read.ptx.sreg.laneid",
+                                LLVMInt32TypeInContext(unit->context), NULL, 0);
+    return LLVMBuildShl(b, ir_int32(unit->context, (1u << count) - 1),
+                        LLVMBuildAnd(b, lane, ir_int32(unit->context, -count), ""), "");
+}
+
 void nvptx_use_warp_barriers(struct pass_state *state)
 {
+    unsigned lanes = state->barrier_lanes % state->capabilities->warp_size;
+    LLVMValueRef run = lanes ? build_run(state->unit, lanes, ir_body_start(state->kernel)) : NULL;
     FOR_EACH_INSTRUCTION (instruction, state->kernel) {
         if (!ir_calls(instruction, state->capabilities->barrier))
             continue;
-        build_statement(unit_before(state->unit, instruction), LLVMTypeOf(instruction),
-                        "bar.warp.sync -1;", "~{memory}", NULL);
+        if (run)
+            build_meeting(state->unit, run, instruction);
+        else
+            build_statement(unit_before(state->unit, instruction), LLVMTypeOf(instruction),
+                            "bar.warp.sync -1;", "~{memory}", NULL);
         LLVMInstructionEraseFromParent(instruction);
     }
 }
