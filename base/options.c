@@ -17,6 +17,7 @@ static const char *const jit_names[] = {"background", "eager", NULL};
 static const char *const background_names[] = {"idle", "always", NULL};
 static const char *const search_names[] = {"pruned", "exhaustive", "off", NULL};
 static const char *const vectorize_names[] = {"auto", "always", NULL};
+static const char *const plan_names[] = {"batches", "graph", "branches", "fusion", NULL};
 static const char *const vector_bits_names[] = {"128", "256", "512", NULL};
 static const char *const switch_names[] = {"off", "on", NULL};
 static const char *const level_names[] = {"0", "1", "2", "3", NULL};
@@ -60,6 +61,10 @@ const struct option_spec option_table[] = {
     {"TUNING", AT(tuning), OPTION_TUNING, SCOPE_KERNEL, NULL, NULL,
      "A [tuning](tuning.md#tunings), such as `items=4x4,narrow`, for every launch in place of a "
      "search. Launches wait for its code."},
+    {"PLAN", AT(plan), OPTION_SET, SCOPE_PROCESS, NULL, plan_names,
+     "A [plan](batches.md#plans), such as `fusion,graph`, for every sequence of launches that "
+     "repeats, in place of timing them. `batches` alone only holds the launches back. It is meant "
+     "for tests."},
     {"VECTORIZE", AT(vectorize), OPTION_CHOICE, SCOPE_PROCESS, "auto", vectorize_names,
      "`always` [vectorizes](vectorizer.md) a kernel on a CPU even where that is expected to be "
      "slower. It is meant for tests."},

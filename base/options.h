@@ -37,6 +37,7 @@ struct options {
     unsigned vectorize;  /* enum vectorize_mode */
     unsigned search;     /* enum search_mode */
     const char *tuning;
+    unsigned plan;         /* SPEC_BITs, shifted right by SPEC_BATCHES */
     unsigned vector_bits;  /* the widest vectors have 128 << vector_bits bits */
     unsigned hidden;       /* 1 if loaders are to see no platform */
     const char *devices;   /* driver names, comma-separated, in lower case and without spaces */

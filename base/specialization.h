@@ -18,7 +18,11 @@
     X(SPEC_PATTERNS, "patterns", 3)       \
     X(SPEC_TUNING, "tuning", 3)           \
     X(SPEC_IMAGES, "images", 1)           \
-    X(SPEC_CHAINS, "chains", 1)
+    X(SPEC_CHAINS, "chains", 1)           \
+    X(SPEC_BATCHES, "batches", 3)         \
+    X(SPEC_GRAPH, "graph", 3)             \
+    X(SPEC_BRANCHES, "branches", 3)       \
+    X(SPEC_FUSION, "fusion", 3)
 
 enum specialization {
 #define CONSTANT(constant, name, level) constant,
@@ -28,6 +32,11 @@ enum specialization {
 };
 
 #define SPEC_BIT(specialization) (1u << (specialization))
+
+/* These are for sequences of launches. No key has them. */
+#define BATCH_SPECS                                                            \
+    (SPEC_BIT(SPEC_BATCHES) | SPEC_BIT(SPEC_GRAPH) | SPEC_BIT(SPEC_BRANCHES) | \
+     SPEC_BIT(SPEC_FUSION))
 
 enum {
     HIGHEST_LEVEL = 3

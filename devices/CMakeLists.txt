@@ -10,7 +10,8 @@ add_library(tailorcl_devices STATIC
   cpu/chain.c cpu/device.c cpu/function.c cpu/job.c cpu/loader.c cpu/memory.c cpu/pages.c
   cpu/perf_map.c cpu/pocl.c cpu/pool.c cpu/processor.c cpu/relocation.c cpu/spans.c
   cpu/stream.c cpu/threads.c cpu/transfer.c
-  cuda/device.c cuda/function.c cuda/image.c cuda/toolkit.c cuda/memory.c cuda/mirror.c
+  cuda/device.c cuda/function.c cuda/graph.c
+  cuda/image.c cuda/toolkit.c cuda/memory.c cuda/mirror.c
   gpu/commands.c gpu/memory.c gpu/stream.c gpu/wait.c
   hip/attributes.c hip/device.c hip/function.c hip/memory.c hip/table.c hip/target.c)
 target_link_libraries(tailorcl_devices PUBLIC tailorcl_image_formats tailorcl_pocl_library m)

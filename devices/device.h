@@ -79,6 +79,7 @@ struct device {
     struct target target;
     /* A program that does the work of code_finalize() and needs no device, or NULL. */
     const char *assembler;
+    bool has_graphs;                /* see launch_graph() */
     _Atomic unsigned context_count; /* of OpenCL contexts, those that have gone too */
 };
 
@@ -205,6 +206,30 @@ struct launch {
     uint32_t padded_group[3]; /* a better group size, if any will do and the range may be padded */
 };
 
+enum {
+    MAX_GRAPH_LAUNCHES = 64 /* so that a word can hold a set of them */
+};
+
+static inline uint64_t launch_bit(size_t index)
+{
+    return UINT64_C(1) << index;
+}
+
+/* Launches that are submitted as one command. Each starts after the earlier ones in its `after`. */
+struct graph {
+    size_t count;
+    const struct launch *launches[MAX_GRAPH_LAUNCHES];
+    uint64_t after[MAX_GRAPH_LAUNCHES];
+};
+
+/* With the last two, nothing has been submitted. */
+enum graph_result {
+    GRAPH_REPLAYED,
+    GRAPH_BUILT,     /* which took long, and will not be needed for the next like it */
+    GRAPH_POSTPONED, /* building has taken too much time of late */
+    GRAPH_REFUSED,
+};
+
 /* A stream runs its commands in order, and starts them without a flush. */
 struct stream {
     struct device *device;
@@ -279,6 +304,8 @@ struct driver {
     cl_int (*fill)(struct stream *stream, const struct fill *fill, struct fence *fence);
     cl_int (*launch)(struct stream *stream, const struct launch *launch, struct fence *fence);
     cl_int (*marker)(struct stream *stream, struct fence *fence);
+    /* Only for a device that has graphs. */
+    enum graph_result (*launch_graph)(struct stream *stream, const struct graph *graph);
     /* Optional. Says now whether a launch that is to be submitted later is past a limit. */
     cl_int (*launch_check)(const struct launch *launch);
 

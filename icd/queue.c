@@ -98,7 +98,9 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
 /* Commands go to the device as soon as they can. */
 cl_int clFlush(cl_command_queue queue)
 {
-    return check_object(queue, OBJECT_QUEUE);
+    TRY(check_object(queue, OBJECT_QUEUE));
+    queue_flush(queue);
+    return CL_SUCCESS;
 }
 
 cl_int clFinish(cl_command_queue queue)

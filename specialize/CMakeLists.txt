@@ -22,10 +22,11 @@ add_library(tailorcl_specialize STATIC
   client/foster.c client/spawn.c
   profile/history_record.c profile/patterns.c profile/policy.c profile/screening.c
   profile/value_profiler.c profile/watch_list.c
-  report/report.c report/searches.c report/trace.c
+  report/batches.c report/report.c report/searches.c report/trace.c
   variants/facts.c variants/fetch.c variants/next_run.c variants/rounds.c variants/select.c
   variants/shutdown_guard.c variants/speculative_compile.c variants/stakes.c variants/tuner.c
   variants/variant.c variants/variant_info.c variants/variant_set.c
+  variants/plan_race.c
   ${compiler_id})
 add_dependencies(tailorcl_specialize tailorcl_compiler_id)
 target_compile_definitions(tailorcl_specialize PRIVATE

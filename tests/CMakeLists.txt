@@ -61,7 +61,8 @@ foreach(name aliasing caches communication groups habits images objects packing 
   endforeach()
 endforeach()
 
-foreach(name assembly barriers bits chains diagnostics exits faults grid_stride hosts learning locks
+foreach(name assembly barriers batch_sequences batches
+    bits chains diagnostics exits faults grid_stride hosts learning locks
     maths own_loops replays resources searches secrets settings spaces spirv steering tunings
     upgrades vectors warps)
   black_box_program(behaviour ${name} test_support)

@@ -7,6 +7,7 @@
 /* prefix in cuda.h, rest of the name, value */
 #define CUDA_CONSTANTS(X)                                          \
     X(CUDA_, SUCCESS, 0)                                           \
+    X(CUDA_, ERROR_INVALID_VALUE, 1)                               \
     X(CUDA_, ERROR_OUT_OF_MEMORY, 2)                               \
     X(CUDA_, ERROR_DEINITIALIZED, 4)                               \
     X(CUDA_, ERROR_NOT_READY, 600)                                 \
@@ -111,6 +112,12 @@
 
 #define CUDA_TEXTURE_DESC_FIELDS(X) X(addressing, addressMode) X(filter, filterMode) X(flags, flags)
 
+#define CUDA_KERNEL_CALL_FIELDS(X) \
+    X(kernel, func)                \
+    X(groups[0], gridDimX)         \
+    X(group[0], blockDimX)         \
+    X(local_bytes, sharedMemBytes) X(parameters, kernelParams) X(extra, extra)
+
 /* field, exported name, parameters. The unsuffixed exports are an older ABI. */
 #define CUDA_SYMBOLS(X)                                                                         \
     X(init, cuInit, (unsigned))                                                                 \
@@ -176,6 +183,19 @@
     X(event_synchronize, cuEventSynchronize, (nv_event))                                        \
     X(event_elapsed, cuEventElapsedTime, (float *, nv_event, nv_event))
 
+/* A driver that lacks one of these, as those before CUDA 11.4 do, gets no graphs. */
+#define CUDA_GRAPH_SYMBOLS(X)                                                             \
+    X(graph_create, cuGraphCreate, (nv_graph *, unsigned))                                \
+    X(graph_destroy, cuGraphDestroy, (nv_graph))                                          \
+    X(graph_add_kernel, cuGraphAddKernelNode,                                             \
+      (nv_graph_node *, nv_graph, const nv_graph_node *, size_t, const nv_kernel_call *)) \
+    X(graph_instantiate, cuGraphInstantiateWithFlags,                                     \
+      (nv_graph_exec *, nv_graph, unsigned long long))                                    \
+    X(graph_set_kernel, cuGraphExecKernelNodeSetParams,                                   \
+      (nv_graph_exec, nv_graph_node, const nv_kernel_call *))                             \
+    X(graph_launch, cuGraphLaunch, (nv_graph_exec, nv_stream))                            \
+    X(graph_exec_destroy, cuGraphExecDestroy, (nv_graph_exec))
+
 enum {
 #define CONSTANT(prefix, name, value) NV_##name = (value),
     CUDA_CONSTANTS(CONSTANT)
@@ -191,6 +211,9 @@ typedef struct CUmod_st *nv_module;
 typedef struct CUfunc_st *nv_function;
 typedef struct CUlinkState_st *nv_link;
 typedef struct CUarray_st *nv_array;
+typedef struct CUgraph_st *nv_graph;
+typedef struct CUgraphNode_st *nv_graph_node;
+typedef struct CUgraphExec_st *nv_graph_exec;
 struct CUDA_RESOURCE_VIEW_DESC_st;
 
 struct nv_copy_end {
@@ -235,6 +258,12 @@ struct nv_texture_desc {
     int unused[21]; /* mipmaps, and a border colour of 0 */
 };
 
+struct nv_kernel_call {
+    nv_function kernel;
+    unsigned groups[3], group[3], local_bytes;
+    void **parameters, **extra;
+};
+
 /* When cuda.h is included too, as in the test, the prototypes use its structs. The layouts of ours
  * are then compared with them field by field. */
 #ifdef CUDA_VERSION
@@ -243,7 +272,13 @@ typedef CUDA_MEMCPY3D nv_memcpy3d;
 typedef CUDA_ARRAY3D_DESCRIPTOR nv_array_desc;
 typedef CUDA_RESOURCE_DESC nv_resource_desc;
 typedef CUDA_TEXTURE_DESC nv_texture_desc;
+#if CUDA_VERSION >= 12000
+typedef CUDA_KERNEL_NODE_PARAMS_v1 nv_kernel_call;
 #else
+typedef CUDA_KERNEL_NODE_PARAMS nv_kernel_call;
+#endif
+#else
+typedef struct nv_kernel_call nv_kernel_call;
 typedef struct {
     char bytes[16];
 } nv_uuid;
@@ -256,5 +291,6 @@ typedef struct nv_texture_desc nv_texture_desc;
 struct cuda_api {
 #define FIELD(field, symbol, parameters) nv_result(*field) parameters; /* NOLINT: a declarator */
     CUDA_SYMBOLS(FIELD)
+    CUDA_GRAPH_SYMBOLS(FIELD)
 #undef FIELD
 };

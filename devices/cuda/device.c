@@ -12,6 +12,7 @@
 #include "devices/cuda/local_memory.h"
 
 struct cuda_api cuda;
+static bool has_graphs;
 
 static struct gpu_runtime runtime = {
     .enter = cuda_enter,
@@ -79,14 +80,18 @@ static bool load_library(void)
     bool found = library != NULL;
 #define LOAD(field, symbol, parameters) found = found && (cuda.field = dlsym(library, #symbol));
     CUDA_SYMBOLS(LOAD)
-#undef LOAD
 #define SHARE(field, parameters) runtime.field = (void *)cuda.field;
     GPU_STREAM_CALLS(SHARE)
 #undef SHARE
     runtime.stream_query = (void *)cuda.stream_query;
-    if (!found)
+    if (!found) {
         log_info("no CUDA: %s", dlerror());
-    return found;
+        return false;
+    }
+    CUDA_GRAPH_SYMBOLS(LOAD)
+#undef LOAD
+    has_graphs = found;
+    return true;
 }
 
 static cl_uint attribute(const struct cuda_device *device, nv_enum name)
@@ -236,6 +241,9 @@ static struct device *device_create(int ordinal, struct target target)
         return NULL;
     }
     pthread_mutex_init(&device->gpu.lock, NULL);
+    pthread_mutex_init(&device->graphs.lock, NULL);
+    list_init(&device->graphs.idle);
+    device->gpu.base.has_graphs = has_graphs;
     snprintf(device->processor, sizeof device->processor, "sm_%u%u",
              attribute(device, NV_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
              attribute(device, NV_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
@@ -335,6 +343,7 @@ const struct driver cuda_driver = {
     .fill = gpu_fill,
     .launch = gpu_launch,
     .marker = gpu_marker,
+    .launch_graph = cuda_launch_graph,
     .fence_create = gpu_fence_create,
     .fence_destroy = gpu_fence_destroy,
     .fence_poll = gpu_fence_poll,

@@ -9,18 +9,31 @@
 
 #include <pthread.h>
 
+#include "base/list.h"
 #include "devices/cuda/api.h"
 #include "devices/cuda/mirror.h"
+#include "devices/gpu/commands.h"
 #include "devices/gpu/stream.h"
 #include "devices/image.h"
 
 extern const struct driver cuda_driver;
 extern struct cuda_api cuda; /* filled in before any device exists */
 
+/* What graph.c keeps for a device. */
+struct cuda_graphs {
+    pthread_mutex_t lock; /* guards what follows */
+    struct list idle;     /* in order of use */
+    size_t count;
+    uint64_t first_build, build_ns;
+    uint64_t displaced[32]; /* the latest digests of buffers that a graph has given up */
+    size_t displacements;
+};
+
 struct cuda_device {
     struct gpu_device gpu;
     int handle;
     char processor[16];
+    struct cuda_graphs graphs;
 
     /* Guarded by the lock in `gpu`. The context is constant while there are users. */
     unsigned users;
@@ -89,7 +102,18 @@ cl_int cuda_code_finalize(struct device *device, struct bytes code, struct buffe
 cl_int cuda_function_load(struct device *device, struct bytes code, struct function **out);
 void cuda_function_unload(struct function *function);
 
-/* These three need the context to be current. */
+enum graph_result cuda_launch_graph(struct stream *stream, const struct graph *wanted);
+/* The size of a kernel's parameter. After those for the arguments comes the launch block. */
+size_t cuda_parameter_size(const struct launch *launch, size_t index);
+
+/* The rest need the context to be current. */
+
+/* Destroys the graphs that have the function. */
+void cuda_forget_graphs(const struct function *function);
+/* Fills in all of `call` but its groups. Its `parameters` and `words` must have room for one more
+ * than the arguments. The last parameter is the block in `pieces`. */
+nv_result cuda_bind_launch(const struct launch *launch, nv_stream stream, uint64_t *words,
+                           struct pieces *pieces, nv_kernel_call *call);
 nv_result cuda_issue_copy(const struct copy *copy, void *stream);
 nv_result cuda_issue_fill(const struct fill *fill, void *stream);
 nv_result cuda_issue_launch(const struct launch *launch, void *stream, bool *started);

@@ -108,20 +108,34 @@ void cuda_function_unload(struct function *base)
     struct cuda_function *function = (struct cuda_function *)base;
     if (function->module) {
         cuda_enter(base->device);
+        cuda_forget_graphs(base);
         cuda_leave(cuda.module_unload(function->module), "unload a kernel");
     }
     free(function);
 }
 
-nv_result cuda_issue_launch(const struct launch *launch, void *stream, bool *started)
+size_t cuda_parameter_size(const struct launch *launch, size_t index)
 {
     const struct cuda_function *function = (const struct cuda_function *)launch->function;
-    const size_t *group = launch->range.group;
-    struct pieces pieces = pieces_of(launch, function->base.device->info.max_grid);
-    void *parameters[launch->arg_count + 1];
-    uint64_t words[launch->arg_count + 1];
-    size_t local_bytes = function->moved_local + gpu_bind_arguments(launch, parameters, words);
-    parameters[launch->arg_count] = &pieces.block;
+    if (index == launch->arg_count)
+        return sizeof(struct launch_block);
+    if (launch->args[index].kind == ARG_IMAGE && !function->takes_descriptor_addresses)
+        return sizeof(struct image_descriptor);
+    return launch->args[index].kind == ARG_VALUE ? launch->args[index].size : sizeof(uint64_t);
+}
+
+nv_result cuda_bind_launch(const struct launch *launch, nv_stream stream, uint64_t *words,
+                           struct pieces *pieces, nv_kernel_call *call)
+{
+    const struct cuda_function *function = (const struct cuda_function *)launch->function;
+    void **parameters = call->parameters;
+    *pieces = pieces_of(launch, function->base.device->info.max_grid);
+    call->kernel = function->kernel;
+    for (unsigned d = 0; d < 3; d++)
+        call->group[d] = (unsigned)launch->range.group[d];
+    call->local_bytes = (unsigned)size_min(
+        function->moved_local + gpu_bind_arguments(launch, parameters, words), UINT32_MAX);
+    parameters[launch->arg_count] = &pieces->block;
 
     nv_result result = NV_SUCCESS;
     for (size_t i = 0; !result && i < launch->arg_count; i++) {
@@ -134,8 +148,19 @@ nv_result cuda_issue_launch(const struct launch *launch, void *stream, bool *sta
         else if (!result)
             result = cuda_image_upload(image, stream, &words[i]);
     }
+    return result;
+}
+
+nv_result cuda_issue_launch(const struct launch *launch, void *stream, bool *started)
+{
+    void *parameters[launch->arg_count + 1];
+    uint64_t words[launch->arg_count + 1];
+    struct pieces pieces;
+    nv_kernel_call call = {.parameters = parameters};
+    nv_result result = cuda_bind_launch(launch, stream, words, &pieces, &call);
     for (; !result && pieces_next(&pieces); *started |= !result)
-        result = cuda.launch(function->kernel, pieces.groups[0], pieces.groups[1], pieces.groups[2],
-                             group[0], group[1], group[2], local_bytes, stream, parameters, NULL);
+        result = cuda.launch(call.kernel, pieces.groups[0], pieces.groups[1], pieces.groups[2],
+                             call.group[0], call.group[1], call.group[2], call.local_bytes, stream,
+                             parameters, NULL);
     return result;
 }

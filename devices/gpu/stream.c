@@ -79,6 +79,11 @@ void gpu_stream_destroy(struct stream *base)
     free(stream);
 }
 
+void *gpu_stream_handle(struct stream *stream)
+{
+    return gpu_stream(stream)->handle;
+}
+
 /* Leaves the runtime after a query. Returns CL_COMPLETE, CL_SUBMITTED or an error. */
 static cl_int leave_query(const struct gpu_runtime *runtime, gpu_result result)
 {

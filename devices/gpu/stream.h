@@ -62,6 +62,8 @@ struct gpu_device {
 
 cl_int gpu_stream_create(struct device *device, struct partition *partition, struct stream **out);
 void gpu_stream_destroy(struct stream *stream);
+/* The driver's own stream. */
+void *gpu_stream_handle(struct stream *stream);
 cl_int gpu_stream_finish(struct stream *stream);
 cl_int gpu_stream_wait(struct stream *stream, struct fence *fence);
 cl_int gpu_copy(struct stream *stream, const struct copy *copy, struct fence *fence);

@@ -6,6 +6,10 @@
 #include "base/status.h"
 #include "intercept/program/kernel.h"
 
+enum {
+    LEAST_OWN_BATCH = 8
+};
+
 /* An operation that owns what it points to. The kernel of a launch is a clone. */
 struct entry {
     struct list link;
@@ -187,9 +191,15 @@ static cl_int enqueue_entries(const struct enqueue *enqueue, struct list *entrie
 cl_int command_buffer_enqueue(const struct enqueue *enqueue, struct _cl_command_buffer_khr *buffer)
 {
     cl_event first = NULL, last = NULL;
+    /* A short buffer does better in one batch with its neighbours. */
+    bool is_own_batch = buffer->sync_points >= LEAST_OWN_BATCH;
+    if (is_own_batch)
+        queue_flush(enqueue->queue);
     cl_int err = list_empty(&buffer->entries)
                      ? enqueue_command(enqueue, &(struct command){0})
                      : enqueue_entries(enqueue, &buffer->entries, &first, &last);
+    if (is_own_batch)
+        queue_flush(enqueue->queue);
     if (!err && last) {
         if (first && first != last)
             event_began_with(last, first);

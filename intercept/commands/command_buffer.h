@@ -1,8 +1,9 @@
 /* The object of cl_khr_command_buffer: a list of operations that is enqueued as a whole.
  *
  * Each operation takes the way of any other command, so a launch gets the best variant that holds
- * at the time of its replay. Operations run in the order of recording. That satisfies every sync
- * point and barrier, because those can only refer to earlier operations. */
+ * at the time of its replay, and replays are collected as batches like any sequence that repeats.
+ * Operations run in the order of recording. That satisfies every sync point and barrier, because
+ * those can only refer to earlier operations. */
 #pragma once
 
 #include "intercept/commands/operation.h"

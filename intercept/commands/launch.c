@@ -40,10 +40,11 @@ static void finish_launch(struct epilogue *base, cl_int status, const uint64_t *
 {
     struct launch_epilogue *epilogue = (struct launch_epilogue *)base;
     cl_command_queue queue = epilogue->queue;
-    (void)status;
+    /* In a batch it has not been timed, and may still be running. */
+    bool was_batched = epilogue->sample.is_for_trace && !status && !times;
     if (epilogue->timed_for && times)
         trace_launch(queue, epilogue->sample.variant, times);
-    if (epilogue->timed_for)
+    if (epilogue->timed_for && !was_batched)
         variant_set_timed(epilogue->timed_for, &epilogue->sample,
                           times ? size_max(times[1] - times[0], 1) : 0);
     if (base->take_buffer)
@@ -197,6 +198,8 @@ static cl_int enqueue_using(const struct enqueue *enqueue, cl_kernel kernel,
         range_choose_padded_group(range, queue->device->backend, queue->device->compute_units,
                                   command.launch.padded_group);
     struct sample sample;
+    const struct selection selection = {part->variants, part->signature, range, &sample};
+    command.selection = &selection;
     TRY(variant_set_select(part->variants, &command.launch, &sample));
     cl_int err = sample.wanted || part->signature->prints
                      ? add_epilogue(queue, part, &sample, &command)

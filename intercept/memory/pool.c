@@ -290,6 +290,7 @@ void pool_give_back(struct pool *pool, struct block *block, struct milestone las
 {
     struct shelf *shelf = shelf_of(pool, block);
     block->last_use = last_use;
+    block->releases++;
     pthread_mutex_lock(&pool->lock);
     block->idle_since = clock_now();
     list_remove(&block->link);

@@ -12,6 +12,7 @@
 struct block {
     struct device_mem *mem;
     struct milestone last_use; /* by earlier owners */
+    _Atomic uint64_t releases; /* how often it has been given back */
 
     /* The pool's own. */
     struct list link;

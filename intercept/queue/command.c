@@ -29,7 +29,7 @@ static void *append_copy(char **room, const void *data, size_t size)
     return kept;
 }
 
-static size_t launch_size(const struct launch *launch)
+size_t launch_copy_size(const struct launch *launch)
 {
     size_t size = size_align(launch->arg_count * sizeof *launch->args, PART_ALIGNMENT);
     for (size_t i = 0; i < launch->arg_count; i++)
@@ -38,7 +38,7 @@ static size_t launch_size(const struct launch *launch)
     return size;
 }
 
-static void keep_launch(char **room, struct launch *launch)
+void launch_copy_arguments(char **room, struct launch *launch)
 {
     launch->args = append_copy(room, launch->args, launch->arg_count * sizeof *launch->args);
     for (size_t i = 0; i < launch->arg_count; i++)
@@ -55,17 +55,18 @@ struct held_command *held_create(const struct command *command, struct wait_list
            uses = command->use_count * sizeof *command->uses;
     struct held_command *held =
         malloc(head + size_align(events, PART_ALIGNMENT) + size_align(uses, PART_ALIGNMENT) +
-               (command->work == WORK_LAUNCH ? launch_size(&command->launch) : 0));
+               (command->work == WORK_LAUNCH ? launch_copy_size(&command->launch) : 0));
     if (!held)
         return NULL;
 
     char *room = (char *)held + head;
     held->command = *command;
+    held->command.selection = NULL;
     held->event = object_retain(event);
     held->waits = (struct wait_list){waits.count, append_copy(&room, waits.events, events)};
     held->command.uses = append_copy(&room, command->uses, uses);
     if (command->work == WORK_LAUNCH)
-        keep_launch(&room, &held->command.launch);
+        launch_copy_arguments(&room, &held->command.launch);
 
     object_retain(command->kernel);
     for (size_t i = 0; i < command->use_count; i++)

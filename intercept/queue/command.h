@@ -12,6 +12,14 @@ enum work {
     WORK_LAUNCH,
 };
 
+/* How a launch came by its variant. */
+struct selection {
+    struct variant_set *variants;
+    const struct kernel_signature *signature;
+    const struct range *enqueued; /* as it was before */
+    const struct sample *sample;
+};
+
 struct command {
     cl_command_type type;
     enum work work;
@@ -22,7 +30,8 @@ struct command {
     };
     struct mem_use *uses;
     size_t use_count;
-    cl_kernel kernel; /* keeps a launch's function loaded */
+    cl_kernel kernel;                  /* keeps a launch's function loaded */
+    const struct selection *selection; /* of a launch that is not held; else NULL */
 
     struct epilogue *epilogue; /* owned, and may be NULL */
     bool timed;                /* the epilogue wants the times */
@@ -33,6 +42,11 @@ struct command {
 
 /* Whether the command may touch a shared allocation, which it need not list in `uses`. */
 bool command_may_use(const struct command *command, cl_mem root);
+
+/* Copies the arguments and their values to `*room`, which has launch_copy_size() bytes, and moves
+ * that past them. */
+void launch_copy_arguments(char **room, struct launch *launch);
+size_t launch_copy_size(const struct launch *launch);
 
 /* A command that waits on the host, with its own copy of all that it borrowed. */
 struct held_command {

@@ -8,8 +8,9 @@
 static void event_destroy(struct object *object)
 {
     cl_event event = (cl_event)object;
-    if (event->fence)
+    if (event->fence && !event->fence_owner)
         event->queue->driver->fence_destroy(event->fence);
+    object_release(event->fence_owner);
     object_release(event->first_step);
     object_release(event->queue ? (void *)event->queue : event->context);
     free(event);
@@ -95,8 +96,18 @@ bool event_set_status(cl_event event, cl_int status)
     return open;
 }
 
+/* The sequence ends even if the launch has gone out at once, or has ended. So it ends in the same
+ * place whatever its plan. */
+void event_flush(cl_event event)
+{
+    cl_command_queue queue = event->queue;
+    if (queue && event->status != CL_QUEUED && event->sequence >= queue->batcher.first_open)
+        queue_flush(queue);
+}
+
 cl_int event_poll(cl_event event)
 {
+    event_flush(event);
     if (event->queue && event->status == CL_SUBMITTED) {
         cl_int status = event->queue->driver->fence_poll(event->fence);
         if (status <= CL_COMPLETE)
@@ -120,6 +131,19 @@ void event_before_waiting_for_held(void)
     callback_before_waiting();
 }
 
+/* Array libraries wait for old launches as they go, only to bound their lists of events. After a
+ * wait for anything else, the device would be left without work. */
+static void flush_before_waiting(cl_event event)
+{
+    cl_command_queue queue = event->queue;
+    if (event->type == CL_COMMAND_NDRANGE_KERNEL)
+        event_flush(event);
+    else
+        queue_flush(queue);
+    if (event->sequence == queue->timeline.submitted)
+        atomic_store_explicit(&queue->batcher.was_awaited, true, memory_order_relaxed);
+}
+
 cl_int event_wait(cl_event event)
 {
     const cl_int on_host = event->queue ? CL_QUEUED : CL_SUBMITTED;
@@ -133,6 +157,8 @@ cl_int event_wait(cl_event event)
             pthread_cond_wait(&event->changed, &event->lock);
         pthread_mutex_unlock(&event->lock);
     }
+    if (event->queue)
+        flush_before_waiting(event);
     if (event->queue && event->status == CL_SUBMITTED)
         queue_retire(event->queue, event->sequence,
                      event->queue->driver->fence_wait(event->fence, WAIT_URGENTLY));

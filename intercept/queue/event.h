@@ -47,9 +47,10 @@ struct _cl_event {
     bool timed;
     cl_event first_step; /* retained; see event_began_with() */
 
-    /* Guarded by the queue's lock. The first three are constant once the status has left
+    /* Guarded by the queue's lock. The first four are constant once the status has left
      * CL_QUEUED, and `times` once it has reached CL_COMPLETE. */
     struct fence *fence;
+    cl_event fence_owner; /* retained; NULL unless the fence is that of an earlier event */
     uint64_t sequence;
     /* At its submission, it or an earlier launch of the queue had printf output yet to write. */
     bool follows_output;
@@ -57,6 +58,7 @@ struct _cl_event {
     struct epilogue *epilogue;
     struct list in_flight;
     bool watched;
+    uint64_t bit_in_batch; /* 0 unless its launch is in the queue's open batch */
 
     pthread_mutex_t lock; /* guards the lists, and changes of the status */
     pthread_cond_t changed;
@@ -77,6 +79,8 @@ uint64_t event_time(cl_event event, enum event_time which);
 
 /* Returns false, and changes nothing, if the event had already ended. */
 bool event_set_status(cl_event event, cl_int status);
+/* Sends out the batch that the event's launch may be in. No queue's lock may be held. */
+void event_flush(cl_event event);
 /* Both return the status, the second only once the event has ended. */
 cl_int event_poll(cl_event event);
 cl_int event_wait(cl_event event);

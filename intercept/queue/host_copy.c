@@ -92,6 +92,7 @@ static bool upload_without_waiting(cl_command_queue queue, const struct command 
 {
     cl_mem root = command->uses[0].mem->root;
     pthread_mutex_lock(&queue->lock);
+    batcher_cut(queue);
     bool submitted = queue->context->queue_count == 1 && !root->shared &&
                      list_empty(&queue->held) && list_empty(&queue->in_flight) &&
                      queue->last_seen_by_host <= queue->timeline.retired &&
@@ -137,6 +138,7 @@ cl_int host_copy_enqueue(const struct enqueue *enqueue, struct command *command)
 uint64_t host_copy_upload(cl_command_queue queue, const struct copy *upload)
 {
     pthread_mutex_lock(&queue->lock);
+    batcher_cut(queue);
     bool submitted = queue->base.user_references && submit_to_ring(queue, upload);
     uint64_t sequence = submitted ? queue->timeline.submitted : 0;
     pthread_mutex_unlock(&queue->lock);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/status.h"
 #include "devices/fence.h"
 #include "intercept/queue/host_copy.h"
 #include "specialize/report/trace.h"
@@ -19,6 +20,7 @@ static void queue_destroy(struct object *object)
     queue->context->queue_count--;
     pthread_mutex_unlock(&queue->context->lock);
 
+    batcher_finish(queue);
     fence_drain(&queue->checkpoint.fence);
     upload_ring_finish(&queue->ring);
     for (size_t i = 0; i < queue->printf_pool.spare_count; i++)
@@ -49,8 +51,18 @@ static void join_context(cl_command_queue queue)
     pthread_mutex_unlock(&context->lock);
 }
 
+void queue_flush(cl_command_queue queue)
+{
+    if (queue->batcher.first_open == UINT64_MAX)
+        return;
+    pthread_mutex_lock(&queue->lock);
+    batcher_cut(queue);
+    pthread_mutex_unlock(&queue->lock);
+}
+
 static void drain(cl_command_queue queue)
 {
+    queue_flush(queue);
     queue->driver->stream_finish(queue->stream);
 }
 
@@ -78,6 +90,7 @@ cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_pr
     object_init(&queue->base, OBJECT_QUEUE, queue_destroy);
     list_init(&queue->held);
     list_init(&queue->in_flight);
+    batcher_init(queue);
     join_context(queue);
 
     cl_int err = properties_copy(&queue->properties, properties);
@@ -94,6 +107,7 @@ cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_pr
 void queue_abandon(cl_command_queue queue)
 {
     pthread_mutex_lock(&queue->lock);
+    batcher_cut(queue);
     queue->watched = UINT64_MAX;
     pthread_mutex_unlock(&queue->lock);
     queue_when_idle(queue, NULL, NULL);
@@ -107,6 +121,7 @@ void queue_abandon(cl_command_queue queue)
 void queue_watch(cl_event event)
 {
     cl_command_queue queue = event->queue;
+    event_flush(event);
     if (!queue || event->status <= CL_COMPLETE)
         return;
     pthread_mutex_lock(&queue->lock);
@@ -189,6 +204,7 @@ static void retire(cl_command_queue queue, uint64_t sequence, cl_int status, boo
         }
     }
     note_retired(queue, sequence);
+    batcher_poll(queue);
     pthread_mutex_unlock(&queue->lock);
     LIST_FOR_EACH_SAFE (link, &ended)
         object_release(CONTAINER_OF(link, struct _cl_event, in_flight));
@@ -228,6 +244,8 @@ cl_int queue_finish_users(cl_command_queue queue, cl_mem root)
     }
     while (holds_any_before(queue, count, root))
         pthread_cond_wait(&queue->held_changed, &queue->lock);
+    batcher_cut(queue);
+    atomic_store_explicit(&queue->batcher.was_awaited, true, memory_order_relaxed);
     uint64_t sequence = queue->timeline.submitted;
     bool busy = queue_is_busy(queue);
     pthread_mutex_unlock(&queue->lock);
@@ -240,7 +258,8 @@ cl_int queue_finish_users(cl_command_queue queue, cl_mem root)
 
 cl_int queue_finish(cl_command_queue queue)
 {
-    return queue_finish_users(queue, NULL);
+    TRY(queue_finish_users(queue, NULL));
+    return queue_take_failure(queue);
 }
 
 cl_command_queue context_next_queue(cl_context context, cl_command_queue current)

@@ -1,17 +1,19 @@
 /* Command queues. Each has one stream. A command whose events the device can wait for is submitted
  * on the caller's thread; any other is held on the host, and submitted later by the queue's worker.
- * An out-of-order queue differs only in letting commands pass those that are held. */
+ * An out-of-order queue differs only in letting commands pass those that are held. Launches that
+ * repeat may be collected, and go out together: see batcher.h. */
 #pragma once
 
 #include "devices/upload_ring.h"
-#include "intercept/queue/command.h"
+#include "intercept/queue/batcher.h"
 
 /* A thread that exists while the queue has work that no call of the application will drive. */
 struct queue_worker {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     bool running, woken;
-    atomic_bool pinned; /* keeps the thread alive while commands are held */
+    atomic_bool pinned;          /* keeps the thread alive while commands are held */
+    atomic_bool watches_batches; /* it wakes now and then, to flush a batch that has stalled */
 };
 
 /* How far the device has got, as large copies have found out. */
@@ -60,6 +62,9 @@ struct _cl_command_queue {
     /* The last command that may touch host memory, or wait for another queue's that does. */
     uint64_t last_seen_by_host;
     uint64_t last_promised; /* the last blocking write that returned before its end */
+    struct batcher batcher;
+    /* Of a launch in a batch, for the next clFinish or blocking command. It needs no lock. */
+    _Atomic cl_int failure;
     struct upload_ring ring;
     struct checkpoint checkpoint;
     struct printf_pool printf_pool;
@@ -72,6 +77,8 @@ cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_pr
 /* Called when the application releases its last reference, and again if commands follow that. They
  * then finish unattended. */
 void queue_abandon(cl_command_queue queue);
+/* Sends out the open batch. No queue's lock may be held. */
+void queue_flush(cl_command_queue queue);
 cl_int queue_finish(cl_command_queue queue);
 /* Like queue_finish(), but does not wait for held commands that cannot use the shared allocation.
  * The application may not release those until this has returned. */
@@ -80,6 +87,11 @@ cl_int queue_finish_users(cl_command_queue queue, cl_mem root);
 /* Takes over the command's epilogue, also when it fails. `event` may be NULL. */
 cl_int queue_submit(cl_command_queue queue, struct command *command, struct wait_list waits,
                     bool blocking, cl_event *event);
+
+static inline cl_int queue_take_failure(cl_command_queue queue)
+{
+    return queue->failure ? atomic_exchange(&queue->failure, CL_SUCCESS) : CL_SUCCESS;
+}
 
 /* What every clEnqueue function is given. */
 struct enqueue {
@@ -133,3 +145,6 @@ void queue_worker_wake(cl_command_queue queue);
 /* Keeps the thread until no command is held, so that waking it cannot fail. False if it cannot be
  * started. Called with the queue's lock held. */
 bool queue_worker_pin(cl_command_queue queue);
+/* Has the thread flush the open batch if it stalls. False if it cannot be started. Called with the
+ * queue's lock held, after `last_collected` has been set. */
+bool queue_worker_watch_batches(cl_command_queue queue);

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "intercept/queue/host_copy.h"
+#include "intercept/queue/plans.h"
 
 /* After this many commands, submitting polls one event. That keeps ended events from piling up in
  * an application that never waits. */
@@ -72,21 +73,6 @@ static cl_int prepare(cl_command_queue queue, const struct command *command, str
     return CL_SUCCESS;
 }
 
-/* A tuned variant may need more of the device than it has free, where the baseline does not. */
-static cl_int start_launch(cl_command_queue queue, const struct launch *launch, struct fence *fence)
-{
-    cl_int err = queue->driver->launch(queue->stream, launch, fence);
-    if (err == LAUNCH_REFUSED && launch->fallback.function) {
-        struct launch baseline = *launch;
-        baseline.function = launch->fallback.function;
-        baseline.range = launch->fallback.range;
-        err = queue->driver->launch(queue->stream, &baseline, fence);
-        if (!err)
-            *launch->fallback.was_needed = true;
-    }
-    return err == LAUNCH_REFUSED ? CL_OUT_OF_RESOURCES : err;
-}
-
 static cl_int start_work(cl_command_queue queue, const struct command *command, struct fence *fence)
 {
     switch (command->is_staged ? WORK_NONE : command->work) {
@@ -95,7 +81,7 @@ static cl_int start_work(cl_command_queue queue, const struct command *command, 
     case WORK_FILL:
         return queue->driver->fill(queue->stream, &command->fill, fence);
     case WORK_LAUNCH:
-        return start_launch(queue, &command->launch, fence);
+        return launch_start(queue->stream, &command->launch, fence);
     default:
         return fence ? queue->driver->marker(queue->stream, fence) : CL_SUCCESS;
     }
@@ -118,6 +104,22 @@ static void note_uses(cl_command_queue queue, const struct command *command, str
         queue->last_seen_by_host = sequence;
 }
 
+static uint64_t number_command(cl_command_queue queue, const struct command *command,
+                               struct wait_list waits, cl_event event)
+{
+    uint64_t sequence = queue->timeline.submitted + 1;
+    if (queue->context->pool)
+        note_uses(queue, command, waits, sequence);
+    atomic_store_explicit(&queue->timeline.submitted, sequence, memory_order_release);
+    if (event) {
+        event->sequence = sequence;
+        event->follows_output = queue->printf_pool.taken_count > 0;
+        event->epilogue = command->epilogue;
+        event_set_status(event, CL_SUBMITTED);
+    }
+    return sequence;
+}
+
 /* Gives a ready command to the device. Called with the lock held; `event` may be NULL. */
 static cl_int issue(cl_command_queue queue, const struct command *command, struct wait_list waits,
                     cl_event event)
@@ -132,20 +134,26 @@ static cl_int issue(cl_command_queue queue, const struct command *command, struc
     if (command->is_staged)
         TRY(host_copy_stage(queue, command, waits.count > 0, event));
     TRY(start_work(queue, command, event ? event->fence : NULL));
-    uint64_t sequence = queue->timeline.submitted + 1;
-    if (queue->context->pool)
-        note_uses(queue, command, waits, sequence);
-    atomic_store_explicit(&queue->timeline.submitted, sequence, memory_order_release);
+    uint64_t sequence = number_command(queue, command, waits, event);
     if (!event)
         return CL_SUCCESS;
-
-    event->sequence = sequence;
-    event->follows_output = queue->printf_pool.taken_count > 0;
-    event->epilogue = command->epilogue;
     list_append(&queue->in_flight, &((cl_event)object_retain(event))->in_flight);
     if (event->watched)
         queue->watched = size_max(queue->watched, sequence);
-    event_set_status(event, CL_SUBMITTED);
+    return CL_SUCCESS;
+}
+
+static cl_int issue_or_collect(cl_command_queue queue, const struct command *command,
+                               struct wait_list waits, cl_event event, enum admission admission)
+{
+    if (admission == ADMIT_TO_BATCH) {
+        TRY(batcher_collect(queue, command, waits, event));
+        number_command(queue, command, waits, event);
+    } else {
+        TRY(issue(queue, command, waits, event));
+    }
+    if (admission != ADMIT_APART)
+        batcher_note(queue, command);
     return CL_SUCCESS;
 }
 
@@ -214,14 +222,17 @@ static cl_int place(cl_command_queue queue, struct command *command, struct wait
     pthread_mutex_lock(&queue->lock);
     bool behind = !list_empty(&queue->held) &&
                   (is_in_order(queue) || command->waits_for_all || queue->held_barriers);
+    enum admission admission = batcher_admit(queue, command, waits, *event != NULL);
     enum readiness readiness = behind ? MUST_WAIT : readiness_of(queue, waits);
     if (readiness == READY && lacks_buffer(queue, command)) {
         command->is_barrier = true;
         readiness = MUST_WAIT;
     }
     if (readiness == READY)
-        err = issue(queue, command, waits, *event);
-    else if (readiness == MUST_WAIT)
+        err = issue_or_collect(queue, command, waits, *event, admission);
+    if (err || readiness != READY)
+        batcher_cut(queue);
+    if (readiness == MUST_WAIT)
         err = hold(queue, command, waits, event);
     if (err || readiness == DOOMED)
         cancel(command, *event, err ? err : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
@@ -263,9 +274,12 @@ cl_int queue_submit(cl_command_queue queue, struct command *command, struct wait
     }
     for (size_t i = 0; i < command->use_count; i++)
         follow_earlier_owner(queue, command->uses[i].mem->root);
+    for (cl_uint i = 0; i < waits.count; i++)
+        if (waits.events[i]->queue != queue)
+            event_flush(waits.events[i]);
     command->is_staged = host_copy_is_large(queue->context, command, blocking);
     cl_int err = place(queue, command, waits, &event);
-    if (!err && blocking && (err = event_wait(event)))
+    if (!err && blocking && ((err = event_wait(event)) || (err = queue_take_failure(queue))))
         log_rejection(__func__, err, "a blocking command failed");
     if (!err && event_out)
         *event_out = object_hand_out(event);
@@ -293,6 +307,7 @@ void queue_pump(cl_command_queue queue)
                 break;
             continue;
         }
+        batcher_cut(queue);
         /* A command of another queue may be waiting for it: see watch_waits(). */
         held->event->watched |= queue->printf_pool.taken_count > 0;
         cl_int err = readiness == READY ? issue(queue, &held->command, held->waits, held->event)
@@ -317,6 +332,7 @@ static const struct command marker = {.type = CL_COMMAND_MARKER};
 struct mark queue_mark(cl_command_queue queue)
 {
     pthread_mutex_lock(&queue->lock);
+    batcher_cut(queue);
     bool busy = queue_is_busy(queue);
     cl_event event = busy ? event_create(queue, marker.type, false) : NULL;
     bool marked = event && !issue(queue, &marker, (struct wait_list){0}, event);
@@ -332,6 +348,7 @@ struct mark queue_mark(cl_command_queue queue)
 bool queue_when_idle(cl_command_queue queue, event_function function, void *data)
 {
     pthread_mutex_lock(&queue->lock);
+    batcher_cut(queue);
     /* A busy queue has a reference besides the event's, so releasing the event cannot destroy
      * it. */
     cl_event event =

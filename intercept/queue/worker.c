@@ -1,13 +1,17 @@
 /* A queue's worker submits held commands once their events allow it, and waits for watched
  * commands: those that print, or that a callback or a held command depends on. A queue that needs
- * neither never starts the thread. */
+ * neither never starts the thread, unless it collects batches: the worker also flushes one that the
+ * application has stopped adding to. */
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "intercept/queue/queue.h"
+#include "specialize/variants/shutdown_guard.h"
 
 enum {
-    LINGER_NS = 200000000
+    LINGER_NS = 200000000,
+    STALL_NS = 500000, /* a batch goes out after one to two times this without a new launch */
+    IDLE_CHECKS = 200, /* without a batch, after which the worker stops looking */
 };
 
 /* Returns the oldest event in flight, retained, or NULL if no watched event is in flight. */
@@ -21,12 +25,53 @@ static cl_event next_to_await(cl_command_queue queue)
     return event;
 }
 
+static void flush_if_stalled(cl_command_queue queue, uint64_t last_collected)
+{
+    if (!shutdown_guard_enter())
+        return;
+    pthread_mutex_lock(&queue->lock);
+    if (queue->batcher.last_collected == last_collected)
+        batcher_expire(queue);
+    pthread_mutex_unlock(&queue->lock);
+    shutdown_guard_leave();
+}
+
+/* Looks at the queue's batches until it is woken, or there have been none for a while. It takes the
+ * queue's lock only for one that has stalled, so the application does not feel it. Called with the
+ * worker's lock held. */
+static void watch_batches(cl_command_queue queue)
+{
+    uint64_t seen = 0;
+    struct queue_worker *worker = &queue->worker;
+    for (unsigned idle = 0; worker->watches_batches && !worker->woken;) {
+        if (condition_wait_until(&worker->wake, &worker->lock, clock_now() + STALL_NS) &&
+            queue->base.user_references)
+            continue;
+        uint64_t last = queue->batcher.last_collected;
+        if (last && last == seen) {
+            pthread_mutex_unlock(&worker->lock);
+            flush_if_stalled(queue, last);
+            pthread_mutex_lock(&worker->lock);
+        }
+        seen = last;
+        idle = last ? 0 : idle + 1;
+        if (idle == IDLE_CHECKS || !queue->base.user_references) {
+            /* A thread that collects a launch does these two in the opposite order. */
+            worker->watches_batches = false;
+            if (queue->batcher.last_collected)
+                worker->watches_batches = true;
+            idle = 0;
+        }
+    }
+}
+
 /* Sleeps until the worker is woken. Returns false when the thread is to end. */
 static bool await_waking(cl_command_queue queue)
 {
     struct queue_worker *worker = &queue->worker;
-    uint64_t deadline = clock_now() + LINGER_NS;
     pthread_mutex_lock(&worker->lock);
+    watch_batches(queue);
+    uint64_t deadline = clock_now() + LINGER_NS;
     while (!worker->woken && queue->base.user_references &&
            condition_wait_until(&worker->wake, &worker->lock, deadline))
         continue;
@@ -85,6 +130,19 @@ bool queue_worker_pin(cl_command_queue queue)
     pthread_mutex_lock(&worker->lock);
     bool running = ensure_running(queue);
     worker->pinned = running;
+    pthread_mutex_unlock(&worker->lock);
+    return running;
+}
+
+bool queue_worker_watch_batches(cl_command_queue queue)
+{
+    struct queue_worker *worker = &queue->worker;
+    if (worker->watches_batches)
+        return true;
+    pthread_mutex_lock(&worker->lock);
+    bool running = worker->woken = ensure_running(queue);
+    worker->watches_batches = running;
+    pthread_cond_signal(&worker->wake);
     pthread_mutex_unlock(&worker->lock);
     return running;
 }

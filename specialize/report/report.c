@@ -12,6 +12,7 @@
 #include "devices/image.h"
 #include "protocol/idioms.h"
 #include "specialize/client/activity.h"
+#include "specialize/report/batches.h"
 #include "specialize/report/searches.h"
 #include "specialize/variants/next_run.h"
 
@@ -215,6 +216,8 @@ static const char *why_no_values(const struct value_profiler *profiler, enum spe
 static const char *why_not(const struct variant_set *set, enum specialization what,
                            unsigned assumed)
 {
+    if (BATCH_SPECS & SPEC_BIT(what))
+        return NULL;
     if (options()->disabled & SPEC_BIT(what))
         return "TAILORCL_DISABLE names it";
     if (!(set->allowed & SPEC_BIT(what)))
@@ -352,6 +355,7 @@ static void write_report(struct json *json)
     json_open(json, "kernels", '[');
     variant_sets_each(write_and_count, &totals);
     json_close(json, ']');
+    report_batches(json);
     json_integer(json, "launches", totals.launches);
     json_integer(json, "specialized_launches", totals.specialized);
     json_integer(json, "races", totals.races);

@@ -8,6 +8,8 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "specialize/client/activity.h"
+#include "specialize/report/batches.h"
+#include "specialize/variants/plan_race.h"
 #include "specialize/variants/table.h"
 #include "specialize/variants/variant_info.h"
 
@@ -18,7 +20,10 @@ enum {
 };
 
 struct launch_span {
-    const struct variant *variant; /* lasts until exit */
+    /* One is NULL, and the other lasts until exit. */
+    const struct variant *variant;
+    const struct plan_race *race;
+    unsigned plan;
     uint64_t start, end;
     unsigned queue;
 };
@@ -53,18 +58,30 @@ static unsigned queue_number(const void *queue, const struct device *device)
     return i;
 }
 
-void trace_launch(const void *queue, const struct variant *variant, const uint64_t times[2])
+static void add_span(struct launch_span span, const void *queue, const struct device *device)
 {
     if (!trace_is_on())
         return;
     pthread_mutex_lock(&trace.lock);
-    struct launch_span span = {variant, times[0], times[1],
-                               queue_number(queue, variant->set->device)};
+    span.queue = queue_number(queue, device);
     if (trace.launches.size < MAX_LAUNCHES * sizeof span && span.queue < MAX_QUEUES)
         buffer_append(&trace.launches, &span, sizeof span);
     else
         trace.dropped++;
     pthread_mutex_unlock(&trace.lock);
+}
+
+void trace_launch(const void *queue, const struct variant *variant, const uint64_t times[2])
+{
+    add_span((struct launch_span){.variant = variant, .start = times[0], .end = times[1]}, queue,
+             variant->set->device);
+}
+
+void trace_batch(const void *queue, const struct plan_race *race, unsigned plan,
+                 const uint64_t times[2])
+{
+    add_span((struct launch_span){.race = race, .plan = plan, .start = times[0], .end = times[1]},
+             queue, race->kernels[0]->device);
 }
 
 /* Leaves the event open, inside its arguments. */
@@ -107,10 +124,16 @@ static void write_events(struct json *json, struct bytes job_spans)
     }
     for (size_t i = 0; i < trace.launches.size / sizeof *launches; i++) {
         const struct launch_span *span = &launches[i];
-        open_event(json, "X", span->variant->set->name, FIRST_QUEUE_TRACK + span->queue,
-                   span->start, span->end);
-        json_string(json, "variant", variant_short_id(span->variant).text);
-        json_integer(json, "level", key_level(span->variant->key));
+        open_event(json, "X", span->race ? "batch" : span->variant->set->name,
+                   FIRST_QUEUE_TRACK + span->queue, span->start, span->end);
+        if (span->race) {
+            json_string(json, "first", span->race->kernels[0]->name);
+            json_integer(json, "length", span->race->length);
+            report_plan(json, "plan", span->plan);
+        } else {
+            json_string(json, "variant", variant_short_id(span->variant).text);
+            json_integer(json, "level", key_level(span->variant->key));
+        }
         close_event(json);
     }
     for (size_t i = 0; i < job_spans.size / sizeof *jobs; i++) {

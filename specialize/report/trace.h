@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct plan_race;
 struct variant;
 
 /* If so, every launch is to be timed. */
@@ -12,5 +13,8 @@ bool trace_is_on(void);
 
 /* These do nothing unless it is on. `queue` only tells queues apart. */
 void trace_launch(const void *queue, const struct variant *variant, const uint64_t times[2]);
+/* The launches of a batch are not timed one by one. */
+void trace_batch(const void *queue, const struct plan_race *race, unsigned plan,
+                 const uint64_t times[2]);
 /* Called as the process ends. */
 void trace_write(void);

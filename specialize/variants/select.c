@@ -441,7 +441,12 @@ cl_int variant_set_select(struct variant_set *set, struct launch *launch, struct
         bool is_due = set->allowed && is_power_of_two(best->launches) && !best->latest_tuner &&
                       !(best->key->flags & KEY_TUNED);
         sample->wanted |= (set->profiler.wants_timing || is_due) && options()->jit != JIT_EAGER;
-        sample->wanted |= options()->trace != NULL;
+        sample->is_for_trace = options()->trace && !sample->wanted;
+        sample->wanted |= sample->is_for_trace;
+        sample->kernel_name = load_le64(set->history_name.bytes);
+        sample->may_batch = set->allowed & SPEC_BIT(SPEC_BATCHES);
+        sample->may_overlap = best->traits.size && !(best->traits.flags & TRAIT_WAITS) &&
+                              !*set->kernel->hidden_pointers;
         sample->variant = best;
         /* A search compares times, so they must not depend on the neighbours. */
         launch->may_chain = set->allowed & SPEC_BIT(SPEC_CHAINS) && !sample->tuner;

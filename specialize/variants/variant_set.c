@@ -13,6 +13,7 @@
 #include "specialize/variants/facts.h"
 #include "specialize/variants/fetch.h"
 #include "specialize/variants/next_run.h"
+#include "specialize/variants/plan_race.h"
 #include "specialize/variants/shutdown_guard.h"
 #include "specialize/variants/stakes.h"
 
@@ -181,6 +182,7 @@ void variant_sets_save(void)
     history_begin_batch();
     for (size_t i = 0; i < count; i++)
         save(sets[i], true);
+    plan_races_save();
     history_end_batch();
     pthread_mutex_unlock(&registry.lock);
 }
@@ -216,6 +218,7 @@ static bool load_history(struct variant_set *set, const struct kernel_signature 
 {
     struct buffer record = {0};
     struct history_record earlier;
+    plan_races_load();
     history_read(set->history_name, &record);
     history_record_decode(buffer_bytes(&record), &earlier);
     struct watch_list watch_list;

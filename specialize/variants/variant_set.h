@@ -15,14 +15,19 @@ cl_int variant_set_acquire(struct device *device, struct build *build, size_t ke
 /* None of the caller's launches may still be running. */
 void variant_set_release(struct variant_set *set);
 
-/* Describes a launch that is to be timed. */
+/* Describes a launch that is to be timed, and what a batch needs to know of any launch. */
 struct sample {
     bool wanted, is_trial;
     unsigned entrant, round;
     struct tuner *tuner; /* may be NULL */
     double items;
     struct variant *variant;
-    bool is_first; /* the kernel's first launch in this run */
+    bool is_first;     /* the kernel's first launch in this run */
+    bool is_for_trace; /* it is wanted for nothing else */
+
+    uint64_t kernel_name; /* the same from run to run */
+    bool may_batch;
+    bool may_overlap; /* it touches only its arguments, and its groups wait for no others */
 };
 
 /* Sets launch->function to the best variant that holds for the launch, and asks for better ones in

@@ -9,13 +9,8 @@
 
 #include "base/checked.h"
 #include "base/clock.h"
-#include "devices/cuda/api.h"
+#include "tests/devices/cuda.h"
 #include "tests/devices/device.h"
-#include "tests/devices/ptx/ptx.h"
-
-#define DECLARE(field, symbol, parameters) \
-    EXPORT nv_result symbol parameters; /* NOLINT: a declarator */
-CUDA_SYMBOLS(DECLARE)
 
 const uintptr_t memory_base = UINT64_C(0x400000000000);
 
@@ -23,7 +18,6 @@ static const char context_kind[] = "context", stream_kind[] = "stream", event_ki
                   array_kind[] = "array", link_kind[] = "link", module_kind[] = "module";
 
 enum {
-    ERROR_INVALID_VALUE = 1,
     ERROR_NOT_FOUND = 500,
     ERROR_UNSUPPORTED_PTX_VERSION = 222,
     COMPUTE_MODE_EXCLUSIVE_PROCESS = 3,
@@ -54,10 +48,10 @@ struct CUmod_st {
 
 static _Thread_local nv_context current;
 
-/* For the calls that need a context. */
-#define BEGIN() \
-    LOCK();     \
-    handle_check(current, context_kind)
+void check_context(void)
+{
+    handle_check(current, context_kind);
+}
 
 /* Defines a call that has nothing to do but to check a handle. */
 #define CHECKS(symbol, parameters, handle, kind) \
@@ -456,7 +450,7 @@ nv_result cuLinkDestroy(nv_link link)
     return NV_SUCCESS;
 }
 
-static struct ptx_module *code_of(const void *module)
+struct ptx_module *code_of(const void *module)
 {
     return ((nv_module)handle_check(module, module_kind))->code;
 }
@@ -506,17 +500,37 @@ nv_result cuFuncGetAttribute(int *value, nv_enum name, nv_function kernel)
     return NV_SUCCESS;
 }
 
+nv_result check_kernel_call(const nv_kernel_call *call)
+{
+    const struct ptx_module *code = code_of(call->kernel);
+    DEMAND(((nv_module)call->kernel)->device == current->device);
+    if (call_fails())
+        return NV_ERROR_OUT_OF_MEMORY;
+    return range_fits(ptx_shared_bytes(code), call->local_bytes, SHARED_MEMORY)
+               ? NV_SUCCESS
+               : NV_ERROR_INVALID_VALUE;
+}
+
+nv_result run_kernel_call(const nv_kernel_call *call)
+{
+    struct ptx_launch launch = {.dynamic_shared_bytes = call->local_bytes,
+                                .parameters = call->parameters};
+    memcpy(launch.groups, call->groups, sizeof launch.groups);
+    memcpy(launch.group, call->group, sizeof launch.group);
+    if (!ptx_run(code_of(call->kernel), &launch))
+        return NV_ERROR_INVALID_VALUE;
+    count("launches");
+    return NV_SUCCESS;
+}
+
 nv_result cuLaunchKernel(nv_function kernel, unsigned groups_x, unsigned groups_y,
                          unsigned groups_z, unsigned size_x, unsigned size_y, unsigned size_z,
                          unsigned local_bytes, nv_stream stream, void **parameters, void **extra)
 {
     BEGIN();
-    const struct ptx_module *code = code_of(kernel);
-    DEMAND(((nv_module)kernel)->device == current->device);
-    struct ptx_launch launch = {
-        {groups_x, groups_y, groups_z}, {size_x, size_y, size_z}, local_bytes, parameters};
-    if (!range_fits(ptx_shared_bytes(code), local_bytes, SHARED_MEMORY) || !ptx_run(code, &launch))
-        return ERROR_INVALID_VALUE;
-    count("launches");
-    return NV_SUCCESS;
+    const nv_kernel_call call = {
+        kernel, {groups_x, groups_y, groups_z}, {size_x, size_y, size_z}, local_bytes, parameters,
+        extra};
+    nv_result result = check_kernel_call(&call);
+    return result ? result : run_kernel_call(&call);
 }

@@ -24,6 +24,7 @@ TEST(functions_have_the_types_of_cuda_h)
     if (!__builtin_types_compatible_p(__typeof__(api.field), __typeof__(&(symbol)))) \
         fail_msg("%s is declared wrongly", #symbol);
     CUDA_SYMBOLS(COMPARE)
+    CUDA_GRAPH_SYMBOLS(COMPARE)
 #undef COMPARE
 }
 
@@ -49,6 +50,10 @@ TEST(structs_have_the_layouts_of_cuda_h)
     assert_int_equal(sizeof(struct nv_texture_desc), sizeof(CUDA_TEXTURE_DESC));
 #define COMPARE(ours, theirs) SAME_FIELD(struct nv_texture_desc, ours, CUDA_TEXTURE_DESC, theirs)
     CUDA_TEXTURE_DESC_FIELDS(COMPARE)
+#undef COMPARE
+    assert_int_equal(sizeof(struct nv_kernel_call), sizeof(nv_kernel_call));
+#define COMPARE(ours, theirs) SAME_FIELD(struct nv_kernel_call, ours, nv_kernel_call, theirs)
+    CUDA_KERNEL_CALL_FIELDS(COMPARE)
 #undef COMPARE
 }
 

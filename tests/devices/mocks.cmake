@@ -33,7 +33,7 @@ function(mock name file headers)
 endfunction()
 
 # In a folder of its own, and named after a display driver's version as the real one is.
-mock(mock_cuda libcuda.so.1 ${here} ${here}/cuda.c ${here}/cuda_unused.c
+mock(mock_cuda libcuda.so.1 ${here} ${here}/cuda.c ${here}/cuda_graphs.c ${here}/cuda_unused.c
   ${here}/ptx/declarations.c ${here}/ptx/flow.c ${here}/ptx/functions.c ${here}/ptx/integers.c
   ${here}/ptx/launch.c ${here}/ptx/memory.c ${here}/ptx/mnemonics.c ${here}/ptx/module.c
   ${here}/ptx/operands.c ${here}/ptx/reals.c ${here}/ptx/tokens.c ${here}/ptx/warps.c)

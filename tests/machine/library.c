@@ -8,10 +8,12 @@
 #include "base/processors.h"
 #include "base/thread.h"
 #include "specialize/client/client.h"
+#include "specialize/variants/plan_race.h"
 #include "specialize/variants/table.h"
 #include "tests/machine/machine.h"
 
 MOCKED(client_await);
+MOCKED(plan_race_timed);
 MOCKED(posix_spawn);
 MOCKED(process_time_used);
 MOCKED(thread_start);
@@ -28,6 +30,15 @@ void __wrap_variant_set_timed(struct variant_set *set, const struct sample *samp
         us = mock_number("MOCK_LAUNCH_US");
     bool is_mocked = us && duration_ns && set->device->info.class == DEVICE_CPU;
     __real_variant_set_timed(set, sample, is_mocked ? 1000 * us : duration_ns);
+}
+
+void __wrap_plan_race_timed(const struct turn *turn, uint64_t span_ns)
+{
+    char *times = getenv("MOCK_SPANS_US");
+    int index = turn->plan & SPEC_BIT(SPEC_BRANCHES) ? 2 : turn->plan != 0;
+    for (int i = 0; times && span_ns && i <= index; i++)
+        span_ns = 1000 * strtoull(times + (i > 0), &times, 10);
+    __real_plan_race_timed(turn, span_ns);
 }
 
 /* This decides how much may be compiled after the application's exit. */

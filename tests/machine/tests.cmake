@@ -25,7 +25,8 @@ foreach(property BUILD_WITH_INSTALL_RPATH INSTALL_RPATH RUNTIME_OUTPUT_DIRECTORY
 endforeach()
 install(TARGETS tailorcl-jit-mock DESTINATION ${TAILORCL_LIBEXEC} COMPONENT tests)
 
-foreach(program behaviour_background behaviour_learning behaviour_searches behaviour_secrets
+foreach(program behaviour_background behaviour_batches
+    behaviour_learning behaviour_searches behaviour_secrets
     trouble_compiler)
   add_dependencies(${program} tailorcl-mock tailorcl-jit-mock)
 endforeach()

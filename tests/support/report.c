@@ -75,11 +75,16 @@ static struct pattern_term term_read(char *word)
     return term;
 }
 
+static json_object *descend(json_object *entry, char *path)
+{
+    for (const char *name; entry && (name = strsep(&path, "."));)
+        entry = member(entry, name);
+    return entry;
+}
+
 static bool term_holds(struct pattern_term term, json_object *entry)
 {
-    char *rest = term.path;
-    for (const char *name; entry && (name = strsep(&rest, "."));)
-        entry = member(entry, name);
+    entry = descend(entry, term.path);
     return term.negated != (entry && (!term.value || strcmp(plain(entry), term.value) == 0));
 }
 
@@ -181,6 +186,23 @@ const char *report_variant_text(const struct report *report, const char *kernel,
         }
     }
     return NULL;
+}
+
+u64 report_batches(const struct report *report, const char *path)
+{
+    json_object *batch;
+    u64 sum = 0;
+    report_require_field("batches", path, NULL);
+    if (!report)
+        return 0;
+    json_object *batches = field(report->root, "batches", json_type_array);
+    FOR_EACH(batch, batches)
+    {
+        json_object *value = descend(batch, strdupa(path));
+        sum += json_object_is_type(value, json_type_int) ? json_object_get_uint64(value)
+                                                         : value != NULL;
+    }
+    return sum;
 }
 
 const char *report_why_not(const struct report *report, const char *kernel, const char *what)

@@ -26,6 +26,8 @@ static const struct field {
     {"patterns", "pattern", .values = "constant few linear irregular"},
     {"searches", .names = "subject compute_units launches runs launch_us noise entrants"},
     {"searches", "phase", .values = "resting racing settled"},
+    {"batches", .names = "device kernels follows_wait repeats flushed gain remembered duels"},
+    {"batches", "planned champion", .members = SPECIALIZATION_NAMES},
     {"not_assumed", "what", .values = SPECIALIZATION_NAMES},
     {"not_assumed", .names = "why"},
 };

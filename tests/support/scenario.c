@@ -190,3 +190,9 @@ void scenario_leave(enum scenario_verdict verdict, const char *why)
     snprintf(own_notes->why, sizeof own_notes->why, "%s", why);
     _exit(verdict);
 }
+
+bool driver_has_graphs(void)
+{
+    const char *driver = getenv("TAILORCL_DEVICES");
+    return driver && strcmp(driver, "cuda") == 0;
+}

@@ -1,0 +1,252 @@
+/* Launches as a CUDA graph. Building one takes as long as a hundred launches, so a device keeps the
+ * graphs that it has built. One serves any launches of the same functions in the same order: the
+ * nodes whose arguments or ranges differ are updated, which leaves earlier launches of it alone. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "devices/cuda/driver.h"
+
+enum {
+    MAX_GRAPHS = 64,
+    /* Buffers that take turns get a graph for each turn, up to this many, to spare the updates. */
+    MAX_TWINS = 8,
+    /* Building may take this long, and a fraction of the time since the first build. */
+    BUILD_ALLOWANCE_NS = 10000000,
+    BUILD_SHARE = 50,
+};
+
+struct cuda_graph {
+    struct list link;
+    nv_graph graph; /* the nodes belong to it */
+    nv_graph_exec exec;
+    uint64_t addresses; /* a digest of the buffers that it was last launched with */
+    size_t count;
+    struct node {
+        const struct function *function;
+        uint64_t after;
+        nv_graph_node handle;
+        struct buffer call; /* the dimensions and the parameters that it has now */
+    } nodes[];
+};
+
+static struct cuda_graph *graph_at(struct list *link)
+{
+    return CONTAINER_OF(link, struct cuda_graph, link);
+}
+
+/* CUDA frees a graph that is still running once it has ended. Accepts NULL. */
+static void graph_destroy(struct cuda_graph *graph)
+{
+    if (!graph)
+        return;
+    if (graph->exec)
+        cuda.graph_exec_destroy(graph->exec);
+    if (graph->graph)
+        cuda.graph_destroy(graph->graph);
+    for (size_t i = 0; i < graph->count; i++)
+        buffer_finish(&graph->nodes[i].call);
+    free(graph);
+}
+
+/* ---- Nodes ---- */
+
+static bool overwrite(uint8_t **kept, const void *data, size_t size)
+{
+    bool differs = memcmp(*kept, data, size) != 0;
+    if (differs)
+        memcpy(*kept, data, size);
+    *kept += size;
+    return differs;
+}
+
+/* Returns whether the node had another call. A function's parameters always have the same sizes. */
+static bool note_call(struct node *node, const struct launch *launch, const nv_kernel_call *call)
+{
+    const size_t dimensions = offsetof(nv_kernel_call, local_bytes) + sizeof call->local_bytes;
+    uint8_t *kept = node->call.data;
+    bool differs = overwrite(&kept, call, dimensions);
+    for (size_t i = 0; i <= launch->arg_count; i++)
+        differs |= overwrite(&kept, call->parameters[i], cuda_parameter_size(launch, i));
+    return differs;
+}
+
+static nv_result add_node(struct cuda_graph *graph, struct node *node, const struct launch *launch,
+                          const nv_kernel_call *call)
+{
+    size_t size = sizeof *call, count = 0;
+    for (size_t i = 0; i <= launch->arg_count; i++)
+        size += cuda_parameter_size(launch, i);
+    if (!buffer_extend(&node->call, size))
+        return NV_ERROR_OUT_OF_MEMORY;
+    memset(node->call.data, 0, size);
+    note_call(node, launch, call);
+    nv_graph_node earlier[MAX_GRAPH_LAUNCHES];
+    for (uint64_t after = node->after; after; after &= after - 1)
+        earlier[count++] = graph->nodes[__builtin_ctzll(after)].handle;
+    return cuda.graph_add_kernel(&node->handle, graph->graph, count ? earlier : NULL, count, call);
+}
+
+static nv_result set_node(struct cuda_graph *graph, struct node *node, const struct launch *launch,
+                          nv_stream stream)
+{
+    void *parameters[launch->arg_count + 1];
+    uint64_t words[launch->arg_count + 1];
+    struct pieces pieces;
+    nv_kernel_call call = {.parameters = parameters};
+    nv_result result = cuda_bind_launch(launch, stream, words, &pieces, &call);
+    if (result)
+        return result;
+    /* A range that takes several grids is long enough by itself. */
+    if (!pieces_next(&pieces) ||
+        memcmp(pieces.groups, pieces.block.groups, sizeof pieces.groups) != 0)
+        return NV_ERROR_INVALID_VALUE;
+    memcpy(call.groups, pieces.groups, sizeof call.groups);
+    if (!graph->exec)
+        return add_node(graph, node, launch, &call);
+    return note_call(node, launch, &call) ? cuda.graph_set_kernel(graph->exec, node->handle, &call)
+                                          : NV_SUCCESS;
+}
+
+static nv_result prepare(struct cuda_graph *graph, const struct graph *wanted, nv_stream stream)
+{
+    nv_result result = graph->graph ? NV_SUCCESS : cuda.graph_create(&graph->graph, 0);
+    for (size_t i = 0; !result && i < graph->count; i++)
+        result = set_node(graph, &graph->nodes[i], wanted->launches[i], stream);
+    return result || graph->exec ? result : cuda.graph_instantiate(&graph->exec, graph->graph, 0);
+}
+
+/* ---- The device's graphs ---- */
+
+static struct cuda_graph *graph_create(const struct graph *wanted)
+{
+    struct cuda_graph *graph = calloc(1, sizeof *graph + wanted->count * sizeof *graph->nodes);
+    for (size_t i = 0; graph && i < wanted->count; i++)
+        graph->nodes[graph->count++] =
+            (struct node){.function = wanted->launches[i]->function, .after = wanted->after[i]};
+    return graph;
+}
+
+static bool can_serve(const struct cuda_graph *graph, const struct graph *wanted)
+{
+    bool same = graph->count == wanted->count;
+    for (size_t i = 0; same && i < wanted->count; i++)
+        same = graph->nodes[i].function == wanted->launches[i]->function &&
+               graph->nodes[i].after == wanted->after[i];
+    return same;
+}
+
+static uint64_t digest_addresses(const struct graph *wanted)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < wanted->count; i++)
+        for (size_t j = 0; j < wanted->launches[i]->arg_count; j++)
+            if (wanted->launches[i]->args[j].kind == ARG_BUFFER)
+                digest = digest_add(digest, launch_arg_address(&wanted->launches[i]->args[j]));
+    return digest;
+}
+
+/* Whether a graph had these buffers lately, and was given others. */
+static bool were_displaced(const struct cuda_graphs *graphs, uint64_t addresses)
+{
+    for (size_t i = 0; i < COUNT_OF(graphs->displaced); i++)
+        if (graphs->displaced[i] == addresses)
+            return true;
+    return false;
+}
+
+static bool may_build(struct cuda_graphs *graphs)
+{
+    uint64_t now = clock_now();
+    if (!graphs->first_build)
+        graphs->first_build = now;
+    return graphs->build_ns <= BUILD_ALLOWANCE_NS + (now - graphs->first_build) / BUILD_SHARE;
+}
+
+/* Takes a graph off the list, so that no lock is held while it is in use. NULL if a new one is
+ * better, or `is_postponed`. */
+static struct cuda_graph *take(struct cuda_graphs *graphs, const struct graph *wanted,
+                               uint64_t addresses, bool *is_postponed)
+{
+    struct cuda_graph *best = NULL;
+    unsigned twins = 0;
+    pthread_mutex_lock(&graphs->lock);
+    for (struct list *link = graphs->idle.previous;
+         link != &graphs->idle && !(best && best->addresses == addresses); link = link->previous) {
+        if (can_serve(graph_at(link), wanted)) {
+            best = graph_at(link);
+            twins++;
+        }
+    }
+    if (best && best->addresses != addresses) {
+        if (twins < MAX_TWINS && were_displaced(graphs, addresses) && may_build(graphs))
+            best = NULL;
+        else
+            graphs->displaced[graphs->displacements++ % COUNT_OF(graphs->displaced)] =
+                best->addresses;
+    }
+    *is_postponed = !best && !may_build(graphs);
+    if (best) {
+        list_remove(&best->link);
+        graphs->count--;
+    }
+    pthread_mutex_unlock(&graphs->lock);
+    return best;
+}
+
+/* `graph` may be NULL. The oldest is destroyed under the lock, lest its code be unloaded first. */
+static void give_back(struct cuda_graphs *graphs, struct cuda_graph *graph, uint64_t build_ns)
+{
+    pthread_mutex_lock(&graphs->lock);
+    graphs->build_ns += build_ns;
+    if (graph)
+        list_append(&graphs->idle, &graph->link);
+    if (graph && ++graphs->count > MAX_GRAPHS) {
+        graph_destroy(graph_at(list_take_first(&graphs->idle)));
+        graphs->count--;
+    }
+    pthread_mutex_unlock(&graphs->lock);
+}
+
+/* A failure is not logged: the launches then go out one by one, and show what is wrong. */
+enum graph_result cuda_launch_graph(struct stream *stream, const struct graph *wanted)
+{
+    struct cuda_graphs *graphs = &cuda_device(stream->device)->graphs;
+    uint64_t addresses = digest_addresses(wanted);
+    bool is_postponed;
+    struct cuda_graph *graph = take(graphs, wanted, addresses, &is_postponed);
+    bool is_new = !graph;
+    if (is_postponed || (is_new && !(graph = graph_create(wanted))))
+        return GRAPH_POSTPONED;
+
+    uint64_t start = is_new ? clock_now() : 0;
+    graph->addresses = addresses;
+    cuda_enter(stream->device);
+    nv_result result = prepare(graph, wanted, gpu_stream_handle(stream));
+    if (!result)
+        result = cuda.graph_launch(graph->exec, gpu_stream_handle(stream));
+    if (result)
+        graph_destroy(graph);
+    give_back(graphs, result ? NULL : graph, is_new ? clock_now() - start : 0);
+    cuda_leave(NV_SUCCESS, "launch a graph");
+    return result ? GRAPH_REFUSED : is_new ? GRAPH_BUILT : GRAPH_REPLAYED;
+}
+
+void cuda_forget_graphs(const struct function *function)
+{
+    struct cuda_graphs *graphs = &cuda_device(function->device)->graphs;
+    pthread_mutex_lock(&graphs->lock);
+    LIST_FOR_EACH_SAFE (link, &graphs->idle) {
+        struct cuda_graph *graph = graph_at(link);
+        bool has_it = false;
+        for (size_t i = 0; i < graph->count; i++)
+            has_it |= graph->nodes[i].function == function;
+        if (has_it) {
+            list_remove(link);
+            graphs->count--;
+            graph_destroy(graph);
+        }
+    }
+    pthread_mutex_unlock(&graphs->lock);
+}

@@ -1,0 +1,110 @@
+#include "intercept/queue/plans.h"
+
+#include "base/options.h"
+
+static const struct rewriter *const fusion = NULL;
+
+enum {
+    /* Submitting a graph costs as much as submitting a launch or two. */
+    SMALLEST_GRAPH = 3,
+    GRAPH_PLANS = SPEC_BIT(SPEC_GRAPH) | SPEC_BIT(SPEC_BRANCHES),
+};
+
+unsigned plans_offered(const struct device *device)
+{
+    unsigned plans = (fusion ? SPEC_BIT(SPEC_FUSION) : 0) | (device->has_graphs ? GRAPH_PLANS : 0);
+    bool is_wanted = options()->plan || (plans && options()->search != SEARCH_OFF);
+    return is_wanted ? plans | SPEC_BIT(SPEC_BATCHES) : 0;
+}
+
+/* A tuned variant may need more of the device than it has free, where the baseline does not. */
+cl_int launch_start(struct stream *stream, const struct launch *launch, struct fence *fence)
+{
+    const struct driver *driver = stream->device->driver;
+    cl_int err = driver->launch(stream, launch, fence);
+    if (err == LAUNCH_REFUSED && launch->fallback.function) {
+        struct launch baseline = *launch;
+        baseline.function = launch->fallback.function;
+        baseline.range = launch->fallback.range;
+        err = driver->launch(stream, &baseline, fence);
+        if (!err)
+            *launch->fallback.was_needed = true;
+    }
+    return err == LAUNCH_REFUSED ? CL_OUT_OF_RESOURCES : err;
+}
+
+static void note_result(struct plan_outcome *outcome, unsigned part, enum plan_result result)
+{
+    outcome->applied |= result == PLAN_APPLIED ? part : 0;
+    outcome->not_ready |= result == PLAN_NOT_READY ? part : 0;
+    outcome->unsuited |= result == PLAN_UNSUITED ? part : 0;
+}
+
+/* Returns whether the batch has gone out. With nothing to put side by side, branches are a line. */
+static bool submit_graph(struct stream *stream, unsigned plan, const struct batch *batch,
+                         struct plan_outcome *outcome)
+{
+    struct graph graph = {.count = batch->count};
+    bool has_branches = plan & SPEC_BIT(SPEC_BRANCHES) && batch_order(batch, graph.after);
+    if (!has_branches && batch->count < SMALLEST_GRAPH) {
+        note_result(outcome, plan & GRAPH_PLANS, PLAN_UNSUITED);
+        return false;
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        graph.launches[i] = &batch->launches[i]->launch;
+        if (!has_branches)
+            graph.after[i] = launch_bit(i) >> 1;
+    }
+    enum graph_result result = stream->device->driver->launch_graph(stream, &graph);
+    if (result == GRAPH_POSTPONED || result == GRAPH_REFUSED) {
+        note_result(outcome, plan & GRAPH_PLANS,
+                    result == GRAPH_REFUSED ? PLAN_UNSUITED : PLAN_NOT_READY);
+        return false;
+    }
+    note_result(outcome, SPEC_BIT(has_branches ? SPEC_BRANCHES : SPEC_GRAPH), PLAN_APPLIED);
+    if (!has_branches)
+        note_result(outcome, plan & SPEC_BIT(SPEC_BRANCHES), PLAN_UNSUITED);
+    outcome->was_built = result == GRAPH_BUILT;
+    return true;
+}
+
+static void submit_in_turn(struct stream *stream, const struct batch *rewritten,
+                           const struct batch *collected, const uint64_t *waits, cl_int *errors)
+{
+    uint64_t failed = 0;
+    for (size_t i = 0; i < rewritten->count; i++) {
+        const struct batch_launch *each = rewritten->launches[i];
+        bool is_new = each != collected->launches[__builtin_ctzll(each->members)];
+        if (is_new && !failed && !launch_start(stream, &each->launch, NULL))
+            continue;
+        for (uint64_t members = each->members; members; members &= members - 1) {
+            unsigned at = (unsigned)__builtin_ctzll(members);
+            errors[at] = waits[at] & failed
+                             ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+                             : launch_start(stream, &collected->launches[at]->launch, NULL);
+            failed |= errors[at] ? launch_bit(at) : 0;
+        }
+    }
+}
+
+struct plan_outcome plan_submit(struct stream *stream, unsigned plan, const struct batch *batch,
+                                void **rewriter_state, const uint64_t *waits, cl_int *errors)
+{
+    struct plan_outcome outcome = {0};
+    struct batch fused;
+    if (fusion && plan & SPEC_BIT(SPEC_FUSION))
+        note_result(&outcome, SPEC_BIT(SPEC_FUSION),
+                    fusion->rewrite(batch, rewriter_state, &fused));
+    const struct batch *rewritten = outcome.applied ? &fused : batch;
+    if (!(plan & GRAPH_PLANS) || !submit_graph(stream, plan, rewritten, &outcome))
+        submit_in_turn(stream, rewritten, batch, waits, errors);
+    return outcome;
+}
+
+void plan_forget(struct stream *stream, void *rewriter_state)
+{
+    if (!fusion || !rewriter_state)
+        return;
+    stream->device->driver->stream_finish(stream);
+    fusion->forget(rewriter_state);
+}

@@ -1,0 +1,128 @@
+#include "intercept/queue/sequences.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_TRUST = 8,
+    LEAST_TRUST = -4,
+    COST_OF_MISTAKE = 2,
+};
+
+bool sequences_end_before(const struct sequences *all, uint64_t token)
+{
+    if (all->open.length < LONG_SEQUENCE)
+        return false;
+    if (all->open.length == MAX_SEQUENCE || all->open.tokens[0] == token)
+        return true;
+    for (unsigned i = 0; i < all->count; i++)
+        if (all->known[i]->length >= LONG_SEQUENCE && all->known[i]->tokens[0] == token)
+            return true;
+    return false;
+}
+
+static struct sequence_context *context_of(struct sequences *all)
+{
+    return &all->contexts[all->context_key % SEQUENCE_CONTEXTS];
+}
+
+static struct sequence *latest_like(const struct sequences *all, uint64_t token, bool follows_wait)
+{
+    struct sequence *latest = NULL;
+    for (unsigned i = 0; i < all->count; i++) {
+        struct sequence *each = all->known[i];
+        if (each->tokens[0] == token && each->follows_wait == follows_wait &&
+            (!latest || each->last_seen > latest->last_seen))
+            latest = each;
+    }
+    return latest;
+}
+
+struct sequence *sequences_predict(struct sequences *all, uint64_t token, bool follows_wait,
+                                   bool *is_proven)
+{
+    all->open.follows_wait = follows_wait;
+    all->open.name = digest_add(token, follows_wait);
+    all->context_key =
+        digest_add(digest_add(all->open.name, all->earlier_names[0]), all->earlier_names[1]);
+    const struct sequence_context *context = context_of(all);
+    *is_proven = false;
+    if (context->key != all->context_key || !context->name)
+        return latest_like(all, token, follows_wait);
+    struct sequence *next = all->known[context->index];
+    *is_proven = context->trust > 0;
+    return context->trust >= 0 && next->name == context->name ? next : NULL;
+}
+
+void sequences_append(struct sequences *all, uint64_t token, struct variant_set *kernel)
+{
+    struct sequence *open = &all->open;
+    open->name = digest_add(open->name, token);
+    open->kernels[open->length] = kernel;
+    open->tokens[open->length++] = token;
+}
+
+void sequences_distrust(struct sequences *all)
+{
+    struct sequence_context *context = context_of(all);
+    if (context->key == all->context_key && context->trust > LEAST_TRUST)
+        context->trust -= COST_OF_MISTAKE;
+}
+
+/* Returns the index of the open sequence among the known ones, or MAX_SEQUENCES if memory is short.
+ * A new one takes the place of the one that was seen longest ago. */
+static unsigned learn(struct sequences *all, bool *was_known)
+{
+    unsigned oldest = 0;
+    for (unsigned i = 0; i < all->count; i++) {
+        if ((*was_known = all->known[i]->name == all->open.name))
+            return i;
+        if (all->known[i]->last_seen < all->known[oldest]->last_seen)
+            oldest = i;
+    }
+    if (all->count == MAX_SEQUENCES)
+        all->forget(all, all->known[oldest]);
+    else if ((all->known[all->count] = malloc(sizeof **all->known)))
+        oldest = all->count++;
+    else
+        return MAX_SEQUENCES;
+    *all->known[oldest] = all->open;
+    return oldest;
+}
+
+static void note_outcome(struct sequences *all, unsigned index, bool was_known)
+{
+    struct sequence_context *context = context_of(all);
+    if (context->key != all->context_key)
+        *context = (struct sequence_context){.key = all->context_key, .trust = was_known};
+    else if (context->name == all->open.name)
+        context->trust += context->trust < MOST_TRUST;
+    else
+        sequences_distrust(all);
+    if (!context->name || context->name == all->open.name || context->trust < 0) {
+        context->name = all->open.name;
+        context->index = index;
+    }
+}
+
+void sequences_cut(struct sequences *all)
+{
+    if (!all->open.length)
+        return;
+    bool was_known = false;
+    unsigned index = learn(all, &was_known);
+    if (index < MAX_SEQUENCES) {
+        all->known[index]->last_seen = ++all->ended;
+        note_outcome(all, index, was_known);
+    }
+    all->earlier_names[1] = all->earlier_names[0];
+    all->earlier_names[0] = all->open.name;
+    all->open.length = 0;
+}
+
+void sequences_finish(struct sequences *all)
+{
+    for (unsigned i = 0; i < all->count; i++) {
+        all->forget(all, all->known[i]);
+        free(all->known[i]);
+    }
+}

@@ -1,0 +1,60 @@
+/* Finds the sequences of launches that a queue repeats, and predicts the next.
+ *
+ * A launch is known by a token, which leaves out its arguments. The queue's tokens are cut into
+ * sequences wherever the application needs its launches to have gone out. A long run is also cut
+ * before a token that begins a known sequence, so that a loop is cut in the same places each time
+ * round. The cuts never depend on the predictions, or on what is done with them. */
+#pragma once
+
+#include "base/hash.h"
+#include "devices/device.h"
+
+enum {
+    LONG_SEQUENCE = 32,
+    MAX_SEQUENCE = MAX_GRAPH_LAUNCHES,
+    MAX_SEQUENCES = 64,
+    SEQUENCE_CONTEXTS = 128,
+};
+
+struct sequence {
+    uint64_t name; /* a digest of the next three */
+    /* The device was idle at its start, so holding it back costs more than it does elsewhere. */
+    bool follows_wait;
+    unsigned length;
+    uint64_t tokens[MAX_SEQUENCE];
+    struct variant_set *kernels[MAX_SEQUENCE];
+    uint64_t last_seen;
+
+    /* These are the owner's, and start as NULL. */
+    struct plan_race *race;
+    void *rewriter_state;
+};
+
+/* What came after two sequences and a first token. */
+struct sequence_context {
+    uint64_t key, name;
+    unsigned index; /* where the sequence of that name was */
+    int trust;      /* rises when it comes again, and falls when another does */
+};
+
+/* Starts as zeros, but for `forget`. */
+struct sequences {
+    void (*forget)(struct sequences *all, struct sequence *sequence); /* before it is dropped */
+    struct sequence open; /* the launches since the last cut */
+    uint64_t context_key, earlier_names[2], ended;
+    unsigned count;
+    struct sequence *known[MAX_SEQUENCES];
+    struct sequence_context contexts[SEQUENCE_CONTEXTS];
+};
+
+/* Whether the open sequence is to be cut before this token. */
+bool sequences_end_before(const struct sequences *all, uint64_t token);
+/* Begins a sequence, with none open. Returns what it is likely to be, or NULL. That lasts until the
+ * next cut. `is_proven` says that the same prediction has been right before. */
+struct sequence *sequences_predict(struct sequences *all, uint64_t token, bool follows_wait,
+                                   bool *is_proven);
+void sequences_append(struct sequences *all, uint64_t token, struct variant_set *kernel);
+/* Counts against the open sequence's prediction, although that may yet come true. */
+void sequences_distrust(struct sequences *all);
+void sequences_cut(struct sequences *all);
+void sequences_finish(struct sequences *all);

@@ -1,0 +1,353 @@
+#include "specialize/variants/plan_race.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/checked.h"
+#include "base/options.h"
+#include "base/record.h"
+#include "cache/history.h"
+#include "specialize/variants/table.h"
+
+enum {
+    MAX_RACES = 256,
+    /* A side runs this many repeats in a row. The first is not timed: it may have to build its
+     * plan, and it inherits the other side's backlog. */
+    STINT = 3,
+    ROUND = 2 * STINT,
+    MAX_ROUNDS = MAX_DUEL_SAMPLES / (STINT - 1),
+    FAIR_SAMPLES = 6,
+    LONGEST_DELAY = 64,
+    FIRST_REMATCH = 512, /* in repeats */
+    REMATCH_GROWTH = 4,
+};
+
+static const double clear_gain = 1.5, least_gain = 1.02, telling_deviations = 2.5;
+
+/* In the order of their challenges. What may gain most comes first. */
+static const enum specialization changes[] = {SPEC_FUSION, SPEC_BRANCHES, SPEC_GRAPH};
+
+static struct {
+    pthread_mutex_t lock; /* held while one is added */
+    struct plan_race *_Atomic newest;
+    unsigned count;
+    struct buffer remembered; /* constant once it is loaded */
+} races = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static unsigned changes_of(const struct plan_race *race)
+{
+    return race->offered & ~SPEC_BIT(SPEC_BATCHES);
+}
+
+/* ---- History. One record holds all of an application's races, the latest first. ---- */
+
+enum {
+    TAG_RACE = 1,
+    /* Within a race. */
+    TAG_NAME = 1,
+    TAG_OFFERED,
+    TAG_CHAMPION,
+    TAG_UNTRIED,
+    TAG_GAIN,
+};
+
+static struct hash record_name(void)
+{
+    return hash_bytes(bytes_of_string("plans for batches"));
+}
+
+static void read_history(void)
+{
+    history_read(record_name(), &races.remembered);
+}
+
+void plan_races_load(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_history);
+}
+
+static bool is_record_of(struct bytes fields, const struct plan_race *race)
+{
+    return record_get_number(fields, TAG_NAME) == race->name &&
+           record_get_number(fields, TAG_OFFERED) == race->offered;
+}
+
+static void remember(struct plan_race *race)
+{
+    struct bytes rest = buffer_bytes(&races.remembered), fields;
+    while (!race->is_remembered && record_next(&rest, TAG_RACE, &fields)) {
+        if (!(race->is_remembered = is_record_of(fields, race)))
+            continue;
+        race->champion = record_get_number(fields, TAG_CHAMPION) & changes_of(race);
+        race->untried = record_get_number(fields, TAG_UNTRIED) & changes_of(race);
+        race->gain = (uint32_t)record_get_number(fields, TAG_GAIN);
+        race->next_duel = race->untried ? 0 : FIRST_REMATCH;
+    }
+}
+
+struct news {
+    struct buffer record;
+    size_t count;
+    const struct plan_race *races[MAX_RACES];
+};
+
+static void add_news(const struct plan_race *race, void *data)
+{
+    struct news *news = data;
+    if (!race->has_news || news->count == MAX_RACES)
+        return;
+    news->races[news->count++] = race;
+    size_t opened = record_open(&news->record, TAG_RACE);
+    record_put_number(&news->record, TAG_NAME, race->name);
+    record_put_number(&news->record, TAG_OFFERED, race->offered);
+    record_put_number(&news->record, TAG_CHAMPION, race->champion);
+    record_put_number(&news->record, TAG_UNTRIED, race->untried);
+    record_put_number(&news->record, TAG_GAIN, race->gain);
+    record_close(&news->record, opened);
+}
+
+static void merge_news(struct bytes stored, void *data, struct buffer *merged)
+{
+    const struct news *news = data;
+    struct bytes fields;
+    buffer_append(merged, news->record.data, news->record.size);
+    for (size_t count = news->count;
+         count < MAX_RACES && record_next(&stored, TAG_RACE, &fields);) {
+        bool is_stale = false;
+        for (size_t i = 0; i < news->count; i++)
+            is_stale |= is_record_of(fields, news->races[i]);
+        if (!is_stale)
+            record_put(merged, TAG_RACE, fields);
+        count += !is_stale;
+    }
+}
+
+/* A trace slows the launches that go out one by one, so its run would mislead later ones. */
+void plan_races_save(void)
+{
+    struct news news = {0};
+    plan_races_each(add_news, &news);
+    if (news.count && !news.record.failed && !options()->trace)
+        history_update(record_name(), merge_news, &news);
+    buffer_finish(&news.record);
+}
+
+/* ---- The races ---- */
+
+/* A lock that this thread holds already, as when a signal's handler calls exit(), is refused. */
+void plan_races_each(void (*visit)(const struct plan_race *race, void *data), void *data)
+{
+    for (struct plan_race *race = races.newest; race; race = race->next) {
+        if (pthread_mutex_lock(&race->lock))
+            continue;
+        visit(race, data);
+        pthread_mutex_unlock(&race->lock);
+    }
+}
+
+static struct plan_race *race_add(const struct plan_race *like)
+{
+    size_t list_size = like->length * sizeof *like->kernels;
+    struct plan_race *race = races.count < MAX_RACES ? malloc(sizeof *race + list_size) : NULL;
+    if (!race)
+        return NULL;
+    *race = *like;
+    race->kernels = memcpy(race + 1, like->kernels, list_size);
+    race->next = races.newest;
+    race->lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+    race->untried = changes_of(race);
+    remember(race);
+    races.count++;
+    races.newest = race;
+    return race;
+}
+
+struct plan_race *plan_race_find(uint64_t name, unsigned offered, bool follows_wait,
+                                 struct variant_set *const *kernels, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        offered &= kernels[i]->allowed;
+    pthread_mutex_lock(&races.lock);
+    struct plan_race *race = races.newest;
+    while (race && (race->name != name || race->offered != offered))
+        race = race->next;
+    if (!race)
+        race = race_add(&(struct plan_race){.name = name,
+                                            .offered = offered,
+                                            .follows_wait = follows_wait,
+                                            .length = length,
+                                            .kernels = (struct variant_set **)kernels});
+    pthread_mutex_unlock(&races.lock);
+    return race;
+}
+
+/* ---- Duels ---- */
+
+/* The challenger drops what the champion has, or adds what it lacks. Only fusion goes together
+ * with another way. */
+static unsigned challenger_of(const struct plan_race *race)
+{
+    const unsigned fusion = SPEC_BIT(SPEC_FUSION), change = race->duel.change;
+    return change == fusion || race->champion & change ? race->champion ^ change
+                                                       : (race->champion & fusion) | change;
+}
+
+static void begin_duel(struct plan_race *race)
+{
+    if (!race->untried)
+        race->untried = changes_of(race);
+    if (!(race->untried & ~race->delayed))
+        race->delayed = 0;
+    unsigned change = 0;
+    for (size_t i = 0; !change && i < COUNT_OF(changes); i++)
+        change = SPEC_BIT(changes[i]) & race->untried & ~race->delayed;
+    race->duel = (struct duel){.number = race->duel.number + 1, .change = change};
+}
+
+static void end_duel(struct plan_race *race)
+{
+    race->untried &= ~race->duel.change;
+    race->duel.change = 0;
+    race->duel.number++;
+    if (!race->untried)
+        race->next_duel = size_max(race->repeats * REMATCH_GROWTH, FIRST_REMATCH);
+}
+
+struct summary {
+    double least, most, mean, variance_of_mean;
+};
+
+static int compare_floats(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* The longest spans count as the next longest, since the application may have been held up. */
+static struct summary summarize(float *samples, unsigned count)
+{
+    qsort(samples, count, sizeof *samples, compare_floats);
+    double cap = samples[count - 1 - (count + 4) / 8], sum = 0, squares = 0;
+    for (unsigned i = 0; i < count; i++) {
+        double sample = fmin(samples[i], cap);
+        sum += sample;
+        squares += sample * sample;
+    }
+    double mean = sum / count;
+    return (struct summary){samples[0], cap, mean,
+                            fmax(squares / count - mean * mean, 0) / (count - 1)};
+}
+
+static void settle(struct plan_race *race, struct summary challenger, struct summary champion,
+                   bool is_won)
+{
+    unsigned plan = challenger_of(race);
+    race->results[race->result_count++ % REPORTED_DUELS] = (struct duel_result){
+        {plan, race->champion}, {(uint64_t)challenger.mean, (uint64_t)champion.mean}, is_won};
+    double ratio = champion.mean / challenger.mean;
+    if (is_won) {
+        race->gain = plan ? (uint32_t)(ratio * (race->champion ? race->gain : 1000)) : 0;
+        race->champion = plan;
+    } else if (!plan) {
+        race->gain = (uint32_t)(1000 / ratio);
+    }
+    race->has_news = true;
+    end_duel(race);
+}
+
+/* Called after each round. A tie goes to the plan that does less. */
+static void judge(struct plan_race *race)
+{
+    struct duel *duel = &race->duel;
+    unsigned count = size_min(duel->counts[0], duel->counts[1]);
+    bool is_last = duel->turns == MAX_ROUNDS * ROUND;
+    if (count < (is_last ? FAIR_SAMPLES : STINT - 1)) {
+        if (is_last)
+            end_duel(race);
+        return;
+    }
+    struct summary a = summarize(duel->samples[SIDE_CHALLENGER], duel->counts[SIDE_CHALLENGER]),
+                   b = summarize(duel->samples[SIDE_CHAMPION], duel->counts[SIDE_CHAMPION]);
+    double noise = sqrt(a.variance_of_mean + b.variance_of_mean);
+    bool is_clear = a.most * clear_gain < b.least || b.most * clear_gain < a.least ||
+                    (count >= FAIR_SAMPLES && fabs(a.mean - b.mean) > telling_deviations * noise);
+    if (!is_clear && !is_last)
+        return;
+    if (race->champion & duel->change)
+        settle(race, a, b, !(b.mean * least_gain + (is_clear ? 0 : noise) < a.mean));
+    else
+        settle(race, a, b, a.mean * least_gain + (is_clear ? 0 : noise) < b.mean);
+}
+
+static bool awaits_times(const struct duel *duel)
+{
+    return duel->turns % ROUND == 0 && duel->under_way;
+}
+
+struct turn plan_race_turn(struct plan_race *race, bool is_likely)
+{
+    struct duel *duel = &race->duel;
+    struct turn turn = {.race = race};
+    pthread_mutex_lock(&race->lock);
+    race->repeats++;
+    if (options()->plan) {
+        turn.plan = (options()->plan << SPEC_BATCHES | SPEC_BIT(SPEC_BATCHES)) & race->offered;
+    } else {
+        if (is_likely && !duel->change && race->repeats >= race->next_duel)
+            begin_duel(race);
+        turn.plan = race->champion;
+    }
+    if (is_likely && duel->change && !awaits_times(duel)) {
+        if (duel->turns / STINT % 2 == SIDE_CHALLENGER) {
+            turn.plan = challenger_of(race);
+            turn.change = duel->change;
+        }
+        turn.duel = duel->number;
+        turn.is_timed = duel->turns++ % STINT != 0;
+        duel->under_way += turn.is_timed;
+    }
+    pthread_mutex_unlock(&race->lock);
+    return turn;
+}
+
+void plan_race_timed(const struct turn *turn, uint64_t span_ns)
+{
+    struct plan_race *race = turn->race;
+    struct duel *duel = &race->duel;
+    enum duel_side side = turn->change ? SIDE_CHALLENGER : SIDE_CHAMPION;
+    pthread_mutex_lock(&race->lock);
+    if (turn->duel == duel->number) {
+        if (span_ns)
+            duel->samples[side][duel->counts[side]++] = (float)span_ns;
+        if (--duel->under_way == 0 && duel->turns % ROUND == 0)
+            judge(race);
+    }
+    pthread_mutex_unlock(&race->lock);
+}
+
+void plan_race_count(struct plan_race *race, unsigned plan)
+{
+    pthread_mutex_lock(&race->lock);
+    race->flushed += !plan;
+    for (; plan; plan &= plan - 1)
+        race->planned[__builtin_ctz(plan)]++;
+    pthread_mutex_unlock(&race->lock);
+}
+
+void plan_race_withdraw(const struct turn *turn, bool will_be_ready)
+{
+    struct plan_race *race = turn->race;
+    pthread_mutex_lock(&race->lock);
+    if (turn->duel == race->duel.number) {
+        end_duel(race);
+        if (will_be_ready) {
+            race->untried |= turn->change;
+            race->delayed |= turn->change;
+            race->delay = size_min(size_max(2 * race->delay, 1), LONGEST_DELAY);
+            race->next_duel = race->untried & ~race->delayed ? 0 : race->repeats + race->delay;
+        }
+    }
+    pthread_mutex_unlock(&race->lock);
+}
