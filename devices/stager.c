@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/crew.h"
 #include "base/processors.h"
 #include "base/status.h"
@@ -11,38 +12,49 @@
 #include "devices/fence.h"
 
 enum {
-    MAX_LANES = 8,              /* these fill the bus */
-    BYTES_PER_LANE = 512 << 10, /* less does not repay waking a thread */
-    SMALLEST_PIECE = 256 << 10,
-    LARGEST_PIECE = 1 << 20, /* stays in a processor's cache */
-    PIECES_PER_LANE = 4,
-};
-
-struct lane {
-    struct stream *stream;
-    struct device_mem *blocks; /* two of LARGEST_PIECE */
+    MAX_THREADS = 8,              /* these fill the bus */
+    BYTES_PER_THREAD = 512 << 10, /* less does not repay waking one */
+    PIECE_BYTES = 128 << 10,      /* a power of two, so that no pixel is cut */
+    RING_SLOTS = 64,              /* together they stay in a processor's last cache */
+    /* A driver call takes as long as the bus needs for a piece, so a transfer takes several. */
+    MAX_TRANSFER_PIECES = 16,
+    MAX_TRANSFERS = 4,
+    /* After this long without progress, helpers leave and the caller naps between its looks. */
+    PATIENCE_NS = 1000000,
+    NAP_NS = 100000,
 };
 
 struct stager {
     struct device *device;
-    pthread_mutex_t lock; /* held for the length of a copy */
-    unsigned lane_limit;  /* 0 until a copy needs it */
-    struct lane lanes[MAX_LANES];
+    pthread_mutex_t lock;  /* held for the length of a copy */
+    unsigned thread_limit; /* 0 until a copy needs it */
+    struct stream *stream;
+    struct device_mem *ring;
 };
 
+struct transfer {
+    struct fence *fence;
+    size_t end; /* the piece after its last */
+};
+
+/* Each piece is copied twice: between the application's memory and its slot by a thread, and over
+ * the bus by the device. The counters are of pieces, from the first. */
 struct job {
     struct stager *stager;
     const struct copy *copy;
     size_t step[3], count[3]; /* the size of a piece, and their number, in each dimension */
-    atomic_size_t taken;
-    _Atomic cl_int error;
-};
+    unsigned cut_dimension;   /* the first that a piece does not span */
+    size_t pieces;
 
-/* A piece on its way through one block. */
-struct passage {
-    char *block;
-    struct copy piece;
-    struct fence *fence; /* NULL unless the device has been given the piece */
+    atomic_size_t claimed;                 /* by threads */
+    atomic_size_t last_copied[RING_SLOTS]; /* by a thread: the piece's index plus one */
+    atomic_size_t transferred;             /* by the device */
+    atomic_bool is_over;                   /* all are copied and transferred, or one has failed */
+    atomic_bool is_driven;                 /* a lock for what follows, and for the driver */
+    size_t copied, submitted;              /* by threads without a gap, and to the device */
+    struct transfer transfers[MAX_TRANSFERS]; /* a queue */
+    unsigned transfers_begun, transfers_ended;
+    cl_int error;
 };
 
 struct stager *stager_create(struct device *device)
@@ -55,134 +67,202 @@ struct stager *stager_create(struct device *device)
 
 void stager_destroy(struct stager *stager)
 {
-    for (unsigned i = 0; stager && i < MAX_LANES; i++) {
-        if (stager->lanes[i].blocks)
-            stager->device->driver->mem_destroy(stager->lanes[i].blocks);
-        if (stager->lanes[i].stream)
-            stager->device->driver->stream_destroy(stager->lanes[i].stream);
-    }
+    if (stager && stager->ring)
+        stager->device->driver->mem_destroy(stager->ring);
+    if (stager && stager->stream)
+        stager->device->driver->stream_destroy(stager->stream);
     free(stager);
 }
 
-static cl_int open_stream(struct device *device, struct lane *lane)
-{
-    return lane->stream ? CL_SUCCESS : device->driver->stream_create(device, NULL, &lane->stream);
-}
-
-static cl_int open_lane(struct device *device, struct lane *lane)
-{
-    const struct mem_request request = {.size = (size_t)2 * LARGEST_PIECE, .host_visible = true};
-    TRY(open_stream(device, lane));
-    return lane->blocks ? CL_SUCCESS : device->driver->mem_create(device, &request, &lane->blocks);
-}
+/* ---- Pieces ---- */
 
 /* A piece is whole slices if one fits, else whole rows if one fits, else part of a row. */
-static void cut(struct job *job, size_t piece_size)
+static void cut(struct job *job)
 {
     const size_t *region = job->copy->region;
-    size_t room = piece_size;
+    size_t room = PIECE_BYTES;
+    job->pieces = 1;
     for (unsigned d = 0; d < 3; d++) {
         job->step[d] = size_max(size_min(region[d], room), 1);
         job->count[d] = (region[d] + job->step[d] - 1) / job->step[d];
         room /= region[d];
+        if (job->pieces == 1)
+            job->cut_dimension = d;
+        job->pieces *= job->count[d];
     }
 }
 
-static bool take_piece(struct job *job, struct copy *piece)
+/* Returns the part of the copy that consists of `length` neighbours in the cut dimension. */
+static struct copy part_of(const struct job *job, size_t first, size_t length)
 {
-    size_t index = job->taken++, at[3];
-    *piece = *job->copy;
+    struct copy part = *job->copy;
+    size_t at[3];
     for (unsigned d = 0; d < 3; d++) {
-        at[d] = index % job->count[d] * job->step[d];
-        piece->region[d] = size_min(job->step[d], piece->region[d] - at[d]);
-        index /= job->count[d];
+        at[d] = first % job->count[d] * job->step[d];
+        part.region[d] =
+            size_min(job->step[d] * (d == job->cut_dimension ? length : 1), part.region[d] - at[d]);
+        first /= job->count[d];
     }
-    piece->from.offset += at[0] + at[1] * piece->from.row_pitch + at[2] * piece->from.slice_pitch;
-    piece->to.offset += at[0] + at[1] * piece->to.row_pitch + at[2] * piece->to.slice_pitch;
-    return index == 0 && !job->error;
+    part.from.offset += at[0] + at[1] * part.from.row_pitch + at[2] * part.from.slice_pitch;
+    part.to.offset += at[0] + at[1] * part.to.row_pitch + at[2] * part.to.slice_pitch;
+    return part;
 }
 
-static cl_int begin_passage(struct stream *stream, struct passage *passage)
+/* Slots are as large as a piece, so that neighbours lie in the ring without a gap. */
+static char *slot_of(const struct job *job, size_t piece)
 {
+    return (char *)job->stager->ring->host +
+           piece % RING_SLOTS * job->step[0] * job->step[1] * job->step[2];
+}
+
+static bool is_upload(const struct job *job)
+{
+    return job->copy->to.mem != NULL;
+}
+
+/* ---- The threads' half ---- */
+
+/* Returns false if no piece has its slot free, or its bytes there. */
+static bool copy_a_piece(struct job *job)
+{
+    size_t limit = size_min(job->transferred + (is_upload(job) ? RING_SLOTS : 0), job->pieces);
+    size_t index = job->claimed;
+    do {
+        if (index >= limit)
+            return false;
+    } while (!atomic_compare_exchange_weak(&job->claimed, &index, index + 1));
+    const struct copy piece = part_of(job, index, 1);
+    (is_upload(job) ? copy_pack : copy_unpack)(&piece, slot_of(job, index));
+    job->last_copied[index % RING_SLOTS] = index + 1;
+    return true;
+}
+
+/* ---- The device's half ---- */
+
+static struct transfer *oldest_transfer(struct job *job)
+{
+    bool has_any = job->transfers_ended != job->transfers_begun;
+    return has_any ? &job->transfers[job->transfers_ended % MAX_TRANSFERS] : NULL;
+}
+
+static cl_int end_transfers(struct job *job)
+{
+    const struct driver *driver = job->stager->device->driver;
+    for (struct transfer *transfer; (transfer = oldest_transfer(job)); job->transfers_ended++) {
+        cl_int status = driver->fence_poll(transfer->fence);
+        if (status != CL_COMPLETE)
+            return status < 0 ? status : CL_SUCCESS;
+        driver->fence_destroy(transfer->fence);
+        job->transferred = transfer->end;
+    }
+    return CL_SUCCESS;
+}
+
+/* Returns how many pieces the next transfer takes. A download starts with short transfers, so that
+ * the threads soon have work. */
+static size_t next_length(const struct job *job)
+{
+    size_t first = job->submitted, line = job->count[job->cut_dimension];
+    size_t end = is_upload(job) ? job->copied : size_min(job->copied + RING_SLOTS, 2 * first + 2);
+    size_t adjacent = size_min(RING_SLOTS - first % RING_SLOTS, line - first % line);
+    return size_min(size_min(end, job->pieces) - first, size_min(adjacent, MAX_TRANSFER_PIECES));
+}
+
+static cl_int begin_transfer(struct job *job, size_t length)
+{
+    struct stream *stream = job->stager->stream;
     const struct driver *driver = stream->device->driver;
-    struct copy on_bus = copy_via(&passage->piece, passage->block);
-    if (passage->piece.to.mem)
-        copy_pack(&passage->piece, passage->block);
+    const struct copy part = part_of(job, job->submitted, length);
+    const struct copy on_bus = copy_via(&part, slot_of(job, job->submitted));
     struct fence *fence;
     TRY(driver->fence_create(stream, false, &fence));
     cl_int err = driver->copy(stream, &on_bus, fence);
-    if (err)
+    if (err) {
         driver->fence_destroy(fence);
-    else
-        passage->fence = fence;
-    return err;
+        return err;
+    }
+    job->submitted += length;
+    job->transfers[job->transfers_begun++ % MAX_TRANSFERS] =
+        (struct transfer){fence, job->submitted};
+    return CL_SUCCESS;
 }
 
-static cl_int end_passage(struct passage *passage)
+/* Keeps the device busy, unless another thread is seeing to that. */
+static void drive(struct job *job)
 {
-    if (!passage->fence)
-        return CL_SUCCESS;
-    cl_int err = fence_drain(&passage->fence);
-    if (!err && passage->piece.from.mem)
-        copy_unpack(&passage->piece, passage->block);
-    return err;
+    if (job->is_driven || atomic_exchange(&job->is_driven, true))
+        return;
+    while (job->last_copied[job->copied % RING_SLOTS] == job->copied + 1)
+        job->copied++;
+    if (!job->error)
+        job->error = end_transfers(job);
+    while (!job->error && job->transfers_begun - job->transfers_ended < MAX_TRANSFERS &&
+           next_length(job))
+        job->error = begin_transfer(job, next_length(job));
+    if (job->error || size_min(job->copied, job->transferred) == job->pieces)
+        job->is_over = true;
+    job->is_driven = false;
 }
 
-static void note_result(struct job *job, cl_int err)
-{
-    if (err)
-        job->error = err;
-}
+/* ---- A copy ---- */
 
-static void run_lane(void *data, unsigned member)
+/* Helpers leave once all pieces are claimed, and the caller sees the rest through. */
+static void take_part(void *data, unsigned member)
 {
     struct job *job = data;
-    struct lane *lane = &job->stager->lanes[member];
-    if (open_lane(job->stager->device, lane))
-        return;
-    struct passage passages[2] = {{.block = lane->blocks->host},
-                                  {.block = (char *)lane->blocks->host + LARGEST_PIECE}};
-    unsigned turn = 0;
-    for (; take_piece(job, &passages[turn].piece); turn = !turn) {
-        note_result(job, begin_passage(lane->stream, &passages[turn]));
-        note_result(job, end_passage(&passages[!turn]));
+    uint64_t progress = clock_now();
+    while (!job->is_over && (member == 0 || job->claimed < job->pieces)) {
+        drive(job);
+        if (copy_a_piece(job))
+            progress = clock_now();
+        else if (clock_now() - progress > PATIENCE_NS && member)
+            return;
+        else if (clock_now() - progress > PATIENCE_NS)
+            clock_sleep(NAP_NS);
     }
-    note_result(job, end_passage(&passages[!turn]));
 }
 
-static unsigned lanes_for(struct stager *stager, size_t size)
+static unsigned threads_for(struct stager *stager, size_t size)
 {
-    if (size / BYTES_PER_LANE < 2)
+    if (size / BYTES_PER_THREAD < 2)
         return 1;
-    if (!stager->lane_limit) {
+    if (!stager->thread_limit) {
         struct processors processors;
         processors_find("", &processors);
-        stager->lane_limit = size_max(size_min((size_t)processors.capacity, MAX_LANES), 1);
+        stager->thread_limit = size_max(size_min((size_t)processors.capacity, MAX_THREADS), 1);
     }
-    return size_min(size / BYTES_PER_LANE, stager->lane_limit);
+    return size_min(size / BYTES_PER_THREAD, stager->thread_limit);
 }
 
-static cl_int copy_in_lanes(struct stager *stager, const struct copy *copy)
+static cl_int copy_through_ring(struct stager *stager, const struct copy *copy)
 {
     struct job job = {.stager = stager, .copy = copy};
-    unsigned lanes = lanes_for(stager, copy_size(copy));
-    size_t piece_size = LARGEST_PIECE; /* a power of two, so that no pixel is cut */
-    while (piece_size > SMALLEST_PIECE && piece_size * lanes * PIECES_PER_LANE > copy_size(copy))
-        piece_size /= 2;
-    cut(&job, piece_size);
-    crew_run(lanes, run_lane, &job);
+    cut(&job);
+    crew_run(threads_for(stager, copy_size(copy)), take_part, &job);
+    /* Only a failure leaves any. */
+    for (struct transfer *transfer; (transfer = oldest_transfer(&job)); job.transfers_ended++)
+        fence_drain(&transfer->fence);
     return job.error;
+}
+
+static bool has_ring(struct stager *stager)
+{
+    const struct mem_request request = {.size = (size_t)RING_SLOTS * PIECE_BYTES,
+                                        .host_visible = true};
+    return stager->ring || stager->device->driver->mem_create(stager->device, &request,
+                                                              &stager->ring) == CL_SUCCESS;
 }
 
 cl_int stager_copy(struct stager *stager, const struct copy *copy)
 {
-    struct lane *first = &stager->lanes[0];
+    struct device *device = stager->device;
     pthread_mutex_lock(&stager->lock);
-    cl_int err = open_stream(stager->device, first);
-    if (!err && copy_size(copy) >= STAGED_COPY_MIN && !open_lane(stager->device, first))
-        err = copy_in_lanes(stager, copy);
+    cl_int err =
+        stager->stream ? CL_SUCCESS : device->driver->stream_create(device, NULL, &stager->stream);
+    if (!err && copy_size(copy) >= STAGED_COPY_MIN && has_ring(stager))
+        err = copy_through_ring(stager, copy);
     else if (!err)
-        err = copy_and_finish(first->stream, copy);
+        err = copy_and_finish(stager->stream, copy);
     pthread_mutex_unlock(&stager->lock);
     return err;
 }

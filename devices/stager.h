@@ -1,9 +1,9 @@
 /* Copies between a GPU and ordinary host memory, which the GPU cannot reach by itself.
  *
  * One thread's memcpy() is several times slower than the bus. So a copy is cut into pieces, which
- * several threads take in turn. Each has a lane: a stream and two pinned blocks, one of which it
- * fills or empties while the device moves the other. The application's own pages are never pinned,
- * since it may free them at any time. */
+ * several threads take to or from a ring of pinned memory, while the device moves others. Only one
+ * thread at a time calls the driver, in whose locks several would sleep. The application's own
+ * pages are never pinned, since it may free them at any time. */
 #pragma once
 
 #include "devices/device.h"
