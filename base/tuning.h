@@ -6,11 +6,12 @@
 #include "base/bytes.h"
 
 enum tuning_flag {
-    TUNE_ADJACENT = 1 << 0, /* a thread's work-items are neighbours in the first dimension too */
-    TUNE_NARROW = 1 << 1,   /* addresses are computed in 32 bits */
-    TUNE_WARP = 1 << 2,     /* barriers are for one warp */
-    TUNE_SCALAR = 1 << 3,   /* not vectorized */
-    TUNE_COLUMNS = 1 << 4,  /* vectors go down the columns of a block, not along its rows */
+    TUNE_ADJACENT = 1 << 0,    /* a thread's work-items are neighbours in the first dimension too */
+    TUNE_NARROW = 1 << 1,      /* addresses are computed in 32 bits */
+    TUNE_WARP = 1 << 2,        /* barriers are for one warp */
+    TUNE_SCALAR = 1 << 3,      /* not vectorized */
+    TUNE_COLUMNS = 1 << 4,     /* vectors go down the columns of a block, not along its rows */
+    TUNE_OPTIMISTIC = 1 << 15, /* maths is done as if no operand were a rare case, and tested */
 };
 
 /* Stored, and without padding. A field that is 0 leaves the matter to the compiler. */

@@ -35,8 +35,9 @@ enum trait {
     TRAIT_LOOP = 1 << 4,    /* it has a loop that could be unrolled */
     TRAIT_VECTORS = 1 << 5, /* it can be vectorized, whether or not that was thought to pay */
     TRAIT_NARROWS = 1 << 6,
-    TRAIT_WAITS = 1 << 7, /* it may count on all its groups running at once */
-    TRAIT_PACKS = 1 << 8, /* its work-items cooperate, and a block may hold several groups */
+    TRAIT_WAITS = 1 << 7,      /* it may count on all its groups running at once */
+    TRAIT_PACKS = 1 << 8,      /* its work-items cooperate, and a block may hold several groups */
+    TRAIT_RARE_CASES = 1 << 9, /* it has maths that TUNE_OPTIMISTIC would shorten */
 };
 
 /* What the compiler has seen of a variant, for the choice of tunings to try. Amounts of work are in

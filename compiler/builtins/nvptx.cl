@@ -36,6 +36,38 @@ BINARY(float, half_divide, x / y)
 
 UNARY(float, rsqrt, __nvvm_rsqrt_approx_f(x))
 
+/* ---- The logarithm ---- */
+
+/* Returns `usual` if `is_usual`, and tells nvptx_assume_usual_cases() that this nearly always
+ * holds. */
+float __usually_first(bool is_usual, float usual, float rare);
+
+/* Splits x into 2^n (1 + f), with 1 + f between the roots of 1/2 and 2. The polynomial is a minimax
+ * fit of (log(1 + f) - f) / f^2, and the result is within 1.2 ulp. The rare cases change only n:
+ * subnormals are scaled, and the others get the infinity or NaN that the instruction gives. */
+static float logarithm(float x)
+{
+    const float unit = 0x1p23f; /* of the exponent's field */
+    bool is_usual = as_uint(x) - as_uint(FLT_MIN) < as_uint(INFINITY) - as_uint(FLT_MIN);
+    float scaled = x * 0x1p23f;
+    uint bits = as_uint(__usually_first(is_usual, x, scaled));
+    uint exponent = (bits - as_uint(M_SQRT1_2_F)) & 0xff800000;
+    float shift = __builtin_fmaf(LOG2(scaled), 0x1p-10f, -23 * unit);
+    float n = (float)as_int(exponent) + __usually_first(is_usual, -0.0f, shift);
+
+    float f = as_float(bits - exponent) - 1;
+    float p = __builtin_fmaf(0x1.645eb4p-4f, f, -0x1.2432cp-3f);
+    p = __builtin_fmaf(p, f, 0x1.317458p-3f);
+    p = __builtin_fmaf(p, f, -0x1.538248p-3f);
+    p = __builtin_fmaf(p, f, 0x1.98d7f2p-3f);
+    p = __builtin_fmaf(p, f, -0x1.000382p-2f);
+    p = __builtin_fmaf(p, f, 0x1.5556d8p-2f);
+    p = __builtin_fmaf(p, f, -0.5f);
+    return __builtin_fmaf(n, M_LN2_F / unit, __builtin_fmaf(p * f, f, f));
+}
+
+UNARY(float, log, logarithm(x))
+
 /* ---- Maths functions that libdevice lacks ---- */
 
 /* libclc's acospi returns a number for some NaNs. */

@@ -31,7 +31,6 @@ SAME_1(exp10)
 SAME_1(exp2)
 SAME_1(expm1)
 SAME_1(lgamma)
-SAME_1(log)
 SAME_1(log10)
 SAME_1(log1p)
 SAME_1(log2)
@@ -49,6 +48,9 @@ SAME_2(fmod)
 SAME_2(nextafter)
 SAME_2(pow)
 SAME_2(remainder)
+
+double __nv_log(double);
+UNARY(double, log, __nv_log(x))
 
 float __nv_hypotf(float, float);
 double __nv_hypot(double, double);

@@ -96,6 +96,11 @@ void pass_dump_ir(const struct pass_state *state, const char *ending)
     LLVMDisposeMessage(text);
 }
 
+bool is_optimized(const struct pass_state *state)
+{
+    return !state->settings.unoptimized;
+}
+
 bool has_relaxed_maths(const struct pass_state *state)
 {
     return state->settings.relaxed_maths;

@@ -21,6 +21,7 @@ struct capabilities {
     const char *barrier; /* the function that barriers are lowered to */
     unsigned warp_size;  /* 0 unless a cheaper barrier can be asked for within one warp */
     bool limits_registers;
+    bool has_rare_cases; /* its maths can be TUNE_OPTIMISTIC */
     unsigned unroll_budget, array_unroll_budget;
 };
 
@@ -143,5 +144,6 @@ static inline void pass_note_idiom(struct pass_state *state, enum idiom idiom, b
     state->idioms |= found ? IDIOM_BIT(idiom) : 0;
 }
 
-/* A condition that several tables use. */
+/* Conditions that several tables use. */
+bool is_optimized(const struct pass_state *state);
 bool has_relaxed_maths(const struct pass_state *state);

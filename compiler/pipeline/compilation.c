@@ -14,11 +14,6 @@
 #include "compiler/passes/tune/tune.h"
 #include "compiler/pipeline/backends.h"
 
-static bool is_optimized(const struct pass_state *state)
-{
-    return !state->settings.unoptimized;
-}
-
 static bool is_unoptimized(const struct pass_state *state)
 {
     return state->settings.unoptimized;

@@ -11,6 +11,7 @@ enum family {
     FAMILY_MERGE,
     FAMILY_UNROLL,
     FAMILY_REGISTERS,
+    FAMILY_MATHS,
     FAMILY_OTHER,
 };
 
@@ -232,26 +233,70 @@ static void offer_unrolling(const struct gpu_model *m, float discount)
     }
 }
 
-/* Offers the register limits at which a compute unit holds one block more, and one block fewer. */
-static void offer_registers(const struct gpu_model *m)
+/* The leader's blocks on one compute unit. All are 0 if its registers are unknown. */
+struct occupancy {
+    unsigned blocks, most; /* that fit: with its registers, and with any */
+    unsigned launched;     /* that the unit gets, at most */
+    unsigned registers;    /* for each thread of a block that has the unit to itself */
+};
+
+static struct occupancy occupancy_of(const struct scene *scene)
 {
-    const struct scene *scene = m->scene;
     const struct device_info *device = &scene->device->info;
     struct geometry geometry = scene_geometry(scene, &scene->leader);
     unsigned threads = size_align(product_of(geometry.threads), device->group_multiple);
     if (!scene->registers || !device->unit_registers)
-        return;
-    unsigned used = size_align(scene->registers, 8), most = device->unit_threads / threads;
-    unsigned blocks = size_min(device->unit_registers / threads / used, most);
-    for (unsigned more = 0; more < 2; more++) {
+        return (struct occupancy){0};
+    double occupied, blocks = scene_blocks(scene, &scene->leader, &occupied);
+    struct occupancy o = {.most = device->unit_threads / threads,
+                          .launched = (unsigned)fmin(ceil(blocks / scene->compute_units), 1e6),
+                          .registers = device->unit_registers / threads};
+    o.blocks = size_min(o.registers / size_align(scene->registers, 8), o.most);
+    return o;
+}
+
+static uint8_t registers_for(struct occupancy occupancy, unsigned blocks)
+{
+    return size_min(occupancy.registers / blocks / 8 * 8, UINT8_MAX);
+}
+
+/* Whether a few registers less would let all blocks of the launch run at once. */
+static bool nearly_fits(struct occupancy o)
+{
+    return o.blocks && o.launched == o.blocks + 1 && o.launched <= o.most;
+}
+
+/* Offers the register limits at which a compute unit holds one block more, and one block fewer. */
+static void offer_registers(const struct gpu_model *m, unsigned round)
+{
+    struct occupancy o = occupancy_of(m->scene);
+    struct tuning tuning = m->scene->leader;
+    if (nearly_fits(o)) {
+        tuning.registers = registers_for(o, o.launched);
+        offer(m, tuning, 1.25f, FAMILY_REGISTERS);
+    }
+    for (unsigned more = 0; more < 2 && round > 0; more++) {
         unsigned wanted =
-            more ? blocks + size_max(blocks / 5, 1) : blocks - size_max(blocks / 4, 1);
-        struct tuning tuning = scene->leader;
-        if (!blocks || !wanted || wanted > most)
+            more ? o.blocks + size_max(o.blocks / 5, 1) : o.blocks - size_max(o.blocks / 4, 1);
+        if (!o.blocks || !wanted || wanted > o.most)
             continue;
-        tuning.registers = size_min(device->unit_registers / threads / wanted / 8 * 8, UINT8_MAX);
+        tuning.registers = registers_for(o, wanted);
         offer(m, tuning, 1.04f, FAMILY_REGISTERS);
     }
+}
+
+/* This pays where maths is the bottleneck, which it seldom is in short code. It needs a few more
+ * registers, which must not cost a block. */
+static void offer_optimism(const struct gpu_model *m)
+{
+    struct occupancy o = occupancy_of(m->scene);
+    struct tuning tuning = m->scene->leader;
+    if (!has(m, TRAIT_RARE_CASES) || tuning.flags & TUNE_OPTIMISTIC)
+        return;
+    tuning.flags |= TUNE_OPTIMISTIC;
+    if (o.blocks && o.launched <= o.blocks + nearly_fits(o))
+        tuning.registers = registers_for(o, o.launched);
+    offer(m, tuning, m->scene->traits.work > 4 * SHORT_WORK ? 1.3f : 1.05f, FAMILY_MATHS);
 }
 
 static void offer_other_tiles(const struct gpu_model *m)
@@ -298,12 +343,12 @@ void candidates_for_threads(const struct scene *scene, unsigned round, struct ca
     other.flags ^= TUNE_NARROW;
     offer(&m, other, round ? 1.05f : 1.02f, FAMILY_OTHER);
     offer(&m, scene->leader, 1.2f, FAMILY_OTHER); /* with warp barriers, if it lacks them */
+    offer_optimism(&m);
     offer_merges(&m, round == 0 ? 1 : 0.5f);
     offer_unrolling(&m, round == 0 ? 0.5f : 1);
-    if (round > 0) {
+    if (round > 0)
         offer_other_tiles(&m);
-        offer_registers(&m);
-    }
+    offer_registers(&m, round);
     /* The first round may have had only the traits of the code without its values. */
     if (scene->leader.items[0] || round > 1)
         return;

@@ -14,17 +14,20 @@ enum {
     QUICK_SAMPLES = 1 << 14
 };
 
-/* The one approximate instruction, that of rsqrt() for floats, gets an exact stand-in. */
-static void replace_inverse_roots(struct unit *unit, LLVMValueRef kernel)
+/* The approximate instructions get exact stand-ins: that of rsqrt() for floats, and the one from
+ * which log() takes its infinities and NaNs. */
+static void replace_approximations(struct unit *unit, LLVMValueRef function)
 {
-    FOR_EACH_INSTRUCTION(instruction, kernel)
+    FOR_EACH_INSTRUCTION(instruction, function)
     {
-        if (!ir_calls(instruction, "llvm.nvvm.rsqrt.approx.f"))
+        bool is_logarithm = ir_calls(instruction, "llvm.nvvm.lg2.approx.");
+        if (!is_logarithm && !ir_calls(instruction, "llvm.nvvm.rsqrt.approx.f"))
             continue;
         LLVMBuilderRef b = unit_before(unit, instruction);
         LLVMValueRef x = LLVMGetOperand(instruction, 0);
-        ir_replace(instruction, LLVMBuildFDiv(b, LLVMConstReal(LLVMTypeOf(x), 1),
-                                              ir_intrinsic(b, "llvm.sqrt", &x, 1), ""));
+        x = ir_intrinsic(b, is_logarithm ? "llvm.log2" : "llvm.sqrt", &x, 1);
+        ir_replace(instruction,
+                   is_logarithm ? x : LLVMBuildFDiv(b, LLVMConstReal(LLVMTypeOf(x), 1), x, ""));
     }
 }
 
@@ -43,7 +46,10 @@ static void lower(struct unit *unit, struct target target, const char *source)
     for (enum stage stage = STAGE_CANONICALIZE; stage <= STAGE_LOWER; stage++)
         if (!pass_run(&compilation.state, &compilation.stages[stage]))
             fail_msg("%s", buffer_text(&unit->log));
-    replace_inverse_roots(unit, compilation.state.kernel);
+    FOR_EACH_FUNCTION(function, unit->module)
+    {
+        replace_approximations(unit, function);
+    }
     compilation_finish(&compilation);
     buffer_finish(&key);
 }

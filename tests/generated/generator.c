@@ -205,6 +205,8 @@ static void write_idiom(struct generator *g)
 {
     static const char *const forms[] = {
         "{ volatile float s = $F; s += $F; v0 ^= as_uint(tidy(s)); }\n",
+        ("{ float s = $F, t = floats[$x]; "
+         "v0 ^= as_uint(tidy(`log sqrt rsqrt`(s / t) `+ * /` (float)$d / (s * s) - t / s)); }\n"),
         "mem_fence(`CLK_LOCAL_MEM_FENCE FENCES`);\n",
         "if (atomic_add(tally + 512 + i, $u) & `1 8`) v0 += $u;\n",
         "atomic_`add sub`(tally + 4 + `0 (m&3) (group&3)`, $u);\n",

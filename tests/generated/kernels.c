@@ -105,6 +105,7 @@ static void write_tuning(u32 seed, FILE *out)
     u64 state = ~(u64)seed;
     for (size_t i = 0; i < COUNT(choices); i++)
         fputs(choices[i][random_below(&state, COUNT(choices[i]))], out);
+    fputs(seed % 2 ? "" : ",optimistic", out);
 }
 
 static void force_tunings(const char *path)

@@ -67,6 +67,19 @@ TEST(register_limits_are_the_steps_of_occupancy)
     assert_int_equal(limits, 128 << 8 | 64);
 }
 
+TEST(a_launch_that_nearly_fits_the_device_gets_the_registers_to_fit)
+{
+    struct scene scene = product(1);
+    scene.range =
+        (struct range){.dims = 1, .global = {(size_t)132 * 4 * 256, 1, 1}, .group = {256, 1, 1}};
+    scene.traits.flags = TRAIT_RARE_CASES;
+    scene.registers = 70;
+    candidates_find(&scene, 0, &found);
+    assert_true(tuning_equal(&found.at[0].tuning,
+                             &(struct tuning){.flags = TUNE_OPTIMISTIC, .registers = 64}));
+    assert_true(tuning_equal(&found.at[1].tuning, &(struct tuning){.registers = 64}));
+}
+
 TEST(small_groups_are_packed_along_a_dimension_that_has_enough)
 {
     struct scene scene = product(1);
@@ -149,6 +162,7 @@ int main(void)
 {
     return RUN(CASE(threads_get_many_work_items_only_while_the_device_stays_full),
                CASE(register_limits_are_the_steps_of_occupancy),
+               CASE(a_launch_that_nearly_fits_the_device_gets_the_registers_to_fit),
                CASE(small_groups_are_packed_along_a_dimension_that_has_enough),
                CASE(every_candidate_fits_its_kernel_and_device_and_has_a_text),
                CASE(text_that_is_no_tuning_is_refused));

@@ -78,11 +78,6 @@ static void replace_by_vectors(struct pass_state *state)
     pass_run_llvm(state, "globaldce");
 }
 
-static bool is_optimized(const struct pass_state *state)
-{
-    return !state->settings.unoptimized;
-}
-
 /* Each work-item's code is optimized already. What is left is what the loops around it have
  * brought: values that all trips share, and counters that are indices. */
 static void optimize_loops(struct pass_state *state)

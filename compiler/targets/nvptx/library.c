@@ -92,6 +92,15 @@ static void round_to_even(struct unit *unit, LLVMValueRef call)
     ir_replace(call, ir_intrinsic(unit_before(unit, call), "llvm.rint", &x, 1));
 }
 
+/* Clang would make a branch of a choice that has weights, so our library calls a function. */
+static void choose_with_weights(struct unit *unit, LLVMValueRef call)
+{
+    LLVMValueRef select = LLVMBuildSelect(unit_before(unit, call), LLVMGetOperand(call, 0),
+                                          LLVMGetOperand(call, 1), LLVMGetOperand(call, 2), "");
+    shim_mark_rarely_taken(select, 1);
+    ir_replace(call, select);
+}
+
 /* libclc reads the bits of pi as vectors, from a table that it declares with no alignment. */
 static void align_table(LLVMValueRef load)
 {
@@ -114,6 +123,8 @@ static void adopt(struct pass_state *state, LLVMValueRef function)
             answer_reflection(state, instruction);
         else if (ir_calls(instruction, "llvm.nvvm.round."))
             round_to_even(state->unit, instruction);
+        else if (ir_calls(instruction, "__usually_first"))
+            choose_with_weights(state->unit, instruction);
         else if (ir_is(instruction, LLVMLoad))
             align_table(instruction);
         else if (ir_is(instruction, LLVMCall))

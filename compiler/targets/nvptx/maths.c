@@ -12,7 +12,7 @@
 #include "compiler/targets/gpu_arguments.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
-/* div.full has no intrinsic, and inline assembly is never hoisted out of a condition. */
+/* A division stays one call until optimization is over. */
 static const char divide_name[] = "tailorcl.approx.divide";
 
 enum {
@@ -51,6 +51,11 @@ static LLVMValueRef build_divide(const struct pass_state *state, LLVMValueRef x,
     LLVMValueRef quotient = ir_call(b, divide_name, LLVMTypeOf(x), (LLVMValueRef[]){x, y}, 2);
     shim_mark_pure(ir_callee(quotient));
     return quotient;
+}
+
+bool nvptx_is_division(LLVMValueRef value)
+{
+    return ir_calls(value, divide_name);
 }
 
 static LLVMValueRef build_root(const struct pass_state *state, LLVMValueRef x)
@@ -145,9 +150,9 @@ static bool is_unknowable(struct value_map *known, LLVMValueRef value, unsigned 
     return value_map_get(known, value) == &yes;
 }
 
-/* Builds a zero that no compiler can know. A function that stays out of line has no launch block,
- * so it takes the high bits of the size of dynamic local memory. */
-static LLVMValueRef build_zero(const struct pass_state *state, LLVMValueRef function)
+/* A function that stays out of line has no launch block, so it takes the high bits of the size of
+ * dynamic local memory. */
+LLVMValueRef nvptx_build_zero(const struct pass_state *state, LLVMValueRef function)
 {
     struct unit *unit = state->unit;
     LLVMBuilderRef b = unit_before(unit, ir_body_start(function));
@@ -159,6 +164,14 @@ static LLVMValueRef build_zero(const struct pass_state *state, LLVMValueRef func
     LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
                                          false, false, LLVMInlineAsmDialectATT, false);
     return LLVMBuildCall2(b, type, code, NULL, 0, "");
+}
+
+LLVMValueRef nvptx_hide(LLVMBuilderRef b, LLVMValueRef value, LLVMValueRef zero)
+{
+    LLVMTypeRef type = LLVMTypeOf(value), bits = ir_integers_like(type, ir_element_bits(type));
+    zero = ir_broadcast(b, LLVMBuildIntCast2(b, zero, ir_element(bits), false, ""), bits);
+    return LLVMBuildBitCast(b, LLVMBuildXor(b, LLVMBuildBitCast(b, value, bits, ""), zero, ""),
+                            type, "");
 }
 
 void nvptx_hide_constants(struct pass_state *state, LLVMValueRef function)
@@ -175,12 +188,9 @@ void nvptx_hide_constants(struct pass_state *state, LLVMValueRef function)
         if (!ir_element_bits(type) || is_unknowable(&known, operand, 0))
             continue;
         if (!zero)
-            zero = build_zero(state, function);
-        LLVMBuilderRef b = unit_before(state->unit, instruction);
-        LLVMTypeRef bits = ir_integers_like(type, ir_element_bits(type));
-        LLVMValueRef hidden = LLVMBuildXor(b, LLVMBuildBitCast(b, operand, bits, ""),
-                                           LLVMBuildIntCast2(b, zero, bits, false, ""), "");
-        LLVMSetOperand(instruction, last, LLVMBuildBitCast(b, hidden, type, ""));
+            zero = nvptx_build_zero(state, function);
+        LLVMSetOperand(instruction, last,
+                       nvptx_hide(unit_before(state->unit, instruction), operand, zero));
     }
     value_map_finish(&known);
 }
@@ -198,14 +208,30 @@ LLVMValueRef nvptx_build_assembly(LLVMBuilderRef b, const char *text, const char
     return call;
 }
 
+LLVMValueRef nvptx_build_reciprocal(LLVMBuilderRef b, LLVMValueRef divisor)
+{
+    return ir_call(b, "llvm.nvvm.rcp.approx.ftz.f", LLVMTypeOf(divisor), &divisor, 1);
+}
+
+/* Scales both operands if the divisor or its reciprocal is subnormal, as div.full and div.approx
+ * do. Those are not used, because the assembler merges their last product with a following one by a
+ * power of two, which changes a subnormal result in the variants that know that factor. */
 static LLVMValueRef select_divide(const struct pass_state *state, LLVMValueRef call)
 {
-    char text[48];
-    snprintf(text, sizeof text, "div.%s%s.f32 $0, $1, $2;",
-             state->settings.relaxed_maths ? "approx" : "full",
-             state->settings.flush_denormals ? ".ftz" : "");
-    LLVMValueRef args[] = {LLVMGetOperand(call, 0), LLVMGetOperand(call, 1)};
-    return nvptx_build_assembly(unit_before(state->unit, call), text, "=f,f,f", args, 2);
+    LLVMBuilderRef b = unit_before(state->unit, call);
+    LLVMValueRef x = LLVMGetOperand(call, 0), y = LLVMGetOperand(call, 1);
+    LLVMTypeRef type = LLVMTypeOf(call);
+    LLVMValueRef size = ir_intrinsic(b, "llvm.fabs", &y, 1), scale = LLVMConstReal(type, 1);
+    if (!state->settings.flush_denormals)
+        scale = LLVMBuildSelect(
+            b, LLVMBuildFCmp(b, LLVMRealOLT, size, LLVMConstReal(type, 0x1p-126), ""),
+            LLVMConstReal(type, 0x1p24), scale, "");
+    if (!state->settings.relaxed_maths)
+        scale = LLVMBuildSelect(
+            b, LLVMBuildFCmp(b, LLVMRealOGT, size, LLVMConstReal(type, 0x1p126), ""),
+            LLVMConstReal(type, 0.25), scale, "");
+    LLVMValueRef reciprocal = nvptx_build_reciprocal(b, LLVMBuildFMul(b, y, scale, ""));
+    return LLVMBuildFMul(b, LLVMBuildFMul(b, x, scale, ""), reciprocal, "");
 }
 
 /* cvt saturates by itself, but gives 0 for NaN only between 32-bit types. LLVM's plain conversion
@@ -235,7 +261,7 @@ static LLVMValueRef select_conversion(const struct pass_state *state, LLVMValueR
 void nvptx_select_maths(struct pass_state *state, LLVMValueRef function)
 {
     FOR_EACH_INSTRUCTION (instruction, function) {
-        if (ir_calls(instruction, divide_name))
+        if (nvptx_is_division(instruction))
             ir_replace(instruction, select_divide(state, instruction));
         else if ((ir_calls(instruction, "llvm.fptosi.sat.") ||
                   ir_calls(instruction, "llvm.fptoui.sat.")) &&

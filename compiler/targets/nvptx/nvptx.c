@@ -295,6 +295,7 @@ static const struct pass optimize_passes[] = {
 
 static const struct pass legalize_passes[] = {
     {"nvptx-hide-constants", .on_function = nvptx_hide_constants},
+    {"nvptx-assume-usual-cases", .run = nvptx_assume_usual_cases, .when = is_optimized},
     {"nvptx-select-maths", .on_function = nvptx_select_maths},
     {"nvptx-work-around", .on_function = nvptx_work_around},
     {"nvptx-merge-logic", .run = nvptx_merge_logic, .when = has_lop3},
@@ -315,6 +316,7 @@ const struct backend nvptx_backend = {
             .barrier = "llvm.nvvm.barrier0",
             .warp_size = 32,
             .limits_registers = true,
+            .has_rare_cases = true,
             .unroll_budget = 600,
             .array_unroll_budget = 3000,
         },

@@ -10,6 +10,14 @@ extern const struct backend nvptx_backend;
 void nvptx_substitute_half_functions(struct pass_state *state);
 /* Chooses the approximate instructions that OpenCL's error limits allow. */
 void nvptx_choose_approximations(struct pass_state *state, LLVMValueRef function);
+/* Whether it is an approximate division that nvptx_select_maths() has yet to select. */
+bool nvptx_is_division(LLVMValueRef value);
+/* Builds the instruction that flushes subnormal operands and results. */
+LLVMValueRef nvptx_build_reciprocal(LLVMBuilderRef b, LLVMValueRef divisor);
+/* The first builds a zero that no compiler can know, at the start of the function. With that, the
+ * second builds a copy of a number that no compiler can see through. */
+LLVMValueRef nvptx_build_zero(const struct pass_state *state, LLVMValueRef function);
+LLVMValueRef nvptx_hide(LLVMBuilderRef b, LLVMValueRef value, LLVMValueRef zero);
 /* After optimization: hides constant operands from approximate instructions. */
 void nvptx_hide_constants(struct pass_state *state, LLVMValueRef function);
 /* After optimization: selects the instructions that LLVM has no way to ask for. */
@@ -31,6 +39,9 @@ void nvptx_add_note(struct unit *unit, const char *name, size_t size);
 
 /* logic.c: runs after optimization, and needs compute capability 5.0. */
 void nvptx_merge_logic(struct pass_state *state);
+
+/* optimism.c: carries out TUNE_OPTIMISTIC, and finds TRAIT_RARE_CASES. */
+void nvptx_assume_usual_cases(struct pass_state *state);
 
 /* warps.c: these run before optimization, in it, and after it. */
 void nvptx_lighten_local_fences(struct pass_state *state);

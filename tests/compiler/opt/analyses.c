@@ -37,7 +37,7 @@ static void print_bits(unsigned bits, const char *const *names, size_t count)
 static void print_state(struct pass_state *state)
 {
     static const char *const traits[] = {"regroups", "coarsens", "merges", "barrier", "loop",
-                                         "vectors",  "narrows",  "waits",  "packs"};
+                                         "vectors",  "narrows",  "waits",  "packs",   "rare_cases"};
     struct buffer tuning = {0};
     tuning_format(&state->tuning, &tuning);
     printf("kernel:");

@@ -2,7 +2,7 @@
 // RUN: tailorcl-opt --value a=3 --passes all --print code %s | FileCheck %s
 // RUN: tailorcl-opt --passes all --print code %s | FileCheck %s --check-prefix=GENERIC
 // CHECK-DAG: [tailored_param_2+52]
-// CHECK-DAG: div.full.f32
+// CHECK-DAG: rcp.approx
 // CHECK-DAG: rsqrt.approx
 // GENERIC-NOT: xor
 

@@ -11,6 +11,7 @@
 // EXACT-DAG: sqrt.rn.f32
 // EXACT-DAG: div.rn.f32
 // RELAXED: sin.approx
-// FLUSHED: div.full.ftz.f32
+// FLUSHED: rcp.approx.ftz.f32
+// FLUSHED: mul.rn.ftz.f32
 
 kernel void k(global float *p) { *p = sqrt(p[1]) / p[2] + sin(p[3]); }
