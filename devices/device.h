@@ -103,6 +103,7 @@ struct mem_request {
     /* Devices that share host memory use this in place, and others ignore it. May be NULL. */
     void *host;
     bool host_visible; /* must have a host address even on a GPU, where it is then pinned */
+    bool migrates;     /* with `host_visible`: the driver may move pages to whoever uses them */
     /* Asks for shared virtual memory: the host can use the buffer's `address` too. On a GPU the
      * host may have a separate copy at that address, which copies treat as ordinary host memory. If
      * `host` is given, it is the pinned memory of another GPU of the same driver, to be used in

@@ -1,11 +1,13 @@
 /* Creating buffers, and what buffers and images have in common. */
+#include "icd/nv_buffer.h"
 #include "icd/query.h"
 #include "intercept/commands/map_commands.h"
 #include "intercept/memory/mappings.h"
 #include "intercept/memory/svm.h"
 
 static cl_int create_buffer(cl_context context, const cl_mem_properties *properties,
-                            cl_mem_flags flags, size_t size, void *host_ptr, cl_mem *out)
+                            cl_mem_flags flags, enum pinning pinning, size_t size, void *host_ptr,
+                            cl_mem *out)
 {
     TRY(check_object(context, OBJECT_CONTEXT));
     if (properties && properties[0])
@@ -20,6 +22,7 @@ static cl_int create_buffer(cl_context context, const cl_mem_properties *propert
     struct mem_spec spec = {.flags = flags ? flags : CL_MEM_READ_WRITE,
                             .size = size,
                             .properties = properties,
+                            .pinning = pinning,
                             .host.host = host_ptr};
     if (flags & CL_MEM_USE_HOST_PTR) {
         struct place shared = svm_place(context, host_ptr);
@@ -38,7 +41,7 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
                                     cl_int *errcode_ret)
 {
     cl_mem buffer = NULL;
-    cl_int err = create_buffer(context, properties, flags, size, host_ptr, &buffer);
+    cl_int err = create_buffer(context, properties, flags, PIN_AS_NEEDED, size, host_ptr, &buffer);
     return created(buffer, err, errcode_ret);
 }
 
@@ -46,6 +49,20 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
                       cl_int *errcode_ret)
 {
     return clCreateBufferWithProperties(context, NULL, flags, size, host_ptr, errcode_ret);
+}
+
+/* The application's own memory is never pinned, so with it NVIDIA's flags have no effect. */
+cl_mem clCreateBufferNV(cl_context context, cl_mem_flags flags, cl_bitfield nv_flags, size_t size,
+                        void *host_ptr, cl_int *errcode_ret)
+{
+    enum pinning pinning = PIN_AS_NEEDED;
+    if (nv_flags && !(flags & CL_MEM_USE_HOST_PTR))
+        pinning = nv_flags & CL_MEM_LOCATION_HOST_NV ? PIN_CONTENTS : PIN_MAPS;
+    cl_mem buffer = NULL;
+    cl_int err = nv_flags & ~(cl_bitfield)(CL_MEM_LOCATION_HOST_NV | CL_MEM_PINNED_NV)
+                     ? reject(CL_INVALID_VALUE, "NVIDIA has no flags %#lx", (unsigned long)nv_flags)
+                     : create_buffer(context, NULL, flags, pinning, size, host_ptr, &buffer);
+    return created(buffer, err, errcode_ret);
 }
 
 static cl_int create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,

@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "icd/command_buffer.h"
+#include "icd/nv_buffer.h"
 #include "icd/query.h"
 #include "icd/steering.h"
 
@@ -37,6 +38,7 @@ EXPORTED void *clGetExtensionFunctionAddress(const char *name)
         {"clCreateProgramWithILKHR", (void *)clCreateProgramWithIL},
         {"clGetKernelSubGroupInfoKHR", (void *)clGetKernelSubGroupInfo},
         {"clGetKernelSuggestedLocalWorkSizeKHR", (void *)clGetKernelSuggestedLocalWorkSizeKHR},
+        {"clCreateBufferNV", (void *)clCreateBufferNV},
         {"clHostMemAllocINTEL", (void *)clHostMemAllocINTEL},
         {"clDeviceMemAllocINTEL", (void *)clDeviceMemAllocINTEL},
         {"clSharedMemAllocINTEL", (void *)clSharedMemAllocINTEL},

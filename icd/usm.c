@@ -1,6 +1,5 @@
 /* cl_intel_unified_shared_memory. A host allocation is pinned memory if the context has a GPU. A
- * shared allocation would have to migrate when the host touches it, so only a device that works in
- * the host's memory has those. */
+ * shared one is left to the GPU's driver, which moves its pages if it can, and else pins them. */
 #include "icd/usm.h"
 
 #include "icd/query.h"
@@ -19,7 +18,7 @@ cl_device_unified_shared_memory_capabilities_intel usm_capabilities(const struct
     case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
         return atomic;
     case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
-        return info->shares_host_memory ? concurrent : 0;
+        return info->shares_host_memory ? concurrent : atomic;
     default:
         return 0;
     }
@@ -46,17 +45,6 @@ static cl_int read_properties(const cl_mem_properties_intel *properties,
     return CL_SUCCESS;
 }
 
-/* A NULL device stands for any of the context's. */
-static cl_int check_has_shared(cl_context context, cl_device_id device)
-{
-    for (unsigned slot = 0; slot < context->backend_count; slot++)
-        if (context->backends[slot]->info.shares_host_memory &&
-            (!device || device->backend == context->backends[slot]))
-            return CL_SUCCESS;
-    return reject(CL_INVALID_OPERATION,
-                  "a GPU has host and device allocations, but no shared ones");
-}
-
 static cl_int check_kind(cl_context context, const struct svm_allocation *allocation)
 {
     TRY(check_object(context, OBJECT_CONTEXT));
@@ -64,8 +52,7 @@ static cl_int check_kind(cl_context context, const struct svm_allocation *alloca
         TRY(check_device_in(context, allocation->device));
     if (allocation->kind == SHARING_HOST && !mem_can_share_host(context))
         return reject(CL_INVALID_OPERATION, "the context's GPUs cannot share pinned memory");
-    return allocation->kind == SHARING_BOTH ? check_has_shared(context, allocation->device)
-                                            : CL_SUCCESS;
+    return CL_SUCCESS;
 }
 
 static void *allocate(cl_context context, struct svm_allocation allocation,
@@ -186,7 +173,7 @@ cl_int clEnqueueMemsetINTEL(cl_command_queue queue, void *pointer, cl_int value,
     return clEnqueueMemFillINTEL(queue, pointer, &byte, 1, size, wait_count, waits, event);
 }
 
-/* No allocation ever moves, so a hint about where it should be is only a point in the queue. */
+/* We never move an allocation, so a hint about where it should be is only a point in the queue. */
 static cl_int enqueue_hint(const struct enqueue *enqueue, const void *pointer, size_t size)
 {
     struct place place;
@@ -223,8 +210,7 @@ cl_int clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint index, const void
 }
 
 /* What a kernel may reach indirectly is known from its code, and this memory never has to move. So
- * the extension's announcements are only checked. SYCL makes all three for every kernel, whatever
- * kinds of allocation the device has. */
+ * the extension's announcements are only checked. */
 cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
                            const void *value)
 {

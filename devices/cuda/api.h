@@ -37,6 +37,7 @@
     X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)          \
     X(CU_, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \
     X(CU_, DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 82)  \
+    X(CU_, DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89)         \
     X(CU_, DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
     X(CU_, COMPUTEMODE_DEFAULT, 0)                                 \
     X(CU_, FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                \
@@ -45,6 +46,7 @@
     X(CU_, FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
     X(CU_, STREAM_NON_BLOCKING, 1)                                 \
     X(CU_, EVENT_DISABLE_TIMING, 2)                                \
+    X(CU_, MEM_ATTACH_GLOBAL, 1)                                   \
     X(CU_, MEMHOSTALLOC_PORTABLE, 1)                               \
     X(CU_, MEMHOSTALLOC_DEVICEMAP, 2)                              \
     X(CU_, MEMORYTYPE_HOST, 1)                                     \
@@ -137,6 +139,7 @@
     X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, (nv_enum *))                    \
     X(context_synchronize, cuCtxSynchronize, (void))                                            \
     X(mem_alloc, cuMemAlloc_v2, (nv_address *, size_t))                                         \
+    X(mem_alloc_managed, cuMemAllocManaged, (nv_address *, size_t, unsigned))                   \
     X(mem_free, cuMemFree_v2, (nv_address))                                                     \
     X(host_alloc, cuMemHostAlloc, (void **, size_t, unsigned))                                  \
     X(host_free, cuMemFreeHost, (void *))                                                       \

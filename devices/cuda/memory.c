@@ -35,8 +35,29 @@ static nv_result allocate_shared(struct cuda_mem *mem)
     return mem->mirror ? NV_SUCCESS : NV_ERROR_OUT_OF_MEMORY;
 }
 
+/* Without concurrent access, as under WSL, the host would fault on any managed memory while any
+ * kernel runs. */
+static bool can_manage_memory(struct device *device)
+{
+    int concurrent = 0;
+    cuda.device_attribute(&concurrent, NV_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS,
+                          cuda_device(device)->handle);
+    return concurrent;
+}
+
+static nv_result allocate_managed(struct cuda_mem *mem)
+{
+    nv_result result =
+        cuda.mem_alloc_managed(&mem->allocation, mem->base.size, NV_MEM_ATTACH_GLOBAL);
+    mem->base.address = mem->allocation;
+    mem->base.host = (void *)mem->allocation;
+    return result;
+}
+
 static nv_result allocate(struct cuda_mem *mem, const struct mem_request *request)
 {
+    if (request->migrates && can_manage_memory(mem->base.device))
+        return allocate_managed(mem);
     if (request->host_visible)
         return allocate_pinned(&mem->base);
     if (request->shared)
@@ -106,7 +127,7 @@ void cuda_mem_destroy(struct device_mem *base)
     } else if (mem->owns_memory && (base->host || mem->allocation)) {
         mirror_destroy(mem->mirror);
         cuda_enter(base->device);
-        cuda_leave(base->host ? cuda.host_free(base->host) : cuda.mem_free(mem->allocation),
+        cuda_leave(mem->allocation ? cuda.mem_free(mem->allocation) : cuda.host_free(base->host),
                    "free memory");
     }
     free(mem);

@@ -68,7 +68,8 @@ struct target cuda_target(int version)
         .identity = identity,
         .features = COMMON_FEATURES
         " " IMAGE_FEATURES " " WARP_FEATURES
-        " cl_khr_fp16 cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll",
+        " cl_khr_fp16 cl_nv_compiler_options cl_nv_create_buffer cl_nv_device_attribute_query"
+        " cl_nv_pragma_unroll",
         .fused_multiply_add = true,
         .code_version = newest_ptx(version),
     };

@@ -38,14 +38,14 @@ static cl_int complete(struct gpu_mem *mem, cl_int err, const struct mem_request
 }
 
 cl_int gpu_mem_create(struct device *device, const struct mem_request *request,
-                      cl_int (*allocate)(struct device_mem *mem, bool pinned),
+                      cl_int (*allocate)(struct device_mem *mem, const struct mem_request *request),
                       void (*release)(struct device_mem *mem), struct device_mem **out)
 {
     struct gpu_mem *mem = malloc(sizeof *mem);
     if (!mem)
         return CL_OUT_OF_HOST_MEMORY;
     *mem = (struct gpu_mem){{.device = device, .size = request->size}, release, NULL};
-    return complete(mem, allocate(&mem->base, request->host_visible), request, out);
+    return complete(mem, allocate(&mem->base, request), request, out);
 }
 
 cl_int gpu_mem_view(struct device_mem *parent, size_t origin, const struct mem_request *request,

@@ -4,9 +4,9 @@
 
 #include "devices/device.h"
 
-/* `allocate` sets the memory's device address, and its host address too if it is pinned. */
+/* `allocate` sets the memory's device address, and its host address too if that is asked for. */
 cl_int gpu_mem_create(struct device *device, const struct mem_request *request,
-                      cl_int (*allocate)(struct device_mem *mem, bool pinned),
+                      cl_int (*allocate)(struct device_mem *mem, const struct mem_request *request),
                       void (*release)(struct device_mem *mem), struct device_mem **out);
 cl_int gpu_mem_view(struct device_mem *parent, size_t origin, const struct mem_request *request,
                     struct device_mem **out);

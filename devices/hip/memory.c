@@ -8,9 +8,11 @@
 
 /* Pinned memory is non-coherent, so that the device does atomics on it in its own cache. On
  * coherent memory they cross the PCIe bus, which not every mainboard supports, and printf needs an
- * atomic. */
-static cl_int allocate(struct device_mem *mem, bool pinned)
+ * atomic. For the same reason it serves in place of managed memory, which most cards cannot move.
+ */
+static cl_int allocate(struct device_mem *mem, const struct mem_request *request)
 {
+    bool pinned = request->host_visible;
     void *address = NULL;
     hip_enter(mem->device);
     amd_result result =

@@ -30,6 +30,7 @@ extern const struct driver level_zero_driver;
     X(ContextDestroy)                       \
     X(MemAllocDevice)                       \
     X(MemAllocHost)                         \
+    X(MemAllocShared)                       \
     X(MemFree)                              \
     X(ModuleCreate)                         \
     X(ModuleDestroy)                        \

@@ -130,7 +130,8 @@ static ze_result_t set_arguments(const struct ze_function *function, const struc
     ze_kernel_indirect_access_flags_t hidden =
         gpu_bind_images(launch, words) ? ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE : 0;
     if (launch->is_indirect)
-        hidden = ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE | ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST;
+        hidden = ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE | ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST |
+                 ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED;
     ze_result_t result =
         hidden ? ze.KernelSetIndirectAccess(function->kernel, hidden) : ZE_RESULT_SUCCESS;
     for (*index = 0; !result && *index < launch->arg_count; ++*index) {

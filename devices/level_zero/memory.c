@@ -3,7 +3,7 @@
 
 #include "devices/level_zero/driver.h"
 
-static cl_int allocate(struct device_mem *mem, bool pinned)
+static cl_int allocate(struct device_mem *mem, const struct mem_request *request)
 {
     static const ze_relaxed_allocation_limits_exp_desc_t large = {
         .stype = ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
@@ -16,12 +16,17 @@ static cl_int allocate(struct device_mem *mem, bool pinned)
                                                   0, 0};
     size_t alignment = device->base.info.base_alignment;
     void *address = NULL;
-    ze_result_t result =
-        pinned ? ze.MemAllocHost(device->context, &of_host, mem->size, alignment, &address)
-               : ze.MemAllocDevice(device->context, &of_device, mem->size, alignment,
+    ze_result_t result;
+    if (request->migrates)
+        result = ze.MemAllocShared(device->context, &of_device, &of_host, mem->size, alignment,
+                                   device->handle, &address);
+    else if (request->host_visible)
+        result = ze.MemAllocHost(device->context, &of_host, mem->size, alignment, &address);
+    else
+        result = ze.MemAllocDevice(device->context, &of_device, mem->size, alignment,
                                    device->handle, &address);
     mem->address = result ? 0 : (uintptr_t)address;
-    mem->host = pinned ? (void *)mem->address : NULL;
+    mem->host = request->host_visible ? (void *)mem->address : NULL;
     return ze_check(result, "allocate memory");
 }
 

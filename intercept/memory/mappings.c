@@ -7,12 +7,12 @@ enum {
     PIN_UNASKED_MAX = 256 << 20,
 };
 
-/* A GPU copies pinned memory fastest, and CL_MEM_ALLOC_HOST_PTR is how applications ask for it.
- * Unlike ordinary memory, all of it is taken at once, however little is mapped. */
+/* A GPU copies pinned memory fastest. But unlike ordinary memory, all of it is taken at once,
+ * however little is mapped. */
 static bool is_worth_pinning(cl_mem root, size_t mapped_size)
 {
     struct pool *pool = root->context->pool;
-    if (root->flags & CL_MEM_ALLOC_HOST_PTR)
+    if (root->pinning != PIN_AS_NEEDED)
         return true;
     return pool && root->size <= PIN_UNASKED_MAX &&
            (root->size <= PIN_ANY_PART_MAX || mapped_size >= root->size / 4) &&

@@ -100,7 +100,9 @@ bool mem_can_share_host(cl_context context)
 
 static bool must_be_pinned(cl_mem mem, const struct device *backend)
 {
-    if (mem->shared == SHARING_HOST)
+    if (mem->pinning == PIN_CONTENTS)
+        return backend->info.class == DEVICE_GPU && backend->info.has_host_atomics;
+    if (mem->shared == SHARING_HOST || mem->shared == SHARING_BOTH)
         return backend->info.class == DEVICE_GPU;
     return mem->shared == SHARING_SVM && is_gpu_with_svm(backend) &&
            svm_must_be_pinned(mem->context);
@@ -119,6 +121,7 @@ static cl_int create_handle(cl_mem mem, unsigned slot)
     struct mem_request request = {.size = size_to_request(mem),
                                   .host = mem->host_ptr,
                                   .host_visible = must_be_pinned(mem, backend),
+                                  .migrates = mem->shared == SHARING_BOTH,
                                   .shared = mem->shared && mem->shared != SHARING_DEVICE,
                                   .image = mem_is_buffer(mem) ? NULL : &mem->image};
     struct device_mem *handle = NULL;
@@ -159,10 +162,11 @@ static cl_int take_block(cl_mem root, bool has_contents)
 {
     cl_context context = root->context;
     const struct mem_request request = {.size = size_to_request(root),
-                                        .host_visible = root->shared == SHARING_HOST,
+                                        .host_visible = must_be_pinned(root, context->backends[0]),
+                                        .migrates = root->shared == SHARING_BOTH,
                                         .image = mem_is_buffer(root) ? NULL : &root->image};
-    bool may_be_busy =
-        !root->shared && (!has_contents || mem_initializes_in_order(context, root->size));
+    bool may_be_busy = !root->shared && !request.host_visible &&
+                       (!has_contents || mem_initializes_in_order(context, root->size));
     cl_int err = pool_take(context->pool, &request, may_be_busy, &root->block);
     if (err == CL_MEM_OBJECT_ALLOCATION_FAILURE && pools_reclaim(context, context->backends[0]))
         err = pool_take(context->pool, &request, may_be_busy, &root->block);
@@ -189,7 +193,8 @@ static cl_int place_shared(cl_mem mem)
     TRY(is_pooled ? take_block(mem, false) : mem_allocate(mem, mem->home));
     const struct device_mem *handle = mem->handles[mem->home];
     mem->host_ptr = (void *)handle->address;
-    if (mem->shared == SHARING_HOST && handle->host != mem->host_ptr)
+    if ((mem->shared == SHARING_HOST || mem->shared == SHARING_BOTH) &&
+        handle->host != mem->host_ptr)
         return reject(CL_OUT_OF_RESOURCES, "the device sees pinned memory at another address");
     if (handle->host)
         mem->context->shares_with_host = true;
@@ -201,6 +206,8 @@ static cl_int place_shared(cl_mem mem)
 static cl_int place_root(cl_mem mem, const struct copy_end *host)
 {
     unsigned slot = first_slot(mem->context);
+    if (mem->pinning == PIN_CONTENTS)
+        mem->context->shares_with_host = true;
     if (mem->context->backend_count > 1) {
         if (!(mem->segments = malloc(sizeof *mem->segments)))
             return CL_OUT_OF_HOST_MEMORY;
@@ -230,6 +237,7 @@ cl_int mem_create(cl_context context, const struct mem_spec *spec, cl_mem *out)
     mem->flags = spec->flags;
     mem->size = spec->size;
     mem->shared = spec->shared;
+    mem->pinning = spec->flags & CL_MEM_ALLOC_HOST_PTR && !spec->pinning ? PIN_MAPS : spec->pinning;
     mem->home = home_of(context, spec);
     mem->parent = object_retain(spec->parent);
     mem->root = spec->parent ? spec->parent->root : mem;

@@ -17,10 +17,17 @@ struct segment {
 enum sharing {
     SHARING_NONE,
     SHARING_SVM, /* shared virtual memory, which moves between the context's devices */
-    /* Unified shared memory, which stays where it is. */
+    /* Unified shared memory, which we never move. */
     SHARING_HOST,   /* for the host and all devices */
     SHARING_DEVICE, /* for one back end */
-    SHARING_BOTH,   /* for the host and one back end, which shares the host's memory */
+    SHARING_BOTH,   /* for the host and one back end, between which its driver may move it */
+};
+
+/* What a GPU keeps in pinned host memory. */
+enum pinning {
+    PIN_AS_NEEDED,
+    PIN_MAPS,     /* the host's copy, whatever its size */
+    PIN_CONTENTS, /* the buffer itself, so that the host can watch a kernel write it */
 };
 
 struct _cl_mem {
@@ -34,8 +41,9 @@ struct _cl_mem {
     void *host_ptr; /* with CL_MEM_USE_HOST_PTR, where this object starts */
     cl_mem parent;  /* retained; NULL for a root */
     cl_mem root;
-    size_t origin;             /* within the root */
-    enum sharing shared;       /* such an allocation is at `host_ptr` */
+    size_t origin;       /* within the root */
+    enum sharing shared; /* such an allocation is at `host_ptr` */
+    enum pinning pinning;
     unsigned home;             /* the slot that decides its address */
     struct image_layout image; /* unless it is a buffer */
     struct properties properties;
@@ -65,6 +73,7 @@ struct mem_spec {
     /* A root's CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR; the pitches are an image's. */
     struct copy_end host;
     enum sharing shared;
+    enum pinning pinning;
     cl_device_id device; /* that a shared allocation is for; may be NULL */
     /* A view's place. */
     cl_mem parent;

@@ -219,8 +219,8 @@ static bool fits(const struct block *block, const struct mem_request *request)
 {
     if (request->image)
         return same_layout(&block->image, request->image);
-    return !block->image.type && block->size >= request->size &&
-           block->size - request->size <= request->size / 4;
+    return !block->image.type && block->migrates == request->migrates &&
+           block->size >= request->size && block->size - request->size <= request->size / 4;
 }
 
 /* Among several queues, a busy block could make one wait for another's unrelated work. */
@@ -258,6 +258,7 @@ cl_int block_create(struct device *device, const struct mem_request *request, st
     }
     block->size = request->size;
     block->is_pinned = request->host_visible;
+    block->migrates = request->migrates;
     if (request->image)
         block->image = *request->image;
     *out = block;

@@ -18,7 +18,7 @@ struct block {
     struct list link;
     size_t size;               /* as allocated */
     struct image_layout image; /* zeros unless it is an image */
-    bool is_pinned;
+    bool is_pinned, migrates;
     uint64_t idle_since;
 };
 

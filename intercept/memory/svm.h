@@ -18,7 +18,7 @@ struct svm_allocation {
     cl_mem_alloc_flags_intel flags;
 };
 
-/* Fills in `start`. For SHARING_BOTH without a device, a back end must share the host's memory. */
+/* Fills in `start`. */
 cl_int svm_allocate(cl_context context, struct svm_allocation *allocation);
 /* Returns the allocation that a pointer leads into, or zeros. */
 struct svm_allocation svm_allocation_at(cl_context context, const void *pointer);

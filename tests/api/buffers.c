@@ -1,4 +1,5 @@
 /* Creating, describing and mapping buffers and sub-buffers. */
+#include "icd/nv_buffer.h"
 #include "tests/support/fixture.h"
 
 #define MEM(type, of, name) INFO(type, clGetMemObjectInfo, of, name)
@@ -300,4 +301,44 @@ DEVICE_TEST(migration_keeps_the_contents)
     FAILS(CL_INVALID_VALUE, clEnqueueMigrateMemObjects(queue, 1, both, 1 << 10, 0, NULL, NULL));
     both[1] = NULL;
     FAILS(CL_INVALID_MEM_OBJECT, clEnqueueMigrateMemObjects(queue, 2, both, 0, 0, NULL, NULL));
+}
+
+DEVICE_TEST(nvidias_flags_keep_the_contents)
+{
+    u32 model[N];
+    for (cl_bitfield flags = 0; flags <= (CL_MEM_LOCATION_HOST_NV | CL_MEM_PINNED_NV); flags++) {
+        fill(model, N, 7);
+        cl_mem buffer =
+            CREATE(EXTENSION(clCreateBufferNV), context, CL_MEM_COPY_HOST_PTR, flags, BYTES, model);
+        EXPECT_EQUAL(MEM(cl_mem_flags, buffer, CL_MEM_FLAGS), CL_MEM_COPY_HOST_PTR);
+        triple(buffer, model);
+        u32 *mapped = map(buffer, CL_MAP_READ | CL_MAP_WRITE, 0, N);
+        expect_words(mapped, model, N);
+        mapped[1] = model[1] = 5;
+        CL(clEnqueueUnmapMemObject(queue, buffer, mapped, 0, NULL, NULL));
+        triple(buffer, model);
+        expect(buffer, model, N);
+        CL(clReleaseMemObject(buffer));
+    }
+    CREATE_FAILS(CL_INVALID_VALUE, EXTENSION(clCreateBufferNV), context, 0, 4, BYTES, NULL);
+    CREATE_FAILS(CL_INVALID_BUFFER_SIZE, EXTENSION(clCreateBufferNV), context, 0, 1, 0, NULL);
+}
+
+/* Programs show a kernel's progress in this way, and never flush for it. */
+DEVICE_TEST(the_host_sees_a_kernel_write_a_buffer_that_is_located_there)
+{
+    if (!device_has_extension("cl_nv_create_buffer")) {
+        EXPECT(device_number(CL_DEVICE_VENDOR_ID) != 0x10de);
+        return;
+    }
+    cl_mem buffer =
+        CREATE(EXTENSION(clCreateBufferNV), context, 0, CL_MEM_LOCATION_HOST_NV, BYTES, NULL);
+    volatile u32 *progress = map(buffer, CL_MAP_READ | CL_MAP_WRITE, 0, N);
+    cl_kernel k = kernel_of(kernels, "triple");
+    set_buffer(k, 0, buffer);
+    *progress = 1;
+    for (int i = 0; i < 2; i++)
+        enqueue(k, N, 0, NULL);
+    EVENTUALLY(*progress == 9);
+    CL(clEnqueueUnmapMemObject(queue, buffer, (void *)progress, 0, NULL, NULL));
 }

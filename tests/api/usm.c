@@ -12,11 +12,6 @@ static const char kernels[] = SOURCE(
 static const cl_uint kinds[] = {CL_MEM_TYPE_HOST_INTEL, CL_MEM_TYPE_DEVICE_INTEL,
                                 CL_MEM_TYPE_SHARED_INTEL};
 
-static bool has_kind(cl_uint kind)
-{
-    return device_number(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL + kind - CL_MEM_TYPE_HOST_INTEL);
-}
-
 static void *try_allocating(cl_uint kind, const cl_mem_properties_intel *properties, size_t bytes,
                             cl_uint alignment, cl_int *status)
 {
@@ -53,20 +48,30 @@ static cl_kernel adding(u32 *words, u32 x)
     return k;
 }
 
-DEVICE_TEST(a_gpu_has_no_shared_allocations)
+DEVICE_TEST(every_device_has_all_three_kinds)
 {
     EXPECT(device_has_extension("cl_intel_unified_shared_memory"));
-    EXPECT(has_kind(CL_MEM_TYPE_HOST_INTEL) && has_kind(CL_MEM_TYPE_DEVICE_INTEL));
-    EXPECT_EQUAL(has_kind(CL_MEM_TYPE_SHARED_INTEL), device_is_cpu());
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        EXPECT(device_number(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL + i));
     EXPECT(!INFO(cl_bitfield, clGetDeviceInfo, device,
                  CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL));
-    if (!device_is_cpu())
-        CREATE_FAILS(CL_INVALID_OPERATION, try_allocating, CL_MEM_TYPE_SHARED_INTEL, NULL, 4, 0);
+}
+
+DEVICE_TEST(the_host_and_atomics_take_turns_on_shared_memory)
+{
+    u32 *total = words_of(CL_MEM_TYPE_SHARED_INTEL);
+    cl_kernel k = compile("kernel void k(global uint *total) { atomic_inc(total); }", "");
+    CL(EXTENSION(clSetKernelArgMemPointerINTEL)(k, 0, total));
+    *total = 0;
+    for (u32 turn = 1; turn <= 3; turn++) {
+        run(k, N, GROUP);
+        EXPECT_EQUAL(++*total, turn * (N + 1));
+    }
 }
 
 DEVICE_TEST(each_kind_is_filled_computed_on_and_copied_to_each_other)
 {
-    for (size_t i = 0; i < COUNT(kinds) && has_kind(kinds[i]); i++) {
+    for (size_t i = 0; i < COUNT(kinds); i++) {
         u32 want[N], *words = words_of(kinds[i]), pair[] = {7, 8};
         EXPECT_EQUAL((uintptr_t)words % 128, 0);
         fill(want, N, 1 + i);
@@ -79,7 +84,7 @@ DEVICE_TEST(each_kind_is_filled_computed_on_and_copied_to_each_other)
             want[j] += 5;
         if (kinds[i] != CL_MEM_TYPE_DEVICE_INTEL)
             expect_words(words, want, N);
-        for (size_t j = 0; j < COUNT(kinds) && has_kind(kinds[j]); j++) {
+        for (size_t j = 0; j < COUNT(kinds); j++) {
             u32 *other = words_of(kinds[j]);
             CL(copy(other, words + 1, N - 1));
             expect_at(other, want + 1, N - 1);
@@ -106,7 +111,7 @@ DEVICE_TEST(a_pointer_tells_its_allocation_until_that_is_freed)
 {
     const cl_mem_properties_intel combined[] = {CL_MEM_ALLOC_FLAGS_INTEL,
                                                 CL_MEM_ALLOC_WRITE_COMBINED_INTEL, 0};
-    for (size_t i = 0; i < COUNT(kinds) && has_kind(kinds[i]); i++) {
+    for (size_t i = 0; i < COUNT(kinds); i++) {
         char *start = CREATE(try_allocating, kinds[i], combined, 100, 64);
         EXPECT_EQUAL(ALLOCATION(cl_uint, start + 99, TYPE), kinds[i]);
         EXPECT(ALLOCATION(void *, start + 99, BASE_PTR) == start);
@@ -178,7 +183,7 @@ DEVICE_TEST(bad_allocations_are_refused)
     const cl_mem_properties_intel both_places[] = {
         CL_MEM_ALLOC_FLAGS_INTEL,
         CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL, 0};
-    for (size_t i = 0; i < COUNT(kinds) && has_kind(kinds[i]); i++) {
+    for (size_t i = 0; i < COUNT(kinds); i++) {
         CREATE_FAILS(CL_INVALID_BUFFER_SIZE, try_allocating, kinds[i], NULL, 0, 0);
         CREATE_FAILS(CL_INVALID_BUFFER_SIZE, try_allocating, kinds[i], NULL, SIZE_MAX, 0);
         CREATE_FAILS(CL_INVALID_VALUE, try_allocating, kinds[i], NULL, 4, 24);

@@ -12,6 +12,7 @@
  *   MOCK_CUDA         CUDA: the driver's version of CUDA; 12040
  *   MOCK_SM           CUDA: the card's compute capability; 86
  *   MOCK_EXCLUSIVE    CUDA: 1 for the exclusive-process compute mode
+ *   MOCK_CONCURRENT   CUDA: 0 if the host may not use managed memory while kernels run
  *   MOCK_COHERENT     CUDA: 1 if the driver maps device memory for the host too */
 #pragma once
 

@@ -148,6 +148,7 @@ nv_result cuDeviceGetAttribute(int *value, nv_enum name, int device)
         ATTRIBUTE(PCI_BUS_ID) = 0x65 + device,
         ATTRIBUTE(PCI_DEVICE_ID) = 2,
         ATTRIBUTE(UNIFIED_ADDRESSING) = 1,
+        ATTRIBUTE(CONCURRENT_MANAGED_ACCESS) = setting_number("MOCK_CONCURRENT", 1),
         ATTRIBUTE(TEXTURE_ALIGNMENT) = 512,
         ATTRIBUTE(TEXTURE_PITCH_ALIGNMENT) = 32,
         IMAGE_LIMITS(MAXIMUM_TEXTURE2D_LAYERED_WIDTH),
@@ -240,10 +241,19 @@ nv_result cuMemAlloc_v2(nv_address *out, size_t size)
     return *out ? NV_SUCCESS : NV_ERROR_OUT_OF_MEMORY;
 }
 
+nv_result cuMemAllocManaged(nv_address *out, size_t size, unsigned flags)
+{
+    BEGIN();
+    DEMAND(flags == NV_MEM_ATTACH_GLOBAL && setting_number("MOCK_CONCURRENT", 1));
+    *out = (uintptr_t)memory_allocate(size, MEMORY_MANAGED, current->device);
+    return *out ? NV_SUCCESS : NV_ERROR_OUT_OF_MEMORY;
+}
+
 nv_result cuMemFree_v2(nv_address address)
 {
     BEGIN();
     char *start = (char *)address;
+    DEMAND(memory_kind_of(start, 1) != MEMORY_PINNED);
     if (setting_number("MOCK_COHERENT", 0)) { /* the driver's own mapping must still be there */
         ++*memory_reach(start);
         DEMAND(*start == *memory_reach(start));
@@ -269,6 +279,7 @@ nv_result cuMemHostGetDevicePointer_v2(nv_address *out, void *host, unsigned fla
 nv_result cuMemFreeHost(void *address)
 {
     BEGIN();
+    DEMAND(memory_kind_of(address, 1) == MEMORY_PINNED);
     memory_free(address);
     return NV_SUCCESS;
 }

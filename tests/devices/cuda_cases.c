@@ -108,6 +108,23 @@ TEST(cards_and_their_driver_say_who_they_are)
     scenario_finish("MOCK_CARDS=2", ask_for_identity, 0);
 }
 
+static void allocate_for_both(u32 managed)
+{
+    open_device();
+    for (int round = 0; round < 2; round++) {
+        u32 *shared = CREATE(EXTENSION(clSharedMemAllocINTEL), context, device, NULL, 4, 0);
+        *shared = 1;
+        CL(EXTENSION(clMemBlockingFreeINTEL)(context, shared));
+    }
+    EXPECT(managed ? mock_count("managed allocations") : !mock_count("managed allocations"));
+}
+
+TEST(shared_allocations_are_managed_only_where_the_host_can_always_use_them)
+{
+    scenario_finish("", allocate_for_both, 1);
+    scenario_finish("MOCK_CONCURRENT=0", allocate_for_both, 0);
+}
+
 static void fill_the_card(u32 unused)
 {
     (void)unused;

@@ -250,6 +250,17 @@ static ze_result_t allocate_on_host(ze_context_handle_t context,
     return allocate(context, wanted->pNext, size, MEMORY_PINNED, out);
 }
 
+static ze_result_t allocate_shared(ze_context_handle_t context,
+                                   const ze_device_mem_alloc_desc_t *on_device,
+                                   const ze_host_mem_alloc_desc_t *on_host, size_t size,
+                                   size_t alignment, ze_device_handle_t device, void **out)
+{
+    BEGIN();
+    DEMAND(on_device->stype == ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC &&
+           on_host->stype == ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC && device);
+    return allocate(context, on_device->pNext, size, MEMORY_MANAGED, out);
+}
+
 /* It does not wait: a command that still needs the memory will find it gone. */
 static ze_result_t free_memory(ze_context_handle_t context, void *address)
 {
@@ -420,7 +431,7 @@ TABLE(Device, device, .pfnGet = device_get, .pfnGetProperties = device_propertie
       .pfnGetGlobalTimestamps = device_timestamps)
 TABLE(Context, context, .pfnCreate = context_create, .pfnDestroy = context_destroy)
 TABLE(Mem, mem, .pfnAllocDevice = allocate_on_device, .pfnAllocHost = allocate_on_host,
-      .pfnFree = free_memory)
+      .pfnAllocShared = allocate_shared, .pfnFree = free_memory)
 TABLE(Module, module, .pfnCreate = module_create, .pfnDestroy = module_destroy,
       .pfnGetNativeBinary = module_binary)
 TABLE(ModuleBuildLog, module_build_log, .pfnDestroy = log_destroy)

@@ -108,7 +108,9 @@ void *memory_allocate(size_t size, enum memory_kind kind, int device)
     memory.used += size;
     count("allocations");
     memset(memory_reach(allocation->start), GARBAGE, size_min(size, PAGE));
-    if (kind == MEMORY_PINNED)
+    if (kind == MEMORY_MANAGED)
+        count("managed allocations");
+    if (kind != MEMORY_DEVICE)
         DEMAND(mprotect(allocation->start, size, PROT_READ | PROT_WRITE) == 0);
     return allocation->start;
 }
@@ -117,7 +119,7 @@ void memory_free(void *address)
 {
     struct allocation *allocation = allocation_at(address);
     DEMAND(allocation->start == address);
-    if (allocation->kind == MEMORY_PINNED)
+    if (allocation->kind != MEMORY_DEVICE)
         mprotect(address, allocation->size, PROT_NONE);
     madvise(memory_reach(address), size_align(allocation->size, PAGE), MADV_REMOVE);
     memory.used -= allocation->size;

@@ -54,6 +54,7 @@ enum memory_kind {
     MEMORY_FOREIGN, /* the application's own */
     MEMORY_DEVICE,
     MEMORY_PINNED,
+    MEMORY_MANAGED, /* the host can use it too */
 };
 
 /* NULL if the card is full. */
