@@ -600,6 +600,34 @@ DEVICE_TEST(large_images_of_every_kind_keep_their_pixels_in_place)
     }
 }
 
+/* Each goes round the staging ring, in pieces that are parts of rows, rows, or slices. Short reads,
+ * which are not staged, show where those have gone. */
+DEVICE_TEST(large_rectangles_keep_their_rows_in_place)
+{
+    static const size_t regions[][3] = {
+        {(9 << 18) + 5, 1, 1}, {75001, 11, 3}, {9001, 90, 3}, {251, 37, 260}};
+    const size_t zero[3] = {0}, short_read = 32 << 10;
+    for (size_t i = 0; i < COUNT(regions); i++) {
+        const size_t *words = regions[i], region[3] = {words[0] * WORD, words[1], words[2]};
+        size_t rows = words[1] * words[2], pitch = words[0] + 3, count = rows * pitch;
+        u32 *packed = allocate(count * WORD), *got = allocate(count * WORD);
+        fill(packed, count, (u32)i);
+        cl_mem buffer = CREATE(clCreateBuffer, context, 0, count * WORD, NULL);
+        CL(clEnqueueWriteBufferRect(queue, buffer, CL_TRUE, zero, zero, region, pitch * WORD, 0, 0,
+                                    0, packed, 0, NULL, NULL));
+        for (size_t at = 0; at < count; at += short_read)
+            CL(clEnqueueReadBuffer(queue, buffer, CL_TRUE, at * WORD,
+                                   (count - at < short_read ? count - at : short_read) * WORD,
+                                   got + at, 0, NULL, NULL));
+        for (size_t row = 0; row < rows; row++)
+            require_same(got + row * pitch, packed + row * words[0], words[0]);
+        CL(clEnqueueReadBufferRect(queue, buffer, CL_TRUE, zero, zero, region, pitch * WORD, 0, 0,
+                                   0, got, 0, NULL, NULL));
+        require_same(got, packed, rows * words[0]);
+        CL(clReleaseMemObject(buffer));
+    }
+}
+
 DEVICE_TEST(a_large_copy_is_profiled_from_its_start_to_its_end)
 {
     const size_t bytes = 32 << 20;

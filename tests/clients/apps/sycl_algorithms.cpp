@@ -122,7 +122,7 @@ int main()
     std::printf("%s\n",
                 queue.get_device().get_platform().get_info<sycl::info::platform::name>().c_str());
     int *numbers = sycl::malloc_host<int>(ITEMS, queue);
-    int *in = sycl::malloc_device<int>(ITEMS, queue), *out = sycl::malloc_device<int>(ITEMS, queue);
+    int *in = sycl::malloc_device<int>(ITEMS, queue), *out = sycl::malloc_shared<int>(ITEMS, queue);
     std::iota(numbers, numbers + ITEMS, 0);
     queue.copy(numbers, in, ITEMS);
 
