@@ -24,10 +24,3 @@ static inline struct bytes hash_view(const struct hash *hash)
 {
     return (struct bytes){hash->bytes, sizeof hash->bytes};
 }
-
-/* A quick digest of words, for where a collision costs only time. */
-static inline uint64_t digest_add(uint64_t digest, uint64_t word)
-{
-    digest = (digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return digest ^ digest >> 29;
-}

@@ -25,8 +25,6 @@ struct cuda_graphs {
     struct list idle;     /* in order of use */
     size_t count;
     uint64_t first_build, build_ns;
-    uint64_t displaced[32]; /* the latest digests of buffers that a graph has given up */
-    size_t displacements;
 };
 
 struct cuda_device {

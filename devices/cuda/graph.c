@@ -5,13 +5,10 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "devices/cuda/driver.h"
 
 enum {
-    MAX_GRAPHS = 64,
-    /* Buffers that take turns get a graph for each turn, up to this many, to spare the updates. */
-    MAX_TWINS = 8,
+    MAX_GRAPHS = 256,
     /* Building may take this long, and a fraction of the time since the first build. */
     BUILD_ALLOWANCE_NS = 10000000,
     BUILD_SHARE = 50,
@@ -21,7 +18,8 @@ struct cuda_graph {
     struct list link;
     nv_graph graph; /* the nodes belong to it */
     nv_graph_exec exec;
-    uint64_t addresses; /* a digest of the buffers that it was last launched with */
+    /* Launches of one graph never overlap, so each stream has its own. It may have gone. */
+    const struct stream *stream;
     size_t count;
     struct node {
         const struct function *function;
@@ -119,41 +117,26 @@ static nv_result prepare(struct cuda_graph *graph, const struct graph *wanted, n
 
 /* ---- The device's graphs ---- */
 
-static struct cuda_graph *graph_create(const struct graph *wanted)
+static struct cuda_graph *graph_create(const struct stream *stream, const struct graph *wanted)
 {
     struct cuda_graph *graph = calloc(1, sizeof *graph + wanted->count * sizeof *graph->nodes);
-    for (size_t i = 0; graph && i < wanted->count; i++)
+    if (!graph)
+        return NULL;
+    graph->stream = stream;
+    for (size_t i = 0; i < wanted->count; i++)
         graph->nodes[graph->count++] =
             (struct node){.function = wanted->launches[i]->function, .after = wanted->after[i]};
     return graph;
 }
 
-static bool can_serve(const struct cuda_graph *graph, const struct graph *wanted)
+static bool can_serve(const struct cuda_graph *graph, const struct stream *stream,
+                      const struct graph *wanted)
 {
-    bool same = graph->count == wanted->count;
+    bool same = graph->stream == stream && graph->count == wanted->count;
     for (size_t i = 0; same && i < wanted->count; i++)
         same = graph->nodes[i].function == wanted->launches[i]->function &&
                graph->nodes[i].after == wanted->after[i];
     return same;
-}
-
-static uint64_t digest_addresses(const struct graph *wanted)
-{
-    uint64_t digest = 0;
-    for (size_t i = 0; i < wanted->count; i++)
-        for (size_t j = 0; j < wanted->launches[i]->arg_count; j++)
-            if (wanted->launches[i]->args[j].kind == ARG_BUFFER)
-                digest = digest_add(digest, launch_arg_address(&wanted->launches[i]->args[j]));
-    return digest;
-}
-
-/* Whether a graph had these buffers lately, and was given others. */
-static bool were_displaced(const struct cuda_graphs *graphs, uint64_t addresses)
-{
-    for (size_t i = 0; i < COUNT_OF(graphs->displaced); i++)
-        if (graphs->displaced[i] == addresses)
-            return true;
-    return false;
 }
 
 static bool may_build(struct cuda_graphs *graphs)
@@ -164,35 +147,22 @@ static bool may_build(struct cuda_graphs *graphs)
     return graphs->build_ns <= BUILD_ALLOWANCE_NS + (now - graphs->first_build) / BUILD_SHARE;
 }
 
-/* Takes a graph off the list, so that no lock is held while it is in use. NULL if a new one is
- * better, or `is_postponed`. */
-static struct cuda_graph *take(struct cuda_graphs *graphs, const struct graph *wanted,
-                               uint64_t addresses, bool *is_postponed)
+/* Takes a graph off the list, so that no lock is held while it is in use. NULL if there is none. */
+static struct cuda_graph *take(struct cuda_graphs *graphs, const struct stream *stream,
+                               const struct graph *wanted, bool *is_postponed)
 {
-    struct cuda_graph *best = NULL;
-    unsigned twins = 0;
     pthread_mutex_lock(&graphs->lock);
-    for (struct list *link = graphs->idle.previous;
-         link != &graphs->idle && !(best && best->addresses == addresses); link = link->previous) {
-        if (can_serve(graph_at(link), wanted)) {
-            best = graph_at(link);
-            twins++;
-        }
-    }
-    if (best && best->addresses != addresses) {
-        if (twins < MAX_TWINS && were_displaced(graphs, addresses) && may_build(graphs))
-            best = NULL;
-        else
-            graphs->displaced[graphs->displacements++ % COUNT_OF(graphs->displaced)] =
-                best->addresses;
-    }
-    *is_postponed = !best && !may_build(graphs);
-    if (best) {
-        list_remove(&best->link);
+    struct list *link = graphs->idle.previous;
+    while (link != &graphs->idle && !can_serve(graph_at(link), stream, wanted))
+        link = link->previous;
+    bool is_found = link != &graphs->idle;
+    *is_postponed = !is_found && !may_build(graphs);
+    if (is_found) {
+        list_remove(link);
         graphs->count--;
     }
     pthread_mutex_unlock(&graphs->lock);
-    return best;
+    return is_found ? graph_at(link) : NULL;
 }
 
 /* `graph` may be NULL. The oldest is destroyed under the lock, lest its code be unloaded first. */
@@ -213,15 +183,13 @@ static void give_back(struct cuda_graphs *graphs, struct cuda_graph *graph, uint
 enum graph_result cuda_launch_graph(struct stream *stream, const struct graph *wanted)
 {
     struct cuda_graphs *graphs = &cuda_device(stream->device)->graphs;
-    uint64_t addresses = digest_addresses(wanted);
     bool is_postponed;
-    struct cuda_graph *graph = take(graphs, wanted, addresses, &is_postponed);
+    struct cuda_graph *graph = take(graphs, stream, wanted, &is_postponed);
     bool is_new = !graph;
-    if (is_postponed || (is_new && !(graph = graph_create(wanted))))
+    if (is_postponed || (is_new && !(graph = graph_create(stream, wanted))))
         return GRAPH_POSTPONED;
 
     uint64_t start = is_new ? clock_now() : 0;
-    graph->addresses = addresses;
     cuda_enter(stream->device);
     nv_result result = prepare(graph, wanted, gpu_stream_handle(stream));
     if (!result)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "devices/fence.h"
 #include "intercept/queue/collector.h"
 #include "intercept/queue/queue.h"
@@ -10,7 +11,8 @@
 #include "specialize/variants/plan_race.h"
 
 enum {
-    SHORTEST_BATCH = 2
+    /* A device may as well be idle for this long as have launches go out one by one. */
+    LEAST_LED_NS = 50000
 };
 
 /* The time between two markers, for a race or for the trace. */
@@ -28,11 +30,14 @@ struct batching {
     struct list spans; /* those that have both their markers, oldest first */
 
     /* For the open sequence. */
-    uint64_t token;            /* of the command that is being admitted */
-    struct sequence *expected; /* NULL unless it has a turn, and the launches follow it */
+    uint64_t token;             /* of the command that is being admitted */
+    struct sequence *predicted; /* may be NULL */
+    struct sequence *expected;  /* the same, while it has a turn and the launches follow it */
     struct turn turn;
     bool is_collecting;
     struct span *trial;
+    uint64_t start; /* of its first enqueue, if it follows a wait and has a turn */
+    uint64_t launch_ns[MAX_SEQUENCE];
 };
 
 /* ---- Spans ---- */
@@ -136,11 +141,40 @@ static bool submit(struct batching *state, unsigned plan)
     return !outcome.was_built && !outcome.not_ready;
 }
 
+/* After a wait the device has nothing to do. If the application is slow to enqueue, the first
+ * launches go out at once: as many as keep the device busy while the rest are collected. Returns 0
+ * if the device is the quicker of the two throughout. */
+static unsigned lead_of(const struct sequence *sequence, const uint64_t *launch_ns)
+{
+    uint64_t gap = sequence->enqueue_ns / sequence->length, backlog = 0;
+    for (unsigned i = 0; i + 1 < sequence->length; i++) {
+        if (gap * (sequence->length - 1 - i) <= backlog + launch_ns[i] / 2 + (i ? 0 : LEAST_LED_NS))
+            return i;
+        backlog = size_max(backlog + launch_ns[i], gap) - gap;
+    }
+    return 0;
+}
+
+/* Each lead needs a graph of its own, so a small change is not made. */
+static void update_lead(struct batching *state)
+{
+    struct sequence *sequence = state->expected;
+    uint64_t ns = clock_now() - state->start;
+    if (!sequence->enqueue_ns || ns < sequence->enqueue_ns)
+        sequence->enqueue_ns = ns;
+    unsigned lead = lead_of(sequence, state->launch_ns),
+             slack = sequence->lead / 4 + (sequence->lead > 0);
+    if (lead > sequence->lead + slack || lead + slack < sequence->lead || !lead)
+        sequence->lead = lead;
+}
+
 /* The rest of the open sequence goes out at once. */
 static void end_turn(struct batching *state, bool has_come_true)
 {
     if (!state->expected)
         return;
+    if (has_come_true && state->is_collecting && state->start)
+        update_lead(state);
     bool counts = submit(state, has_come_true ? state->turn.plan : 0) && has_come_true;
     span_end(state, state->trial, counts);
     state->trial = NULL;
@@ -153,6 +187,7 @@ void batcher_cut(cl_command_queue queue)
     if (queue->batcher.first_open == UINT64_MAX)
         return;
     end_turn(state, false);
+    state->predicted = NULL;
     sequences_cut(&state->sequences);
     atomic_store_explicit(&queue->batcher.first_open, UINT64_MAX, memory_order_release);
 }
@@ -193,6 +228,14 @@ static bool waits_only_here(cl_command_queue queue, struct wait_list waits)
         if (waits.events[i]->queue != queue)
             return false;
     return true;
+}
+
+/* Such a command does not end a sequence. */
+static bool is_plain_marker(cl_command_queue queue, const struct command *command,
+                            struct wait_list waits, cl_event event)
+{
+    return command->work == WORK_NONE && !command->use_count && !command->epilogue &&
+           !(event && event->timed) && waits_only_here(queue, waits);
 }
 
 /* A launch could wait for the host to write memory that they share, while the host waits for the
@@ -240,29 +283,35 @@ static void begin_sequence(struct batching *state)
     atomic_store_explicit(&batcher->was_awaited, false, memory_order_relaxed);
     struct sequence *next =
         sequences_predict(&state->sequences, state->token, follows_wait, &is_proven);
-    if (!next || next->length < SHORTEST_BATCH)
+    unsigned offered = next ? plans_for_length(batcher->offered, next->length) : 0;
+    state->predicted = next;
+    if (!offered)
         return;
     if (!next->race)
-        next->race = plan_race_find(next->name, batcher->offered, next->follows_wait, next->kernels,
-                                    next->length);
+        next->race =
+            plan_race_find(next->name, offered, next->follows_wait, next->kernels, next->length);
     if (!next->race)
         return;
     read_spans(state, false);
-    state->turn = plan_race_turn(next->race, is_proven);
+    state->turn = plan_race_turn(next->race, is_proven && !next->had_sample);
+    next->had_sample = false;
     if (!state->turn.plan && !state->turn.is_timed)
         return;
     state->expected = next;
     state->is_collecting = state->turn.plan != 0;
+    state->start = next->follows_wait && next->length > 1 ? clock_now() : 0;
     state->trial = state->turn.is_timed ? span_begin(state, 0) : NULL;
 }
 
 enum admission batcher_admit(cl_command_queue queue, const struct command *command,
-                             struct wait_list waits, bool has_event)
+                             struct wait_list waits, cl_event event)
 {
-    bool does_nothing = command->work == WORK_NONE && !command->use_count && !has_event &&
-                        waits_only_here(queue, waits);
-    if (!queue->batcher.offered || does_nothing)
+    if (!queue->batcher.offered)
         return ADMIT_APART;
+    if (is_plain_marker(queue, command, waits, event)) {
+        bool is_open = queue->batcher.state && queue->batcher.state->collector.batch.count;
+        return event && is_open ? ADMIT_TO_BATCH : ADMIT_APART;
+    }
     if (!may_be_in_sequence(queue, command, waits) || !has_state(queue)) {
         batcher_cut(queue);
         return ADMIT_APART;
@@ -278,10 +327,17 @@ enum admission batcher_admit(cl_command_queue queue, const struct command *comma
         begin_sequence(state);
     }
     const struct sample *sample = command->selection->sample;
-    if (state->expected && (state->expected->tokens[open->length] != state->token ||
-                            (sample->wanted && !sample->is_for_trace)))
+    bool is_sample = sample->wanted && !sample->is_for_trace;
+    if (is_sample && state->predicted)
+        state->predicted->had_sample = true;
+    if (state->expected && (is_sample || state->expected->tokens[open->length] != state->token))
         end_turn(state, false);
-    return state->is_collecting ? ADMIT_TO_BATCH : ADMIT_AT_ONCE;
+    state->launch_ns[open->length] = sample->usual_ns;
+    /* A launch that has gone out cannot be fused. */
+    return state->is_collecting && (open->length >= state->expected->lead ||
+                                    state->turn.plan & SPEC_BIT(SPEC_FUSION))
+               ? ADMIT_TO_BATCH
+               : ADMIT_AT_ONCE;
 }
 
 cl_int batcher_collect(cl_command_queue queue, const struct command *command,
@@ -293,14 +349,16 @@ cl_int batcher_collect(cl_command_queue queue, const struct command *command,
 void batcher_note(cl_command_queue queue, const struct command *command)
 {
     struct batching *state = queue->batcher.state;
+    if (command->work == WORK_NONE)
+        return;
     sequences_append(&state->sequences, state->token, command->selection->variants);
-    if (state->is_collecting) {
+    if (state->expected && state->sequences.open.length == state->expected->length) {
+        end_turn(state, true);
+    } else if (state->collector.batch.count) {
         queue->batcher.last_collected = queue->timeline.submitted;
         if (!queue_worker_watch_batches(queue))
             end_turn(state, false);
     }
-    if (state->expected && state->sequences.open.length == state->expected->length)
-        end_turn(state, true);
 }
 
 void batcher_init(cl_command_queue queue)

@@ -32,7 +32,7 @@ enum admission {
  * join it or does nothing. Unless that gives ADMIT_APART, batcher_note() or batcher_cut() follows.
  */
 enum admission batcher_admit(cl_command_queue queue, const struct command *command,
-                             struct wait_list waits, bool has_event);
+                             struct wait_list waits, cl_event event);
 cl_int batcher_collect(cl_command_queue queue, const struct command *command,
                        struct wait_list waits, cl_event event);
 /* The command has been submitted or collected. */

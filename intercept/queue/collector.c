@@ -70,16 +70,25 @@ cl_int collector_add(struct collector *collector, const struct command *command,
                      struct wait_list waits, cl_event event)
 {
     size_t index = collector->batch.count;
+    uint64_t awaited = 0;
+    for (cl_uint i = 0; i < waits.count; i++)
+        awaited |= waits.events[i]->bits_in_batch;
+    if (command->work == WORK_NONE) {
+        TRY(give_fence(collector, event));
+        event->bits_in_batch = awaited;
+        list_append(&collector->launches[index - 1].markers,
+                    &((cl_event)object_retain(event))->in_flight);
+        return CL_SUCCESS;
+    }
     struct collected *kept = &collector->launches[index];
     TRY(keep(kept, command, index));
     if (event) {
         TRY(give_fence(collector, event));
-        event->bit_in_batch = launch_bit(index);
+        event->bits_in_batch = launch_bit(index);
     }
     kept->event = object_retain(event);
-    collector->waits[index] = 0;
-    for (cl_uint i = 0; i < waits.count; i++)
-        collector->waits[index] |= waits.events[i]->bit_in_batch;
+    list_init(&kept->markers);
+    collector->waits[index] = awaited;
     collector->batch.launches[collector->batch.count++] = &kept->base;
     return CL_SUCCESS;
 }
@@ -99,29 +108,23 @@ static bool needs_times(cl_event event)
     return event && event->timed && event->base.references > 1;
 }
 
+static cl_int error_of_waiting(uint64_t awaited, const cl_int *errors)
+{
+    for (; awaited; awaited &= awaited - 1)
+        if (errors[__builtin_ctzll(awaited)])
+            return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    return CL_SUCCESS;
+}
+
 static cl_int submit_alone(const struct collector *collector, cl_command_queue queue, size_t index,
                            const cl_int *errors)
 {
     const struct collected *kept = &collector->launches[index];
-    for (uint64_t waits = collector->waits[index]; waits; waits &= waits - 1)
-        if (errors[__builtin_ctzll(waits)])
-            return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    TRY(error_of_waiting(collector->waits[index], errors));
     bool is_timed = kept->event && kept->event->timed;
     if (is_timed)
         kept->event->times[TIME_SUBMITTED] = clock_now();
     return launch_start(queue->stream, &kept->base.launch, is_timed ? kept->event->fence : NULL);
-}
-
-/* The shared fence is submitted only if an event will keep it until it has been passed. */
-static cl_int submit_fence(const struct collector *collector, cl_command_queue queue, size_t count,
-                           const cl_int *errors)
-{
-    for (size_t i = 0; i < count; i++) {
-        cl_event event = collector->launches[i].event;
-        if (event && !event->timed && !errors[i])
-            return queue->driver->marker(queue->stream, event->fence);
-    }
-    return CL_SUCCESS;
 }
 
 /* Alone, a launch would have failed its enqueue. The application may never look at its event, so
@@ -132,7 +135,7 @@ static void hand_over(cl_command_queue queue, cl_event event, bool has_fence, cl
         queue->failure = err;
     if (!event)
         return;
-    event->bit_in_batch = 0;
+    event->bits_in_batch = 0;
     if (has_fence && !err) {
         list_append(&queue->in_flight, &event->in_flight);
         return;
@@ -141,7 +144,7 @@ static void hand_over(cl_command_queue queue, cl_event event, bool has_fence, cl
         event->epilogue->run(event->epilogue, err, NULL);
     if (err)
         event_set_status(event, err);
-    object_release(event); /* not the queue's last reference: its worker has one */
+    object_release(event); /* not the queue's last reference: the caller or the worker has one */
 }
 
 struct plan_outcome collector_submit(struct collector *collector, cl_command_queue queue,
@@ -162,14 +165,24 @@ struct plan_outcome collector_submit(struct collector *collector, cl_command_que
         outcome = plan_submit(queue->stream, plan, batch, rewriter_state, collector->waits, errors);
     for (size_t i = batch->count; i < count; i++)
         errors[i] = submit_alone(collector, queue, i, errors);
-    cl_int fence_error = submit_fence(collector, queue, count, errors);
+    cl_event owner = object_retain(collector->fence_owner);
+    cl_int fence_error = owner ? queue->driver->marker(queue->stream, owner->fence) : CL_SUCCESS;
 
     for (size_t i = 0; i < count; i++) {
         cl_event event = collector->launches[i].event;
         bool shares_fence = event && !event->timed;
         hand_over(queue, event, shares_fence || i >= batch->count,
                   errors[i] || !shares_fence ? errors[i] : fence_error);
+        LIST_FOR_EACH_SAFE (link, &collector->launches[i].markers) {
+            cl_event marker = CONTAINER_OF(link, struct _cl_event, in_flight);
+            cl_int err = error_of_waiting(marker->bits_in_batch, errors);
+            hand_over(queue, marker, true, err ? err : fence_error);
+        }
     }
+    /* If all that share it have failed, nothing keeps the fence until it has been passed. */
+    if (owner && !fence_error && owner->status < 0)
+        queue->driver->fence_wait(owner->fence, WAIT_URGENTLY);
+    object_release(owner);
     batch->count = 0;
     collector->fence_owner = NULL;
     return outcome;

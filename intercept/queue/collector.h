@@ -10,8 +10,9 @@
 
 struct collected {
     struct batch_launch base;
-    cl_event event;     /* retained; may be NULL */
-    struct buffer room; /* for what `base` points to */
+    cl_event event;      /* retained; may be NULL */
+    struct list markers; /* the events of those that follow it, each retained */
+    struct buffer room;  /* for what `base` points to */
     /* For each argument: the pool's block, or NULL, and how often that had been given back. */
     struct ownership {
         const struct block *block;
@@ -29,7 +30,8 @@ struct collector {
 
 /* These need the queue's lock. */
 
-/* Copies a launch, whose events are all of this queue, and gives its event a fence. */
+/* Copies a launch, or adds a marker with an untimed event to a batch that is not empty. The events
+ * that it waits for are all of this queue. Its own gets a fence. */
 cl_int collector_add(struct collector *collector, const struct command *command,
                      struct wait_list waits, cl_event event);
 /* Submits the batch, and empties it. Launches whose times the application can still ask for go out

@@ -58,7 +58,7 @@ struct _cl_event {
     struct epilogue *epilogue;
     struct list in_flight;
     bool watched;
-    uint64_t bit_in_batch; /* 0 unless its launch is in the queue's open batch */
+    uint64_t bits_in_batch; /* the launches of the queue's open batch whose failure it shares */
 
     pthread_mutex_t lock; /* guards the lists, and changes of the status */
     pthread_cond_t changed;

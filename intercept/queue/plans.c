@@ -5,8 +5,6 @@
 static const struct rewriter *const fusion = NULL;
 
 enum {
-    /* Submitting a graph costs as much as submitting a launch or two. */
-    SMALLEST_GRAPH = 3,
     GRAPH_PLANS = SPEC_BIT(SPEC_GRAPH) | SPEC_BIT(SPEC_BRANCHES),
 };
 
@@ -15,6 +13,14 @@ unsigned plans_offered(const struct device *device)
     unsigned plans = (fusion ? SPEC_BIT(SPEC_FUSION) : 0) | (device->has_graphs ? GRAPH_PLANS : 0);
     bool is_wanted = options()->plan || (plans && options()->search != SEARCH_OFF);
     return is_wanted ? plans | SPEC_BIT(SPEC_BATCHES) : 0;
+}
+
+/* The driver takes a graph of one launch more quickly than the launch itself. */
+unsigned plans_for_length(unsigned offered, size_t length)
+{
+    if (length > 1)
+        return offered;
+    return offered & SPEC_BIT(SPEC_GRAPH) ? SPEC_BIT(SPEC_BATCHES) | SPEC_BIT(SPEC_GRAPH) : 0;
 }
 
 /* A tuned variant may need more of the device than it has free, where the baseline does not. */
@@ -46,10 +52,6 @@ static bool submit_graph(struct stream *stream, unsigned plan, const struct batc
 {
     struct graph graph = {.count = batch->count};
     bool has_branches = plan & SPEC_BIT(SPEC_BRANCHES) && batch_order(batch, graph.after);
-    if (!has_branches && batch->count < SMALLEST_GRAPH) {
-        note_result(outcome, plan & GRAPH_PLANS, PLAN_UNSUITED);
-        return false;
-    }
     for (size_t i = 0; i < batch->count; i++) {
         graph.launches[i] = &batch->launches[i]->launch;
         if (!has_branches)

@@ -5,6 +5,8 @@
 
 /* Returns the SPEC_BITs that plans for the device may have, or 0 if it has no use for batches. */
 unsigned plans_offered(const struct device *device);
+/* Returns those of them that can serve a sequence of that length, or 0. */
+unsigned plans_for_length(unsigned offered, size_t length);
 
 struct plan_outcome {
     unsigned applied;             /* as much of the plan as was carried out */

@@ -222,7 +222,7 @@ static cl_int place(cl_command_queue queue, struct command *command, struct wait
     pthread_mutex_lock(&queue->lock);
     bool behind = !list_empty(&queue->held) &&
                   (is_in_order(queue) || command->waits_for_all || queue->held_barriers);
-    enum admission admission = batcher_admit(queue, command, waits, *event != NULL);
+    enum admission admission = batcher_admit(queue, command, waits, *event);
     enum readiness readiness = behind ? MUST_WAIT : readiness_of(queue, waits);
     if (readiness == READY && lacks_buffer(queue, command)) {
         command->is_barrier = true;

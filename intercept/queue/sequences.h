@@ -6,7 +6,6 @@
  * round. The cuts never depend on the predictions, or on what is done with them. */
 #pragma once
 
-#include "base/hash.h"
 #include "devices/device.h"
 
 enum {
@@ -25,9 +24,12 @@ struct sequence {
     struct variant_set *kernels[MAX_SEQUENCE];
     uint64_t last_seen;
 
-    /* These are the owner's, and start as NULL. */
+    /* These are the owner's, and start as zeros. */
     struct plan_race *race;
     void *rewriter_state;
+    uint64_t enqueue_ns; /* the least time that the application has taken to enqueue it */
+    unsigned lead;       /* how many of its launches go out at once, to keep the device busy */
+    bool had_sample;     /* a search timed a launch of its last repeat, and is likely to again */
 };
 
 /* What came after two sequences and a first token. */
@@ -46,6 +48,13 @@ struct sequences {
     struct sequence *known[MAX_SEQUENCES];
     struct sequence_context contexts[SEQUENCE_CONTEXTS];
 };
+
+/* A quick digest of words, for where a collision costs only time. */
+static inline uint64_t digest_add(uint64_t digest, uint64_t word)
+{
+    digest = (digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return digest ^ digest >> 29;
+}
 
 /* Whether the open sequence is to be cut before this token. */
 bool sequences_end_before(const struct sequences *all, uint64_t token);

@@ -12,7 +12,7 @@
 #include "specialize/variants/table.h"
 
 enum {
-    MAX_RACES = 256,
+    MAX_RACES = 1024,
     /* A side runs this many repeats in a row. The first is not timed: it may have to build its
      * plan, and it inherits the other side's backlog. */
     STINT = 3,
@@ -20,11 +20,15 @@ enum {
     MAX_ROUNDS = MAX_DUEL_SAMPLES / (STINT - 1),
     FAIR_SAMPLES = 6,
     LONGEST_DELAY = 64,
-    FIRST_REMATCH = 512, /* in repeats */
+    /* An application may be far ahead of its device, so a duel does not wait for each time. */
+    MOST_UNDER_WAY = 16,
+    /* In repeats, over all runs. */
+    FIRST_REMATCH = 256,
     REMATCH_GROWTH = 4,
+    LONGEST_REST = 1 << 16,
 };
 
-static const double clear_gain = 1.5, least_gain = 1.02, telling_deviations = 2.5;
+static const double clear_gain = 1.5, least_gain = 1.01, telling_deviations = 2.5;
 
 /* In the order of their challenges. What may gain most comes first. */
 static const enum specialization changes[] = {SPEC_FUSION, SPEC_BRANCHES, SPEC_GRAPH};
@@ -51,6 +55,8 @@ enum {
     TAG_CHAMPION,
     TAG_UNTRIED,
     TAG_GAIN,
+    TAG_REPEATS,
+    TAG_REST, /* repeats until the next duel */
 };
 
 static struct hash record_name(void)
@@ -84,7 +90,9 @@ static void remember(struct plan_race *race)
         race->champion = record_get_number(fields, TAG_CHAMPION) & changes_of(race);
         race->untried = record_get_number(fields, TAG_UNTRIED) & changes_of(race);
         race->gain = (uint32_t)record_get_number(fields, TAG_GAIN);
-        race->next_duel = race->untried ? 0 : FIRST_REMATCH;
+        race->earlier_repeats = size_min(record_get_number(fields, TAG_REPEATS), LONGEST_REST);
+        race->next_duel =
+            race->untried ? 0 : size_min(record_get_number(fields, TAG_REST), LONGEST_REST);
     }
 }
 
@@ -97,7 +105,7 @@ struct news {
 static void add_news(const struct plan_race *race, void *data)
 {
     struct news *news = data;
-    if (!race->has_news || news->count == MAX_RACES)
+    if (!race->result_count && !race->is_remembered)
         return;
     news->races[news->count++] = race;
     size_t opened = record_open(&news->record, TAG_RACE);
@@ -106,6 +114,9 @@ static void add_news(const struct plan_race *race, void *data)
     record_put_number(&news->record, TAG_CHAMPION, race->champion);
     record_put_number(&news->record, TAG_UNTRIED, race->untried);
     record_put_number(&news->record, TAG_GAIN, race->gain);
+    record_put_number(&news->record, TAG_REPEATS, race->earlier_repeats + race->repeats);
+    record_put_number(&news->record, TAG_REST,
+                      size_max(race->next_duel, race->repeats) - race->repeats);
     record_close(&news->record, opened);
 }
 
@@ -130,7 +141,7 @@ void plan_races_save(void)
 {
     struct news news = {0};
     plan_races_each(add_news, &news);
-    if (news.count && !news.record.failed && !options()->trace)
+    if (news.count && !news.record.failed && !options()->trace && !options()->plan)
         history_update(record_name(), merge_news, &news);
     buffer_finish(&news.record);
 }
@@ -212,8 +223,19 @@ static void end_duel(struct plan_race *race)
     race->untried &= ~race->duel.change;
     race->duel.change = 0;
     race->duel.number++;
+    uint64_t rest = (race->earlier_repeats + race->repeats) * (REMATCH_GROWTH - 1);
     if (!race->untried)
-        race->next_duel = size_max(race->repeats * REMATCH_GROWTH, FIRST_REMATCH);
+        race->next_duel = race->repeats + size_min(size_max(rest, FIRST_REMATCH), LONGEST_REST);
+}
+
+static void postpone_duel(struct plan_race *race)
+{
+    unsigned change = race->duel.change;
+    end_duel(race);
+    race->untried |= change;
+    race->delayed |= change;
+    race->delay = size_min(size_max(2 * race->delay, 1), LONGEST_DELAY);
+    race->next_duel = race->untried & ~race->delayed ? 0 : race->repeats + race->delay;
 }
 
 struct summary {
@@ -253,19 +275,18 @@ static void settle(struct plan_race *race, struct summary challenger, struct sum
     } else if (!plan) {
         race->gain = (uint32_t)(1000 / ratio);
     }
-    race->has_news = true;
     end_duel(race);
 }
 
-/* Called after each round. A tie goes to the plan that does less. */
+/* A tie goes to the plan that does less. */
 static void judge(struct plan_race *race)
 {
     struct duel *duel = &race->duel;
     unsigned count = size_min(duel->counts[0], duel->counts[1]);
-    bool is_last = duel->turns == MAX_ROUNDS * ROUND;
+    bool is_last = duel->turns == MAX_ROUNDS * ROUND && !duel->under_way;
     if (count < (is_last ? FAIR_SAMPLES : STINT - 1)) {
         if (is_last)
-            end_duel(race);
+            postpone_duel(race);
         return;
     }
     struct summary a = summarize(duel->samples[SIDE_CHALLENGER], duel->counts[SIDE_CHALLENGER]),
@@ -283,7 +304,8 @@ static void judge(struct plan_race *race)
 
 static bool awaits_times(const struct duel *duel)
 {
-    return duel->turns % ROUND == 0 && duel->under_way;
+    return duel->turns == MAX_ROUNDS * ROUND ||
+           (duel->turns % ROUND == 0 && duel->under_way >= MOST_UNDER_WAY);
 }
 
 struct turn plan_race_turn(struct plan_race *race, bool is_likely)
@@ -321,7 +343,8 @@ void plan_race_timed(const struct turn *turn, uint64_t span_ns)
     if (turn->duel == duel->number) {
         if (span_ns)
             duel->samples[side][duel->counts[side]++] = (float)span_ns;
-        if (--duel->under_way == 0 && duel->turns % ROUND == 0)
+        duel->under_way--;
+        if (side == SIDE_CHAMPION || !duel->under_way)
             judge(race);
     }
     pthread_mutex_unlock(&race->lock);
@@ -340,14 +363,7 @@ void plan_race_withdraw(const struct turn *turn, bool will_be_ready)
 {
     struct plan_race *race = turn->race;
     pthread_mutex_lock(&race->lock);
-    if (turn->duel == race->duel.number) {
-        end_duel(race);
-        if (will_be_ready) {
-            race->untried |= turn->change;
-            race->delayed |= turn->change;
-            race->delay = size_min(size_max(2 * race->delay, 1), LONGEST_DELAY);
-            race->next_duel = race->untried & ~race->delayed ? 0 : race->repeats + race->delay;
-        }
-    }
+    if (turn->duel == race->duel.number)
+        (will_be_ready ? postpone_duel : end_duel)(race);
     pthread_mutex_unlock(&race->lock);
 }

@@ -45,8 +45,8 @@ struct plan_race {
     uint32_t gain;    /* of the champion over the empty plan, in thousandths; 0 if unknown */
     unsigned untried; /* SPEC_BITs whose challenge is due */
     unsigned delayed; /* those of them that were not ready when last asked */
-    uint64_t repeats, next_duel, delay;
-    bool is_remembered, has_news;
+    uint64_t repeats, earlier_repeats, next_duel, delay;
+    bool is_remembered;
 
     struct duel {
         unsigned number;

@@ -444,6 +444,7 @@ cl_int variant_set_select(struct variant_set *set, struct launch *launch, struct
         sample->is_for_trace = options()->trace && !sample->wanted;
         sample->wanted |= sample->is_for_trace;
         sample->kernel_name = load_le64(set->history_name.bytes);
+        sample->usual_ns = set->profiler.launch_ns;
         sample->may_batch = set->allowed & SPEC_BIT(SPEC_BATCHES);
         sample->may_overlap = best->traits.size && !(best->traits.flags & TRAIT_WAITS) &&
                               !*set->kernel->hidden_pointers;

@@ -26,6 +26,7 @@ struct sample {
     bool is_for_trace; /* it is wanted for nothing else */
 
     uint64_t kernel_name; /* the same from run to run */
+    uint64_t usual_ns;    /* the kernel's latest time; 0 if unknown */
     bool may_batch;
     bool may_overlap; /* it touches only its arguments, and its groups wait for no others */
 };

@@ -214,6 +214,7 @@ static void take(const struct step *step, u32 repeat)
 {
     u32 x = step->value + (step->varies ? repeat : 0);
     unsigned place = step->places[0];
+    cl_event event;
     switch (step->action) {
     case MIX:
     case SHIFT:
@@ -223,7 +224,9 @@ static void take(const struct step *step, u32 repeat)
         replace(step, x);
         break;
     case BARRIER:
-        CL(clEnqueueBarrierWithWaitList(queues[current], 0, NULL, NULL));
+        CL(clEnqueueBarrierWithWaitList(queues[current], 0, NULL, step->has_event ? &event : NULL));
+        if (step->has_event)
+            keep(event);
         break;
     case FILL:
         CL(clEnqueueFillBuffer(queues[current], parts[place / PARTS][place % PARTS], &x, sizeof x,
@@ -256,7 +259,7 @@ static struct step random_step(u32 calm)
 {
     struct step step = {.action = random_below(&seed, 5) / 2};
     if (!random_below(&seed, calm))
-        step.action = random_below(&seed, ACTIONS);
+        step.action = random_below(&seed, 4) ? random_below(&seed, ACTIONS) : BARRIER;
     step.value = random_below(&seed, 1000);
     step.varies = !random_below(&seed, 3);
     step.has_event = random_below(&seed, 2);
