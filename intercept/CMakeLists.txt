@@ -6,6 +6,6 @@ add_library(tailorcl_intercept STATIC
   memory/coherence.c memory/context_memory.c memory/mappings.c memory/memory.c memory/place.c
   memory/pool.c memory/sampler.c memory/svm.c
   program/kernel.c program/program.c
-  queue/batch.c queue/batcher.c queue/collector.c queue/plans.c queue/sequences.c
+  queue/batch.c queue/batcher.c queue/collector.c queue/fusion.c queue/plans.c queue/sequences.c
   queue/command.c queue/event.c queue/host_copy.c queue/queue.c queue/schedule.c queue/worker.c)
 target_link_libraries(tailorcl_intercept PUBLIC tailorcl_specialize tailorcl_devices)

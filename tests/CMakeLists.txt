@@ -62,7 +62,7 @@ foreach(name aliasing caches communication groups habits images objects packing 
 endforeach()
 
 foreach(name assembly barriers batch_sequences batches
-    bits chains diagnostics exits faults grid_stride hosts learning locks
+    bits chains diagnostics exits faults fusion grid_stride hosts learning locks
     maths optimism own_loops replays resources searches secrets settings spaces spirv steering tunings
     upgrades vectors warps)
   black_box_program(behaviour ${name} test_support)

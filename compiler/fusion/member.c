@@ -105,6 +105,15 @@ static void answer_queries(struct pass_state *state)
                                      state->kernel, false});
 }
 
+/* Such a kernel is seldom bound by memory, and would lose the tuning that it has alone. */
+static bool has_loop(LLVMValueRef kernel)
+{
+    struct shim_analysis *analysis = shim_analysis_create(kernel);
+    bool found = shim_loop_at(analysis, 0);
+    shim_analysis_destroy(analysis);
+    return found;
+}
+
 /* Keeps the names of different programs apart. */
 static void hide_symbols(const struct pass_state *state)
 {
@@ -137,5 +146,5 @@ const char *member_make_ready(struct pass_state *state, struct member *member)
         if (member->job->bindings[i].param == UNBOUND &&
             LLVMGetFirstUse(LLVMGetParam(state->kernel, i)))
             return "it needs the address of a struct that is folded";
-    return NULL;
+    return has_loop(state->kernel) ? "it has a loop" : NULL;
 }

@@ -77,7 +77,7 @@ static const char *add_member(const struct job *job, struct fusion *fusion,
     ir_rename(member->function, "tailorcl.member");
     for (unsigned d = 0; d < 3; d++) {
         uint64_t groups = (member->global[d] + key->group[d] - 1) / key->group[d];
-        fusion->global[d] = size_max(fusion->global[d], groups * key->group[d]);
+        fusion->global[d] = size_max(fusion->global[d], size_max(groups, 1) * key->group[d]);
     }
     return fusion_check_next(fusion);
 }

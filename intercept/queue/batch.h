@@ -13,6 +13,7 @@ struct arg_use {
     /* The application has released the buffer since, so only later launches of this batch can read
      * what it holds. A later argument at the same address may be a new buffer. */
     bool is_released;
+    uint64_t owner; /* is greater for a later buffer at the same address; 0 if nothing is known */
 };
 
 struct batch_launch {
@@ -56,6 +57,8 @@ struct rewriter {
     /* The device has passed all launches that came from the state, which is not NULL. */
     void (*forget)(void *state);
 };
+
+extern const struct rewriter fusion_rewriter;
 
 /* Gives a bit for each earlier launch that a launch must directly follow. Returns whether any two
  * launches may run side by side. */

@@ -17,8 +17,9 @@ static void note_memory(struct collected *kept, const struct command *command,
         bool has_memory = (arg->kind == ARG_BUFFER || arg->kind == ARG_IMAGE) && arg->mem;
         bool has_use = has_memory && use < end && use->mem->handles[0] == arg->mem;
         const struct block *block = has_use ? use->mem->root->block : NULL;
-        kept->base.uses[i] = (struct arg_use){.is_written = has_use ? use->writes : has_memory};
         kept->owners[i] = (struct ownership){block, block ? block->releases : 0};
+        kept->base.uses[i] = (struct arg_use){.is_written = has_use ? use->writes : has_memory,
+                                              .owner = kept->owners[i].releases};
         use += has_use;
         if (has_memory && arg->kind == ARG_BUFFER) {
             mems[i] = *arg->mem;

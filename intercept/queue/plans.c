@@ -2,16 +2,14 @@
 
 #include "base/options.h"
 
-static const struct rewriter *const fusion = NULL;
-
 enum {
     GRAPH_PLANS = SPEC_BIT(SPEC_GRAPH) | SPEC_BIT(SPEC_BRANCHES),
 };
 
 unsigned plans_offered(const struct device *device)
 {
-    unsigned plans = (fusion ? SPEC_BIT(SPEC_FUSION) : 0) | (device->has_graphs ? GRAPH_PLANS : 0);
-    bool is_wanted = options()->plan || (plans && options()->search != SEARCH_OFF);
+    unsigned plans = SPEC_BIT(SPEC_FUSION) | (device->has_graphs ? GRAPH_PLANS : 0);
+    bool is_wanted = options()->plan || options()->search != SEARCH_OFF;
     return is_wanted ? plans | SPEC_BIT(SPEC_BATCHES) : 0;
 }
 
@@ -94,9 +92,9 @@ struct plan_outcome plan_submit(struct stream *stream, unsigned plan, const stru
 {
     struct plan_outcome outcome = {0};
     struct batch fused;
-    if (fusion && plan & SPEC_BIT(SPEC_FUSION))
+    if (plan & SPEC_BIT(SPEC_FUSION))
         note_result(&outcome, SPEC_BIT(SPEC_FUSION),
-                    fusion->rewrite(batch, rewriter_state, &fused));
+                    fusion_rewriter.rewrite(batch, rewriter_state, &fused));
     const struct batch *rewritten = outcome.applied ? &fused : batch;
     if (!(plan & GRAPH_PLANS) || !submit_graph(stream, plan, rewritten, &outcome))
         submit_in_turn(stream, rewritten, batch, waits, errors);
@@ -105,8 +103,8 @@ struct plan_outcome plan_submit(struct stream *stream, unsigned plan, const stru
 
 void plan_forget(struct stream *stream, void *rewriter_state)
 {
-    if (!fusion || !rewriter_state)
+    if (!rewriter_state)
         return;
     stream->device->driver->stream_finish(stream);
-    fusion->forget(rewriter_state);
+    fusion_rewriter.forget(rewriter_state);
 }

@@ -50,6 +50,7 @@ struct stake {
 /* The fractions of a launch's time that these typically save. */
 #define GAIN_OF_SHAPE 0.5
 #define GAIN_OF_VALUES 0.25
+#define GAIN_OF_FUSION 0.5
 
 double policy_compile_ns(uint64_t measured);
 /* The same for a compile in the background, which also runs the target's assembler if it has one.

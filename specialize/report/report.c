@@ -13,6 +13,7 @@
 #include "protocol/idioms.h"
 #include "specialize/client/activity.h"
 #include "specialize/report/batches.h"
+#include "specialize/report/fusions.h"
 #include "specialize/report/searches.h"
 #include "specialize/variants/next_run.h"
 
@@ -356,6 +357,7 @@ static void write_report(struct json *json)
     variant_sets_each(write_and_count, &totals);
     json_close(json, ']');
     report_batches(json);
+    report_fusions(json);
     json_integer(json, "launches", totals.launches);
     json_integer(json, "specialized_launches", totals.specialized);
     json_integer(json, "races", totals.races);

@@ -51,8 +51,8 @@ static void fetch_finish(struct fetch *fetch)
 
 /* Takes what the driver has assembled before, or else what the compiler has. If there is neither,
  * or it is refused, the driver assembles the code now. */
-static cl_int load_code(struct device *device, struct hash entry, struct bytes result,
-                        struct function **out)
+cl_int fetch_load_code(struct device *device, struct hash entry, struct bytes result,
+                       struct function **out)
 {
     const struct driver *driver = device->driver;
     struct bytes code = record_get(result, RESULT_CODE),
@@ -87,7 +87,7 @@ static void fetch_load(struct fetch *fetch)
         log_message(fetch->job.is_expendable ? LOG_LEVEL_WARN : LOG_LEVEL_ERROR,
                     "kernel %s did not compile: %s", set->name,
                     record_get_string(result, RESULT_LOG));
-    else if (load_code(set->device, fetch->job.entry, result, &fetch->function) == CL_SUCCESS)
+    else if (fetch_load_code(set->device, fetch->job.entry, result, &fetch->function) == CL_SUCCESS)
         log_info("kernel %s: level %u variant %s %s: %s", set->name, key_level(fetch->variant->key),
                  variant_short_id(fetch->variant).text,
                  fetch->origin == ORIGIN_CACHE ? "from the cache" : "compiled",
@@ -193,6 +193,27 @@ struct backlog variants_backlog(void)
     return (struct backlog){backlog_jobs, backlog_ns};
 }
 
+uint64_t fetch_job_worth(double worth)
+{
+    return (uint64_t)ceil(fmin(worth, 1e9) * 1e6);
+}
+
+/* Waits for a job that is in the backlog. */
+static enum origin await_backlogged(const struct job *job, struct buffer *result)
+{
+    enum origin origin = compile_or_fetch(job, IN_BACKGROUND, shutdown_guard_leave, result);
+    backlog_jobs -= job->worth > 0;
+    backlog_ns -= job->expected_ns;
+    return origin;
+}
+
+enum origin fetch_in_background(const struct job *job, struct buffer *result)
+{
+    backlog_jobs += job->worth > 0;
+    backlog_ns += job->expected_ns;
+    return await_backlogged(job, result);
+}
+
 /* The thread counts as a user of the variant set, so that the set keeps its IR and its device.
  * From the exit on, a set keeps what it has anyway. */
 static bool start_thread(struct variant *variant, void *(*body)(void *))
@@ -229,9 +250,7 @@ static void *compile_in_background(void *argument)
      * at a time, and only while the application lives. So only guesses are left to it. */
     if (variant->worth)
         fetch.job.assembler = set->device->assembler;
-    fetch.origin = compile_or_fetch(&fetch.job, IN_BACKGROUND, shutdown_guard_leave, &fetch.result);
-    backlog_jobs -= fetch.job.worth > 0;
-    backlog_ns -= fetch.job.expected_ns;
+    fetch.origin = await_backlogged(&fetch.job, &fetch.result);
 
     bool is_running = shutdown_guard_enter();
     pthread_mutex_lock(&set->lock);
@@ -253,8 +272,7 @@ static void *compile_in_background(void *argument)
 
 static bool start_compile(struct variant *variant, double worth)
 {
-    /* The job carries its worth in millionths, and only that of a guess is 0. */
-    variant->worth = (uint64_t)ceil(fmin(worth, 1e9) * 1e6);
+    variant->worth = fetch_job_worth(worth);
     variant->expected_ns = variant->worth ? stakes_compile_ns(variant->set) : 0;
     backlog_jobs += variant->worth > 0;
     backlog_ns += variant->expected_ns;

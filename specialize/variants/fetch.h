@@ -34,3 +34,13 @@ struct backlog {
 };
 
 struct backlog variants_backlog(void);
+
+/* The rest also serve code that is in no variant set, and need no lock. */
+
+/* A job carries its worth in millionths, and only that of a guess is 0. */
+uint64_t fetch_job_worth(double worth);
+/* For a thread inside the shutdown guard, which it leaves once the job is under way. */
+enum origin fetch_in_background(const struct job *job, struct buffer *result);
+/* Loads the code of a job's result, whose name in the cache is `entry`. */
+cl_int fetch_load_code(struct device *device, struct hash entry, struct bytes result,
+                       struct function **out);

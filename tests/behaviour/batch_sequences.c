@@ -381,9 +381,14 @@ TEST(as_branches)
     expect_plan("branches", driver_has_graphs());
 }
 
+TEST(fused)
+{
+    expect_plan("fusion", true);
+}
+
 TEST(fused_and_as_branches)
 {
-    EXPECT(run_seeds("TAILORCL_PLAN=fusion,branches", "planned.batches") || test_on_reference());
+    EXPECT(run_seeds("TAILORCL_PLAN=fusion,branches", "planned.fusion") || test_on_reference());
 }
 
 TEST(while_plans_are_timed)

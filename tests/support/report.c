@@ -188,21 +188,31 @@ const char *report_variant_text(const struct report *report, const char *kernel,
     return NULL;
 }
 
-u64 report_batches(const struct report *report, const char *path)
+static u64 sum_of_list(const struct report *report, const char *list, const char *path)
 {
-    json_object *batch;
+    json_object *entry;
     u64 sum = 0;
-    report_require_field("batches", path, NULL);
+    report_require_field(list, path, NULL);
     if (!report)
         return 0;
-    json_object *batches = field(report->root, "batches", json_type_array);
-    FOR_EACH(batch, batches)
+    json_object *entries = field(report->root, list, json_type_array);
+    FOR_EACH(entry, entries)
     {
-        json_object *value = descend(batch, strdupa(path));
+        json_object *value = descend(entry, strdupa(path));
         sum += json_object_is_type(value, json_type_int) ? json_object_get_uint64(value)
                                                          : value != NULL;
     }
     return sum;
+}
+
+u64 report_batches(const struct report *report, const char *path)
+{
+    return sum_of_list(report, "batches", path);
+}
+
+u64 report_fusions(const struct report *report, const char *path)
+{
+    return sum_of_list(report, "fusions", path);
 }
 
 const char *report_why_not(const struct report *report, const char *kernel, const char *what)

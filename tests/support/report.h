@@ -35,6 +35,8 @@ const char *report_variant_text(const struct report *report, const char *kernel,
 /* Adds up a field of the entries of "batches", as in "flushed" or "planned.graph". One that is no
  * number, such as "champion.graph", counts as 1 where it is present. */
 u64 report_batches(const struct report *report, const char *path);
+/* The same for "fusions". */
+u64 report_fusions(const struct report *report, const char *path);
 /* Why the specialization `what` was not assumed, or NULL if the report gives no reason. */
 const char *report_why_not(const struct report *report, const char *kernel, const char *what);
 

@@ -28,6 +28,8 @@ static const struct field {
     {"searches", "phase", .values = "resting racing settled"},
     {"batches", .names = "device kernels follows_wait repeats flushed gain remembered duels"},
     {"batches", "planned champion", .members = SPECIALIZATION_NAMES},
+    {"fusions", .names = "device kernels not_fused dead_stores launches"},
+    {"fusions", "origin", .values = "compiled cache"},
     {"not_assumed", "what", .values = SPECIALIZATION_NAMES},
     {"not_assumed", .names = "why"},
 };

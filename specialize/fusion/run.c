@@ -1,0 +1,218 @@
+#include "specialize/fusion/run.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/checked.h"
+#include "base/options.h"
+#include "base/record.h"
+#include "specialize/variants/facts.h"
+#include "specialize/variants/table.h"
+
+/* The first three repeat for each member. */
+enum description_tag {
+    TAG_CODE_NAME = 1,
+    TAG_MEMBER_KEY,
+    TAG_BINDINGS,
+    TAG_FUSED_KEY,
+};
+
+enum {
+    NEEDED_SPECS = REGROUPING_SPECS | SPEC_BIT(SPEC_GLOBAL_SIZE) | SPEC_BIT(SPEC_NO_ALIAS)
+};
+
+/* ---- Which launches may join ---- */
+
+static bool may_be_member(const struct repeated_launch *launch)
+{
+    const struct kernel_signature *kernel = launch->signature;
+    if (~launch->set->allowed & NEEDED_SPECS || kernel->arg_count > MAX_MEMBER_ARGS ||
+        kernel->prints || kernel->uses_variables || kernel->local_size || *kernel->hidden_pointers)
+        return false;
+    for (unsigned d = 0; d < 3; d++)
+        if (launch->range.offset[d] || launch->range.global[d] > INT32_MAX)
+            return false;
+    for (unsigned i = 0; i < kernel->arg_count; i++) {
+        const struct launch_arg *arg = &launch->args[i];
+        if (arg->kind == ARG_BUFFER ? arg->mem && arg->mem->size > INT32_MAX
+                                    : arg->kind != ARG_VALUE)
+            return false;
+    }
+    return true;
+}
+
+static bool takes_group_of(const struct repeated_launch *launch, const struct range *range)
+{
+    return launch->range.dims == range->dims &&
+           (memcmp(launch->range.group, range->group, sizeof range->group) == 0 ||
+            (launch->signature->blind_to_groups && !launch->signature->required_group[0]));
+}
+
+/* ---- Parameters. These return UNBOUND if the argument cannot have one. ---- */
+
+static unsigned add_param(struct run *run, const struct launch_arg *arg,
+                          const struct arg_signature *declared)
+{
+    size_t size = arg->kind == ARG_VALUE ? arg->size : sizeof(uint64_t), alignment = 1;
+    while (alignment < size && alignment < sizeof(cl_double16))
+        alignment *= 2;
+    run->param_bytes = size_align(run->param_bytes, alignment) + size;
+    if (run->param_count == MAX_FUSED_PARAMS ||
+        run->param_bytes > run->members->set->device->info.max_parameter_bytes)
+        return UNBOUND;
+    run->args[run->param_count] = *arg;
+    run->params[run->param_count] = *declared;
+    return run->param_count++;
+}
+
+/* A buffer that is written must be one parameter, wherever it appears. */
+static unsigned bind_buffer(struct run *run, const struct launch_arg *arg,
+                            const struct arg_signature *declared)
+{
+    unsigned bound = UNBOUND;
+    bool overlaps = false, overlaps_written = false;
+    for (unsigned i = 0; i < run->param_count; i++) {
+        const struct device_mem *a = arg->mem, *b = run->args[i].mem;
+        if (run->args[i].kind != ARG_BUFFER)
+            continue;
+        if (launch_arg_address(&run->args[i]) == launch_arg_address(arg) &&
+            (a && b ? a->size == b->size : a == b) &&
+            run->params[i].address_qualifier == declared->address_qualifier) {
+            bound = i;
+        } else if (a && b && ranges_overlap(a->address, a->size, b->address, b->size)) {
+            overlaps = true;
+            overlaps_written |= run->params[i].written;
+        }
+    }
+    if (overlaps_written || (overlaps && declared->written))
+        return UNBOUND;
+    if (bound == UNBOUND)
+        return add_param(run, arg, declared);
+    run->params[bound].written |= declared->written;
+    return bound;
+}
+
+/* ---- Members ---- */
+
+/* Returns whether that is all of the value. */
+static bool fold_control_bytes(struct buffer *key, unsigned index, const struct launch_arg *arg,
+                               const struct arg_signature *declared)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < arg->size; i++)
+        count += declared->control[i] != 0;
+    if (count)
+        key_fold(key, index, arg->value, declared->control, arg->size);
+    return count && count == arg->size && count <= sizeof(uint64_t);
+}
+
+/* `end` is the index of the first launch after the run. */
+static bool add_member(struct run *run, const struct repeated_launch *launch, size_t end,
+                       uint64_t varying)
+{
+    const struct kernel_signature *kernel = launch->signature;
+    struct binding bindings[MAX_MEMBER_ARGS];
+    if (!may_be_member(launch) || !takes_group_of(launch, &run->range))
+        return false;
+    key_start(&run->key, kernel->arg_count);
+    for (unsigned i = 0; i < kernel->arg_count; i++) {
+        const struct launch_arg *arg = &launch->args[i];
+        const struct arg_signature *declared = &kernel->args[i];
+        bindings[i] = (struct binding){UNBOUND, declared->written && launch->last_reader[i] < end};
+        run->dead_stores += bindings[i].is_dead;
+        if (arg->kind == ARG_VALUE && launch->set->allowed & SPEC_BIT(SPEC_VALUES) &&
+            !(varying >> i & 1) && fold_control_bytes(&run->key, i, arg, declared))
+            continue;
+        bindings[i].param = (arg->kind == ARG_VALUE ? add_param : bind_buffer)(run, arg, declared);
+        if (bindings[i].param == UNBOUND)
+            return false;
+    }
+    key_fold_global_size(&run->key, launch->range.global);
+    struct variant_key *key = key_in(&run->key);
+    if (!key)
+        return false;
+    key->assumed |= REGROUPING_SPECS;
+    key->dims = run->range.dims;
+    for (unsigned d = 0; d < 3; d++)
+        key->group[d] = (uint32_t)run->range.group[d];
+    record_put(&run->description, TAG_CODE_NAME, hash_view(&launch->set->code_name));
+    record_put(&run->description, TAG_MEMBER_KEY, key_bytes(key));
+    record_put(&run->description, TAG_BINDINGS,
+               (struct bytes){(const uint8_t *)bindings, kernel->arg_count * sizeof *bindings});
+    return true;
+}
+
+/* The compiler decides the global size, so the facts are those of a single group. */
+static bool add_fused_key(struct run *run)
+{
+    struct kernel_signature kernel = {
+        .hidden_pointers = "", .arg_count = (uint32_t)run->param_count, .args = run->params};
+    struct launch launch = {.range = run->range, .args = run->args, .arg_count = run->param_count};
+    unsigned allowed = ~0u;
+    const char *why_not[SPEC_COUNT];
+    for (size_t i = 0; i < run->count; i++)
+        allowed &= run->members[i].set->allowed;
+    memcpy(launch.range.global, launch.range.group, sizeof launch.range.global);
+    facts_derive(&kernel, &run->members->set->device->info, &launch, allowed, &run->key, why_not);
+    record_put(&run->description, TAG_FUSED_KEY, buffer_bytes(&run->key));
+    return !run->key.failed && !run->description.failed;
+}
+
+/* Which stores are dead depends on where the run ends, so a run that ends early is described
+ * again. */
+size_t run_describe(struct run *run, const struct repeat *repeat, size_t first, size_t most,
+                    const uint64_t varying[LONGEST_REPEAT])
+{
+    run->members = &repeat->at[first];
+    run->range = run->members->range;
+    run->count = size_min(size_min(most, MAX_FUSED), repeat->count - first);
+    do {
+        most = run->count;
+        run->count = run->dead_stores = run->param_count = run->param_bytes = 0;
+        buffer_truncate(&run->description, 0);
+        while (run->count < most && add_member(run, &run->members[run->count], first + most,
+                                               varying[first + run->count]))
+            run->count++;
+    } while (run->count < most);
+    return run->count && add_fused_key(run) ? run->count : 0;
+}
+
+void run_finish(struct run *run)
+{
+    buffer_finish(&run->description);
+    buffer_finish(&run->key);
+}
+
+/* ---- The job ---- */
+
+static size_t add_input(struct run_job *out, struct bytes ir)
+{
+    size_t index = 0;
+    while (index < out->job.input_count && out->inputs[index].data != ir.data)
+        index++;
+    out->inputs[index] = ir;
+    out->job.input_count += index == out->job.input_count;
+    return index;
+}
+
+void run_make_job(const struct run *run, struct run_job *out)
+{
+    const struct device *device = run->members->set->device;
+    struct bytes rest = buffer_bytes(&run->description), key, bindings;
+    out->job = (struct job){.kind = JOB_VARIANT,
+                            .target = device->target,
+                            .insists = options()->vectorize == VECTORIZE_ALWAYS,
+                            .inputs = out->inputs,
+                            .kernel = out->name,
+                            .key = key_from_bytes(record_get(rest, TAG_FUSED_KEY)),
+                            .members = out->members,
+                            .member_count = run->count};
+    snprintf(out->name, sizeof out->name, "%.64s+%zu", run->members->set->name, run->count - 1);
+    for (size_t i = 0; i < run->count; i++) {
+        record_next(&rest, TAG_MEMBER_KEY, &key);
+        record_next(&rest, TAG_BINDINGS, &bindings);
+        out->members[i] = (struct job_member){add_input(out, run->members[i].build->ir),
+                                              run->members[i].set->name, key_from_bytes(key),
+                                              (const struct binding *)bindings.data};
+    }
+}
