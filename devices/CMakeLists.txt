@@ -1,5 +1,5 @@
-add_library(tailorcl_pocl_library STATIC cpu/pocl_library.c)
-target_link_libraries(tailorcl_pocl_library PUBLIC tailorcl_store)
+add_library(tailorcl_icd_library STATIC cpu/icd_library.c)
+target_link_libraries(tailorcl_icd_library PUBLIC tailorcl_store)
 
 # The compiler needs the formats too.
 add_library(tailorcl_image_formats STATIC image.c)
@@ -14,7 +14,7 @@ add_library(tailorcl_devices STATIC
   cuda/image.c cuda/toolkit.c cuda/memory.c cuda/mirror.c
   gpu/commands.c gpu/memory.c gpu/stream.c gpu/wait.c
   hip/attributes.c hip/device.c hip/function.c hip/memory.c hip/table.c hip/target.c)
-target_link_libraries(tailorcl_devices PUBLIC tailorcl_image_formats tailorcl_pocl_library m)
+target_link_libraries(tailorcl_devices PUBLIC tailorcl_image_formats tailorcl_icd_library m)
 
 if(TAILORCL_CUDA)
   set_property(SOURCE drivers.c APPEND PROPERTY COMPILE_DEFINITIONS HAS_CUDA)

@@ -9,7 +9,7 @@
 #include "base/list.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "devices/cpu/pocl_library.h"
+#include "devices/cpu/icd_library.h"
 #include "devices/cpu/threads.h"
 
 static const char library_name[] = "libpocl.so.2";
@@ -162,10 +162,10 @@ static bool summon(struct pool *pool)
 static size_t pocl_enumerate(struct device **devices, size_t capacity)
 {
     bool is_ours_alone = !dlopen(library_name, RTLD_LAZY | RTLD_NOLOAD);
-    cl_platform_id platform = capacity ? pocl_library_open(library_name) : NULL;
+    cl_platform_id platform = capacity ? icd_library_open(library_name, "POCL") : NULL;
     if (!platform)
         return 0;
-    pocl.cl = pocl_api(platform);
+    pocl.cl = icd_api(platform);
     pocl.cpu.base.driver = &pocl_driver;
     threads_note_affinity();
     cpu_device_describe(&pocl.cpu);
