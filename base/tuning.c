@@ -18,6 +18,7 @@ static const struct part {
     NUMBERS("block", block, 3),
     NUMBERS("items", items, 3),
     {.name = "adjacent", .flag = TUNE_ADJACENT},
+    {.name = "across", .flag = TUNE_ACROSS},
     NUMBERS("merge", merge, 1),
     NUMBERS("lanes", lanes, 1),
     NUMBERS("rows", rows, 1),

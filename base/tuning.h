@@ -11,6 +11,7 @@ enum tuning_flag {
     TUNE_WARP = 1 << 2,        /* barriers are for one warp */
     TUNE_SCALAR = 1 << 3,      /* not vectorized */
     TUNE_COLUMNS = 1 << 4,     /* vectors go down the columns of a block, not along its rows */
+    TUNE_ACROSS = 1 << 5,      /* along the first dimension, the group id changes fastest */
     TUNE_OPTIMISTIC = 1 << 15, /* maths is done as if no operand were a rare case, and tested */
 };
 

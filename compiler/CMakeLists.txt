@@ -89,7 +89,7 @@ add_library(tailorcl_compiler STATIC
   passes/specialize/specialize.c passes/specialize/values.c passes/specialize/zero_offset.c
   passes/tune/coarsen.c passes/tune/dependence.c passes/tune/fit.c passes/tune/ids.c
   passes/tune/merge.c passes/tune/narrow.c passes/tune/pack.c passes/tune/regroup.c passes/tune/traits.c
-  passes/tune/tune.c
+  passes/tune/slopes.c passes/tune/tune.c
   pipeline/backends.c pipeline/compilation.c pipeline/compile.c pipeline/fusion.c
   targets/generate.c targets/gpu_arguments.c targets/gpu_module.c targets/library.c
   targets/opaque.c
@@ -97,7 +97,7 @@ add_library(tailorcl_compiler STATIC
   targets/amdgpu/memory.c targets/amdgpu/toolchain.c
   targets/cpu/cpu.c targets/cpu/entry.c targets/cpu/footprint.c targets/cpu/halves.c
   targets/cpu/host.c targets/cpu/library.c targets/cpu/library_calls.c targets/cpu/scratch.c
-  targets/nvptx/images.c
+  targets/nvptx/images.c targets/nvptx/order.c
   targets/nvptx/library.c targets/nvptx/local.c targets/nvptx/logic.c targets/nvptx/maths.c
   targets/nvptx/nvptx.c targets/nvptx/optimism.c targets/nvptx/warps.c targets/nvptx/workarounds.c
   targets/spirv/calls.c targets/spirv/integers.c targets/spirv/intrinsics.c targets/spirv/spirv.c

@@ -81,6 +81,7 @@ struct device {
     const char *assembler;
     bool has_graphs;                /* see launch_graph() */
     _Atomic unsigned context_count; /* of OpenCL contexts, those that have gone too */
+    _Atomic bool ran_backwards;     /* the latest launch that filled the cache did */
 };
 
 /* An image, seen as bytes. Rows or layers that it lacks count as one. The layers of an array are
@@ -182,6 +183,7 @@ struct function {
     struct device *device;
     size_t max_group_items;
     unsigned registers;                /* of a thread; 0 if unknown */
+    bool can_run_backwards;            /* set by the runtime, before the first launch */
     _Atomic uint64_t chained_launches; /* those that the driver has interleaved with others */
 };
 
@@ -200,6 +202,7 @@ struct launch {
     size_t arg_count;
     bool is_indirect; /* it may use shared memory that is not among its arguments */
     bool may_chain;   /* the driver may interleave it with its neighbours, which changes its time */
+    bool runs_backwards; /* its last groups are to start first, if the function allows that */
 
     /* These three help to select a variant. Drivers ignore them. */
     cl_uint compute_units;

@@ -92,7 +92,8 @@ enum arg_kind {
 };
 
 /* What GPU hardware does not tell a kernel. A range with more groups than one hardware grid holds
- * is launched in pieces, each with its own `first_group`. */
+ * is launched in pieces, each with its own `first_group`. In a launch that runs backwards, that
+ * is the last group of the range. */
 struct launch_block {
     uint64_t offset[3];
     uint32_t groups[3]; /* of the whole range */

@@ -17,7 +17,7 @@ struct geometry tuning_geometry(const struct tuning *tuning, const uint32_t grou
 
 bool tuning_regroups(const struct tuning *tuning)
 {
-    return tuning->block[0] || tuning->items[0] || tuning->merge;
+    return tuning->block[0] || tuning->items[0] || tuning->merge || tuning->flags & TUNE_ACROSS;
 }
 
 bool tuning_equal(const struct tuning *a, const struct tuning *b)

@@ -38,6 +38,7 @@ enum trait {
     TRAIT_WAITS = 1 << 7,      /* it may count on all its groups running at once */
     TRAIT_PACKS = 1 << 8,      /* its work-items cooperate, and a block may hold several groups */
     TRAIT_RARE_CASES = 1 << 9, /* it has maths that TUNE_OPTIMISTIC would shorten */
+    TRAIT_REVERSES = 1 << 10,  /* a launch may run its blocks backwards */
 };
 
 /* What the compiler has seen of a variant, for the choice of tunings to try. Amounts of work are in
@@ -48,6 +49,10 @@ struct traits {
     float work, loads;
     float serial_work;     /* the work in divergent code */
     float shared_loads[3]; /* loads that neighbours in that dimension have in common */
+    /* With TRAIT_REGROUPS on a GPU: the sectors of memory that a warp would touch if it lay along
+     * either of the first two dimensions, or across groups. The last is 0 if that makes no sense.
+     */
+    float sectors[2], sectors_across;
     float gain;            /* the estimated speed-up of vectorizing */
     uint32_t lanes, rows;  /* the tile that is thought best */
     uint32_t vector_loops; /* those of a work-item's own loops that are vectorized */

@@ -25,7 +25,9 @@ size_t gpu_bind_arguments(const struct launch *launch, void **parameters, uint64
 struct pieces pieces_of(const struct launch *launch, const size_t limit[3])
 {
     const struct range *range = &launch->range;
-    struct pieces pieces = {.block.dims = range->dims};
+    struct pieces pieces = {.block.dims = range->dims,
+                            .backwards =
+                                launch->runs_backwards && launch->function->can_run_backwards};
     for (unsigned d = 0; d < 3; d++) {
         pieces.block.offset[d] = range->offset[d];
         pieces.block.groups[d] = (uint32_t)(range->global[d] / range->group[d]);
@@ -58,11 +60,13 @@ static bool advance(struct pieces *pieces)
 
 bool pieces_next(struct pieces *pieces)
 {
-    const struct launch_block *block = &pieces->block;
+    struct launch_block *block = &pieces->block;
     if (pieces->groups[0] && !advance(pieces))
         return false;
     for (unsigned d = 0; d < 3; d++)
         pieces->groups[d] = size_min(block->groups[d] - block->first_group[d], pieces->limit[d]);
+    for (unsigned d = 0; d < 3 && pieces->backwards; d++)
+        block->first_group[d] = block->groups[d] - 1;
     return pieces->groups[0] && pieces->groups[1] && pieces->groups[2];
 }
 

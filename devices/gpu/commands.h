@@ -10,6 +10,7 @@ size_t gpu_bind_arguments(const struct launch *launch, void **parameters, uint64
 
 /* A range, cut into hardware grids. */
 struct pieces {
+    bool backwards;            /* there is only one piece then */
     struct launch_block block; /* with the current piece's first group */
     uint32_t groups[3];        /* of the current piece; 0 before the first */
     size_t limit[3];

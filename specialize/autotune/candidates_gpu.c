@@ -5,9 +5,10 @@
 #include "specialize/autotune/candidates.h"
 
 enum family {
-    FAMILY_WIDE,  /* a thread's work-items are neighbours in a row, and load whole vectors */
-    FAMILY_TALL,  /* a thread's work-items are mostly in a column */
-    FAMILY_BLOCK, /* only the block differs */
+    FAMILY_WIDE,   /* a thread's work-items are neighbours in a row, and load whole vectors */
+    FAMILY_TALL,   /* a thread's work-items are mostly in a column */
+    FAMILY_BLOCK,  /* only the block differs */
+    FAMILY_TURNED, /* warps lie along another axis */
     FAMILY_MERGE,
     FAMILY_UNROLL,
     FAMILY_REGISTERS,
@@ -200,6 +201,25 @@ static void offer_blocks(const struct gpu_model *m)
               m->has_loop && m->parting > 0.5f ? 1.1f : 0.95f, FAMILY_BLOCK);
 }
 
+/* A warp is best laid along the ids whose addresses are closest. */
+static void offer_turned_warps(const struct gpu_model *m)
+{
+    static const uint8_t single[3] = {1, 1, 1};
+    const struct scene *scene = m->scene;
+    const struct traits *traits = &scene->traits;
+    unsigned warp = scene->device->info.group_multiple;
+    if (!m->is_flat && traits->sectors[1] > 0 && 2 * traits->sectors[1] < traits->sectors[0])
+        for (unsigned width = 1; width <= 4; width *= 4)
+            offer(m, tile(scene, scene->leader, single, width, USUAL_THREADS), 2.5f, FAMILY_TURNED);
+    if (traits->sectors_across <= 0 || 2 * traits->sectors_across >= traits->sectors[0] ||
+        scene->range.global[0] < 4 * scene->range.group[0])
+        return;
+    struct tuning tuning = scene->leader;
+    tuning.flags |= TUNE_ACROSS;
+    for (unsigned width = warp; width >= warp / 2; width /= 2)
+        offer(m, tile(scene, tuning, single, width, USUAL_THREADS), 2.5f, FAMILY_TURNED);
+}
+
 /* ---- Every round: changes to the leader ---- */
 
 /* Merging blocks saves their start-up, hoists what they all compute, and eases the pressure on the
@@ -209,11 +229,13 @@ static void offer_merges(const struct gpu_model *m, float discount)
     struct tuning tuning = m->scene->leader;
     unsigned now = size_max(tuning.merge, 1);
     bool is_coarse = tuning.items[0];
+    /* What long code hoists takes more registers than it is worth. */
+    float gain = m->scene->traits.size > 2 * SHORT_WORK ? 0.02f : 0.2f;
     for (unsigned merge = 1; merge <= 16; merge *= 2) {
         bool is_next = now == 1 ? merge == 4 : merge == 2 * now || 2 * merge == now;
         tuning.merge = merge;
         offer(m, tuning,
-              is_next && !is_coarse ? 1 + 0.2f * discount
+              is_next && !is_coarse ? 1 + gain * discount
               : merge == 2          ? 1.01f
                                     : 0.9f,
               FAMILY_MERGE);
@@ -355,6 +377,7 @@ void candidates_for_threads(const struct scene *scene, unsigned round, struct ca
     if (has(&m, TRAIT_REGROUPS)) {
         offer_tiles(&m);
         offer_blocks(&m);
+        offer_turned_warps(&m);
     } else {
         offer_shares_of_group(&m);
     }

@@ -12,6 +12,10 @@ enum {
     /* Shorter launches are bound by the cost of launching, on a GPU and on a CPU. */
     SHORTEST_RIVALLED_NS = 10000,
     SHORTEST_RIVALLED_ON_CORES_NS = 100000,
+    /* An empty launch on a GPU is timed at about 4.5 us. Those little longer than that count if
+     * they are many, since a batch of them does not wait for the host. */
+    SHORTEST_FREQUENT_NS = 6000,
+    FREQUENT_LAUNCHES = 1000, /* in one run */
     /* A watchdog allows about 2 s, and a bad rival can be 20 times slower than the champion. */
     LONGEST_WATCHED_NS = 100000000,
     LEAST_CHECKED_NS = 50000000,  /* in all, before the generic kernel is compiled for comparison */
@@ -105,7 +109,10 @@ struct decision policy_values_pay(const struct stake *stake, uint64_t earlier_ru
 
 bool policy_can_time(const struct expense *e)
 {
-    return e->launch_ns >= (e->shared_cores ? SHORTEST_RIVALLED_ON_CORES_NS : SHORTEST_RIVALLED_NS);
+    if (e->shared_cores)
+        return e->launch_ns >= SHORTEST_RIVALLED_ON_CORES_NS;
+    bool is_frequent = e->stake.run_ns >= FREQUENT_LAUNCHES * e->launch_ns;
+    return e->launch_ns >= (is_frequent ? SHORTEST_FREQUENT_NS : SHORTEST_RIVALLED_NS);
 }
 
 bool policy_is_safe_to_race(bool has_watchdog, double launch_ns)

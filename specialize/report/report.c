@@ -161,6 +161,8 @@ static void write_variant(struct json *json, const struct variant *variant)
     json_integer(json, "launches", variant->launches);
     if (variant_chained_launches(variant))
         json_integer(json, "chained_launches", variant_chained_launches(variant));
+    if (variant->backward_launches)
+        json_integer(json, "backward_launches", variant->backward_launches);
     json_thousandths(json, "compile_ms", variant->compile_ns / 1000);
     if (variant->timed_launches)
         json_thousandths(json, "launch_us", variant_launch_ns(variant));

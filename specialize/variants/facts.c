@@ -213,6 +213,16 @@ bool launch_has_near_buffers(const struct launch *launch)
     return buffer_bits(launch, launch->arg_count) == 31;
 }
 
+uint64_t launch_data_bytes(const struct launch *launch)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const struct launch_arg *arg = &launch->args[i];
+        total += arg->kind == ARG_BUFFER && arg->mem ? arg->mem->size : 0;
+    }
+    return total;
+}
+
 bool key_serves_too(const struct variant_key *rival, const struct variant_key *subject,
                     const struct launch *launch)
 {

@@ -21,6 +21,8 @@ bool key_serves_too(const struct variant_key *rival, const struct variant_key *s
                     const struct launch *launch);
 /* What TUNE_NARROW assumes. */
 bool launch_has_near_buffers(const struct launch *launch);
+/* The total size of its buffers. */
+uint64_t launch_data_bytes(const struct launch *launch);
 
 /* Turns a launch's range into the hardware's, for code of this key that has this tuning carried
  * out. The offset is 0 then, and its place is taken by the launch's size. False if the hardware

@@ -128,6 +128,8 @@ static void fetch_publish(struct fetch *fetch, enum variant_state otherwise)
         if (!set->profiler.compile_ns || variant->compile_ns < set->profiler.compile_ns)
             set->profiler.compile_ns = variant->compile_ns;
     }
+    if (fetch->function)
+        fetch->function->can_run_backwards = variant->traits.flags & TRAIT_REVERSES;
     pthread_cond_broadcast(&set->changed);
     fetch_finish(fetch);
 }

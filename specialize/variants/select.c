@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "specialize/variants/direction.h"
 #include "specialize/variants/facts.h"
 #include "specialize/variants/fetch.h"
 #include "specialize/variants/next_run.h"
@@ -435,6 +436,8 @@ cl_int variant_set_select(struct variant_set *set, struct launch *launch, struct
     if (best) {
         launch->function = best->function;
         geometry_apply(best->key, &best->tuning, &set->device->info, &launch->range);
+        launch->runs_backwards = set->allowed & SPEC_BIT(SPEC_TUNING) && direction_choose(launch);
+        best->backward_launches += launch->runs_backwards;
         best->launches++;
         set->launches++;
         /* A tuner times its own launches. Others are timed ever more rarely, for the stakes. */

@@ -54,7 +54,7 @@ struct variant {
     unsigned applied, idioms, lanes, rows, generic_accesses;
     char not_vectorized[80];
     bool is_unloaded; /* because it lost its race */
-    uint64_t compile_ns, launches, timed_launches, timed_ns;
+    uint64_t compile_ns, launches, backward_launches, timed_launches, timed_ns;
     uint64_t ended_launches;   /* Only timed launches report their end. */
     uint64_t chained_launches; /* on code that has been unloaded since */
 };

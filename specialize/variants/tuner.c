@@ -238,11 +238,8 @@ static void note_scene(struct tuner *tuner, const struct launch *launch)
     *scene = (struct scene){.device = set->device,
                             .compute_units = launch->compute_units,
                             .range = launch->range,
-                            .near_buffers = launch_has_near_buffers(launch)};
-    for (size_t i = 0; i < launch->arg_count; i++) {
-        const struct launch_arg *arg = &launch->args[i];
-        scene->data_bytes += arg->kind == ARG_BUFFER && arg->mem ? arg->mem->size : 0;
-    }
+                            .near_buffers = launch_has_near_buffers(launch),
+                            .data_bytes = launch_data_bytes(launch)};
 }
 
 /* Launches until the next sample. Timing one costs about as much as issuing it, which a short run

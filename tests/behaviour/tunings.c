@@ -208,6 +208,14 @@ TEST(groups_with_barriers_are_shared_out_and_merged_only_if_all_meet)
     expect_tuned(report, "ids", "", 1);
 }
 
+TEST(warps_lie_across_groups_if_the_kernel_sees_those)
+{
+    static const char tuning[] = "block=32x4,items=2x2,adjacent,across";
+    struct report *report = run_tuned(tuning, false);
+    expect_tuned(report, "ids", tuning, 2);
+    expect_tuned(report, "product", "block=32x4,items=2x2,adjacent", 1);
+}
+
 static void need_warps(u32 unused)
 {
     (void)unused;

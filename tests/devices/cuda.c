@@ -142,6 +142,8 @@ nv_result cuDeviceGetAttribute(int *value, nv_enum name, int device)
         ATTRIBUTE(TOTAL_CONSTANT_MEMORY) = 64 << 10,
         ATTRIBUTE(WARP_SIZE) = 32,
         ATTRIBUTE(MULTIPROCESSOR_COUNT) = 4,
+        ATTRIBUTE(MAX_THREADS_PER_MULTIPROCESSOR) = 1536,
+        ATTRIBUTE(L2_CACHE_SIZE) = 64 << 10,
         ATTRIBUTE(COMPUTE_MODE) =
             setting_number("MOCK_EXCLUSIVE", 0) * COMPUTE_MODE_EXCLUSIVE_PROCESS,
         ATTRIBUTE(PCI_DOMAIN_ID) = 1,

@@ -96,7 +96,7 @@ static void write_tuning(u32 seed, FILE *out)
          "block=8x16,", ""},
         {"", "items=2,", "items=4,adjacent,", "items=1x4,", "items=2x2x2,", "items=4x2,adjacent,",
          "items=3x2,", "items=8,"},
-        {"", "", "", "", "merge=2,", "merge=3,", "merge=4,", ""},
+        {"", "", "", "across,", "merge=2,", "merge=3,", "across,merge=4,", "across,"},
         {"", "", "lanes=8,", "lanes=32,", "lanes=8,rows=2,", "lanes=16,rows=4,", "columns,",
          "scalar,"},
         {"", "", "", "unroll=1,", "unroll=2,", "unroll=3,", "unroll=4,", "registers=32,"},

@@ -90,6 +90,17 @@ TEST(small_groups_are_packed_along_a_dimension_that_has_enough)
     assert_in_range(found.at[0].tuning.block[1], 4, 16);
 }
 
+TEST(warps_are_turned_to_where_addresses_are_close)
+{
+    struct scene scene = product(4096);
+    scene.traits = (struct traits){.flags = FREE, .sectors = {64, 64}, .sectors_across = 8};
+    candidates_find(&scene, 0, &found);
+    assert_true(found.at[0].tuning.flags & TUNE_ACROSS);
+    scene.traits = (struct traits){.flags = FREE, .sectors = {64, 8}};
+    candidates_find(&scene, 0, &found);
+    assert_in_range(found.at[0].tuning.block[0], 1, 4);
+}
+
 static void expect_possible(const struct scene *scene, const struct tuning *tuning)
 {
     struct geometry geometry = scene_geometry(scene, tuning);
@@ -164,6 +175,7 @@ int main(void)
                CASE(register_limits_are_the_steps_of_occupancy),
                CASE(a_launch_that_nearly_fits_the_device_gets_the_registers_to_fit),
                CASE(small_groups_are_packed_along_a_dimension_that_has_enough),
+               CASE(warps_are_turned_to_where_addresses_are_close),
                CASE(every_candidate_fits_its_kernel_and_device_and_has_a_text),
                CASE(text_that_is_no_tuning_is_refused));
 }

@@ -47,6 +47,15 @@ TEST(rivals_go_to_kernels_that_hold_the_time)
     assert_int_equal(policy_rivals_in_sight(&e), 0);
 }
 
+TEST(short_launches_get_rivals_only_if_they_are_many)
+{
+    struct expense e = hot;
+    e.launch_ns = 7e3;
+    assert_true(policy_rivals_in_sight(&e) > 0);
+    e.stake.run_ns = 500 * e.launch_ns;
+    assert_false(policy_can_time(&e));
+}
+
 TEST(search_stops_when_its_rounds_bring_nothing)
 {
     struct expense e = hot;
@@ -105,6 +114,7 @@ int main(void)
     return RUN(CASE(every_decision_has_a_reason),
                CASE(compiles_within_a_run_take_no_longer_than_the_kernel_has),
                CASE(rivals_go_to_kernels_that_hold_the_time),
+               CASE(short_launches_get_rivals_only_if_they_are_many),
                CASE(search_stops_when_its_rounds_bring_nothing),
                CASE(old_search_compiles_only_what_one_run_repays),
                CASE(no_rival_runs_where_a_slow_one_could_trip_a_watchdog),

@@ -16,7 +16,7 @@ static const struct field {
 } fields[] = {
     {"variants", .names = "id reason launches compile_ms launch_us tuning generic_accesses lanes "
                           "vector_loops chained_launches "
-                          "rows not_vectorized idioms packed"},
+                          "rows not_vectorized idioms packed backward_launches"},
     {"variants", "level", .values = "0 1 2 3"},
     {"variants", "origin", .values = "compiled cache pending failed"},
     {"variants", "padded retired unloaded", .values = "true"},

@@ -103,8 +103,10 @@ static void fit_geometry(const struct pass_state *state, struct tuning *tuning)
 static void fit_threads(const struct pass_state *state, struct tuning *tuning)
 {
     struct geometry geometry = tuning_geometry(tuning, state->key->group);
-    tuning->flags &= TUNE_ADJACENT | TUNE_NARROW | TUNE_WARP | TUNE_OPTIMISTIC;
+    tuning->flags &= TUNE_ADJACENT | TUNE_ACROSS | TUNE_NARROW | TUNE_WARP | TUNE_OPTIMISTIC;
     tuning->lanes = tuning->rows = 0;
+    if (!(state->traits.flags & TRAIT_REGROUPS) || !state->grouping.sees_groups)
+        tuning->flags &= ~TUNE_ACROSS;
     if (!(state->traits.flags & TRAIT_NARROWS))
         tuning->flags &= ~TUNE_NARROW;
     if (!state->has_barrier || !key_assumes(state->key, SPEC_GROUP_SIZE) ||

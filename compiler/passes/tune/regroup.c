@@ -16,6 +16,8 @@ struct regrouping {
     LLVMTypeRef type;
     LLVMValueRef start[3], first[3], position[3]; /* of block, thread and work-item in the range */
     LLVMValueRef block[3], within[3], size[3]; /* the block's id, the id in it, the range's size */
+    LLVMValueRef lead[3],
+        item[3]; /* the id of the thread's first work-item, and this one's number */
 };
 
 static LLVMValueRef ask(const struct regrouping *r, enum query query, unsigned dim)
@@ -54,6 +56,8 @@ static void locate(struct regrouping *r, unsigned dim)
     LLVMValueRef item = source_build(b, SOURCE_ITEM, dim, geometry->items[dim]);
     bool adjacent = items_are_adjacent(r, dim);
     LLVMValueRef first = multiply_add(r, thread, adjacent ? geometry->items[dim] : 1, zero);
+    r->lead[dim] = first;
+    r->item[dim] = item;
     uint32_t step = adjacent ? 1 : geometry->threads[dim];
     r->within[dim] = multiply_add(r, item, step, first);
     r->block[dim] = multiply_add(r, ask(r, QUERY_GROUP_ID, dim), merge,
@@ -87,29 +91,62 @@ static LLVMValueRef is_beyond(const struct regrouping *r, unsigned dim)
     return LLVMBuildICmp(r->target.unit->builder, LLVMIntSGE, tested, r->size[dim], "");
 }
 
+/* A work-item's ids in one dimension. */
+struct ids {
+    LLVMValueRef local, group, global;
+};
+
+/* Neighbouring positions are the same work-item of neighbouring groups. */
+static struct ids ids_across_groups(const struct regrouping *r)
+{
+    LLVMBuilderRef b = r->target.unit->builder;
+    uint32_t items = r->state->key->group[0];
+    LLVMValueRef size = ir_integer(r->type, items), groups = LLVMBuildUDiv(b, r->size[0], size, "");
+    /* The last remainder changes no id in the range, but tells LLVM its bounds. */
+    struct ids ids = {LLVMBuildURem(b, LLVMBuildUDiv(b, r->position[0], groups, ""), size, ""),
+                      LLVMBuildURem(b, r->position[0], groups, ""), NULL};
+    ids.global = multiply_add(r, ids.group, items, ids.local);
+    return ids;
+}
+
+static struct ids ids_of(const struct regrouping *r, unsigned dim)
+{
+    LLVMBuilderRef b = r->target.unit->builder;
+    uint32_t items = r->state->key->group[dim], block = r->geometry.block[dim];
+    LLVMValueRef size = ir_integer(r->type, items), position = r->position[dim];
+    if (dim == 0 && r->state->tuning.flags & TUNE_ACROSS)
+        return ids_across_groups(r);
+    if (block == items)
+        return (struct ids){r->within[dim], r->block[dim], position};
+
+    /* Where all of a thread's work-items are in one group, its id must not seem to depend on which
+     * this is, or they could share nothing that follows from it. */
+    bool in_one_group = items_are_adjacent(r, dim) && items % r->geometry.items[dim] == 0;
+    LLVMValueRef start = block % items ? r->start[dim] : LLVMConstNull(r->type);
+    LLVMValueRef place =
+        LLVMBuildNSWAdd(b, start, in_one_group ? r->lead[dim] : r->within[dim], "");
+    struct ids ids = {LLVMBuildURem(b, place, size, ""), LLVMBuildUDiv(b, place, size, ""),
+                      position};
+    if (in_one_group)
+        ids.local = multiply_add(r, r->item[dim], 1, ids.local);
+    if (block % items == 0)
+        ids.group = multiply_add(r, r->block[dim], block / items, ids.group);
+    return ids;
+}
+
 static LLVMValueRef answer(const struct grid_target *target, enum query query, unsigned dim)
 {
     const struct regrouping *r = (const struct regrouping *)target;
-    LLVMBuilderRef b = target->unit->builder;
-    LLVMValueRef group = ir_integer(r->type, r->state->key->group[dim]);
-    uint32_t groups = r->geometry.block[dim] / r->state->key->group[dim];
-    bool whole = r->geometry.block[dim] % r->state->key->group[dim] == 0;
-    bool same = whole && groups == 1;
     switch (query) {
     case QUERY_LOCAL_ID:
-        if (same)
-            return r->within[dim];
-        return LLVMBuildURem(b, whole ? r->within[dim] : r->position[dim], group, "");
+        return ids_of(r, dim).local;
     case QUERY_GROUP_ID:
-        if (same)
-            return r->block[dim];
-        return whole ? multiply_add(r, r->block[dim], groups,
-                                    LLVMBuildUDiv(b, r->within[dim], group, ""))
-                     : LLVMBuildUDiv(b, r->position[dim], group, "");
-    case QUERY_GROUP_COUNT:
-        return LLVMBuildUDiv(b, r->size[dim], group, "");
+        return ids_of(r, dim).group;
     case QUERY_GLOBAL_ID:
-        return r->position[dim];
+        return ids_of(r, dim).global;
+    case QUERY_GROUP_COUNT:
+        return LLVMBuildUDiv(target->unit->builder, r->size[dim],
+                             ir_integer(r->type, r->state->key->group[dim]), "");
     default: /* the rest are constants */
         return r->size[dim];
     }

@@ -1,11 +1,15 @@
 /* Estimates a kernel's work, and how much of it a thread could share among several work-items. The
  * search orders its candidates by these traits. */
+#include <math.h>
+
 #include "compiler/passes/optimize/optimize.h"
-#include "compiler/passes/tune/dependence.h"
+#include "compiler/passes/tune/slopes.h"
 #include "compiler/passes/tune/tune.h"
 
 enum {
-    USUAL_TRIPS = 64
+    USUAL_TRIPS = 64,
+    WARP_LANES = 32,
+    SECTOR_BYTES = 32,
 };
 
 static float weight_of(const struct dependence *d, LLVMBasicBlockRef block)
@@ -44,6 +48,35 @@ static void weigh_block(struct pass_state *state, const struct dependence *d,
     }
 }
 
+/* Returns the sectors of global memory that a warp would touch, if that id ran along its lanes. */
+static float count_sectors(const struct dependence *d, unsigned source)
+{
+    struct slopes slopes;
+    float sectors = 0;
+    slopes_init(&slopes, d, source);
+    for (size_t i = 0; i < d->block_count; i++) {
+        float weight = weight_of(d, d->blocks[i]);
+        FOR_EACH_IN_BLOCK (instruction, d->blocks[i]) {
+            LLVMValueRef address = ir_address(instruction);
+            if (!address || ir_space(address) != SPACE_GLOBAL)
+                continue;
+            float spanned = slope_of(&slopes, address) * WARP_LANES / SECTOR_BYTES;
+            sectors += weight * fmaxf(1, fminf(spanned, WARP_LANES));
+        }
+    }
+    slopes_finish(&slopes);
+    return sectors;
+}
+
+static void measure_sectors(struct pass_state *state, const struct dependence *d)
+{
+    for (unsigned dim = 0; dim < 2; dim++)
+        state->traits.sectors[dim] = count_sectors(
+            d, SOURCE_BIT(state->key->group[dim] > 1 ? SOURCE_THREAD : SOURCE_BLOCK, dim));
+    if (state->grouping.sees_groups)
+        state->traits.sectors_across = count_sectors(d, SOURCE_BIT(SOURCE_BLOCK, 0));
+}
+
 void measure_traits(struct pass_state *state)
 {
     struct dependence d;
@@ -51,6 +84,8 @@ void measure_traits(struct pass_state *state)
     dependence_init(&d, state->kernel, sources, !state->grouping.cooperates);
     for (size_t i = 0; i < d.block_count; i++)
         weigh_block(state, &d, d.blocks[i]);
+    if (state->traits.flags & TRAIT_REGROUPS)
+        measure_sectors(state, &d);
     if (!dependence_keeps_together(&d, state->capabilities->barrier))
         state->traits.flags &= ~TRAIT_COARSENS;
     dependence_finish(&d);

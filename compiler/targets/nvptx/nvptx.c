@@ -290,6 +290,7 @@ static const struct pass optimize_passes[] = {
     {"unroll-array-loops", .run = gpu_unroll_array_loops},
     {"select-picks", .run = select_picks},
     {"threads", .table = thread_passes},
+    {"nvptx-allow-reversal", .run = nvptx_allow_reversal},
     {0},
 };
 

@@ -37,6 +37,9 @@ void nvptx_move_local_variables(struct pass_state *state);
 /* Adds a variable that tells the driver something by its name and size. */
 void nvptx_add_note(struct unit *unit, const char *name, size_t size);
 
+/* order.c */
+void nvptx_allow_reversal(struct pass_state *state);
+
 /* logic.c: runs after optimization, and needs compute capability 5.0. */
 void nvptx_merge_logic(struct pass_state *state);
 

@@ -36,8 +36,9 @@ static void print_bits(unsigned bits, const char *const *names, size_t count)
 
 static void print_state(struct pass_state *state)
 {
-    static const char *const traits[] = {"regroups", "coarsens", "merges", "barrier", "loop",
-                                         "vectors",  "narrows",  "waits",  "packs",   "rare_cases"};
+    static const char *const traits[] = {"regroups", "coarsens",   "merges",  "barrier",
+                                         "loop",     "vectors",    "narrows", "waits",
+                                         "packs",    "rare_cases", "reverses"};
     struct buffer tuning = {0};
     tuning_format(&state->tuning, &tuning);
     printf("kernel:");
@@ -50,6 +51,8 @@ static void print_state(struct pass_state *state)
     print_bits(state->traits.flags, traits, COUNT_OF(traits));
     printf("\nloads: %g, shared %g %g %g\n", state->traits.loads, state->traits.shared_loads[0],
            state->traits.shared_loads[1], state->traits.shared_loads[2]);
+    printf("sectors: %g %g, across %g\n", state->traits.sectors[0], state->traits.sectors[1],
+           state->traits.sectors_across);
     printf("tile: %u rows of %u lanes\n", state->vectors.tile.rows, state->vectors.tile.lanes);
     printf("obstacle: %s\n", state->vectors.obstacle ? state->vectors.obstacle : "none");
     for (enum idiom idiom = 0; idiom < IDIOM_COUNT; idiom++)

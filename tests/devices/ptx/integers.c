@@ -105,6 +105,8 @@ uint64_t integer_compute(const struct instruction *instruction, struct sources x
         return b ? a % b : -1;
     case OP_ABS:
         return a < 0 ? -a : a;
+    case OP_SAD:
+        return (a < b ? b - a : a - b) + x.c;
     case OP_NEG:
         return -a;
     case OP_MIN:

@@ -44,6 +44,7 @@ static const struct mnemonic {
     {"mad", OP_MAD, ROUNDING "lo hi wide cc"},
     {"div", OP_DIV, ROUNDING "approx full"},
     {"abs", OP_ABS, "ftz"},
+    {"sad", OP_SAD, ""},
     {"neg", OP_NEG, "ftz"},
     {"min", OP_MIN, "ftz NaN"},
     {"max", OP_MAX, "ftz NaN"},
