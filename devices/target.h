@@ -1,7 +1,8 @@
 /* What a driver and the compiler agree on: the description of a target, and the way that compiled
  * kernels take their arguments.
  *
- * A module holds one kernel, named TARGET_ENTRY. Every variant of a kernel takes:
+ * A module holds one kernel, named TARGET_ENTRY, or in PTX as devices/cuda/entry.h says. Every
+ * variant of a kernel takes:
  *   1. the kernel's own arguments, in order. On GPU targets a `local` pointer is a 32-bit byte
  *      offset into the launch's dynamic local memory. On all targets a sampler is its 32 bits (enum
  *      sampler_bits), and an image is a global pointer to a struct image_descriptor, which stays

@@ -62,7 +62,7 @@ static const struct {
     {"-nv-force-sampler-handle", COMPILE | DROPPED},
     {"-nv-force-surface-handle", COMPILE | DROPPED},
     {"-nv-force-texture-handle", COMPILE | DROPPED},
-    {"-nv-line-info", COMPILE | DROPPED},
+    {"-nv-line-info", COMPILE},
     {"-nv-m64", COMPILE | DROPPED},
     {"-nv-program-source-dir", COMPILE | WORD | DROPPED},
     {"-nv-use-200772613", COMPILE | DROPPED},

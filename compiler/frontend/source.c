@@ -56,9 +56,10 @@ static const char *const clang_options[] = {
     "-cl-finite-math-only",
     "-cl-fast-relaxed-math",
     "-cl-uniform-work-group-size",
+    "-nv-line-info", /* see add_flag() */
 };
 
-static const char lenient_standard[] = "-cl-std=CL3.0";
+static const char lenient_standard[] = "-cl-std=CL3.0", line_info[] = "-nv-line-info";
 
 /* Arguments are collected in a buffer, each with its NUL. */
 static void add_arg(struct buffer *args, const char *prefix, const char *rest, const char *suffix)
@@ -131,6 +132,19 @@ static void add_nvidia_dialect(struct buffer *args, bool names_a_c_version)
         add_arg(args, "-D", macros[i], "");
 }
 
+/* NVIDIA's option asks for line tables, which only its profilers read. They name the source's dump
+ * if there is one, since the source itself is no file. */
+static void add_flag(const struct job *job, struct buffer *args, const char *flag, size_t length)
+{
+    if (length != strlen(line_info) || strncmp(flag, line_info, length) != 0) {
+        buffer_printf(args, "%.*s%c", (int)length, flag, '\0');
+    } else if (job->target.kind == TARGET_NVPTX) {
+        add_arg(args, "-debug-info-kind=line-directives-only", "", "");
+        if (job->dump_stem && *job->dump_stem)
+            add_arg(args, "-fdebug-prefix-map=" FILES_SOURCE "=", job->dump_stem, ".cl");
+    }
+}
+
 static void collect_args(const struct job *job, const char *standard, struct buffer *args,
                          struct buffer *preamble)
 {
@@ -154,10 +168,10 @@ static void collect_args(const struct job *job, const char *standard, struct buf
     for (size_t i = 0; i < job->option_count; i++)
         for (size_t j = 0; j < COUNT_OF(clang_options); j++)
             if (starts_with(job->options[i], clang_options[j]))
-                add_arg(args, job->options[i], "", "");
+                add_flag(job, args, job->options[i], strlen(job->options[i]));
     for (const char *flag = job->clang_flags; flag && *(flag += strspn(flag, " \t"));
          flag += strcspn(flag, " \t"))
-        buffer_printf(args, "%.*s%c", (int)strcspn(flag, " \t"), flag, '\0');
+        add_flag(job, args, flag, strcspn(flag, " \t"));
     add_arg(args, "-I.", "", "");
     add_arg(args, FILES_SOURCE, "", "");
 }

@@ -39,6 +39,17 @@ void ir_rename(LLVMValueRef value, const char *name)
     LLVMSetValueName2(value, name, strlen(name));
 }
 
+void ir_take_name(LLVMValueRef function, const char *name)
+{
+    LLVMModuleRef module = LLVMGetGlobalParent(function);
+    LLVMValueRef namesake = LLVMGetNamedFunction(module, name);
+    if (!namesake)
+        namesake = LLVMGetNamedGlobal(module, name);
+    if (namesake)
+        ir_rename(namesake, "namesake");
+    ir_rename(function, name);
+}
+
 bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -43,6 +43,8 @@ LLVMValueRef ir_body_start(LLVMValueRef function);
 
 const char *ir_name(LLVMValueRef value);
 void ir_rename(LLVMValueRef value, const char *name);
+/* Gives a function exactly that name, and another to whatever had it. */
+void ir_take_name(LLVMValueRef function, const char *name);
 bool starts_with(const char *text, const char *prefix);
 LLVMContextRef ir_context(LLVMValueRef value);
 bool ir_is(LLVMValueRef value, LLVMOpcode opcode);

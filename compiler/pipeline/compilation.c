@@ -1,5 +1,6 @@
 #include "compiler/pipeline/compilation.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,16 +58,6 @@ static void find_kernel(struct pass_state *state)
     free(stem);
 }
 
-static void rename_to_entry(LLVMModuleRef module, LLVMValueRef kernel)
-{
-    LLVMValueRef namesake = LLVMGetNamedFunction(module, TARGET_ENTRY);
-    if (!namesake)
-        namesake = LLVMGetNamedGlobal(module, TARGET_ENTRY);
-    if (namesake)
-        ir_rename(namesake, "namesake");
-    ir_rename(kernel, TARGET_ENTRY);
-}
-
 static void analyze_kernel(struct pass_state *state)
 {
     uint32_t required[3];
@@ -89,13 +80,15 @@ static bool load_kernel(struct pass_state *state)
         return unit_fail(unit, "the program has no kernel '%s'", state->name);
     if (!shim_keep_reachable(state->kernel))
         return unit_fail(unit, "the program's binary is damaged");
+    if (state->target->kind != TARGET_NVPTX) /* a binary may come from another device */
+        LLVMStripModuleDebugInfo(unit->module);
     state->arg_count = LLVMCountParams(state->kernel);
     if (state->is_section)
         append_whole_range(state);
     if (state->key->arg_count != state->arg_count)
         return unit_fail(unit, "the key is for another kernel");
     state->settings = build_settings_of(unit->module);
-    rename_to_entry(unit->module, state->kernel);
+    ir_take_name(state->kernel, TARGET_ENTRY);
     analyze_kernel(state);
     if (state->key->flags & KEY_PADDED && !grouping_is_blind(state->grouping))
         return unit_fail(unit, "the kernel's range cannot be padded");

@@ -10,6 +10,7 @@
     X(CUDA_, ERROR_INVALID_VALUE, 1)                               \
     X(CUDA_, ERROR_OUT_OF_MEMORY, 2)                               \
     X(CUDA_, ERROR_DEINITIALIZED, 4)                               \
+    X(CUDA_, ERROR_NOT_FOUND, 500)                                 \
     X(CUDA_, ERROR_NOT_READY, 600)                                 \
     X(CU_, DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)              \
     X(CU_, DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)                    \

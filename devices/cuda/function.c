@@ -1,10 +1,13 @@
 /* From PTX to a loaded kernel, and launching it by the convention of devices/target.h. */
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "devices/cuda/descriptors.h"
 #include "devices/cuda/driver.h"
+#include "devices/cuda/entry.h"
 #include "devices/cuda/local_memory.h"
 #include "devices/gpu/commands.h"
 
@@ -57,12 +60,32 @@ void cuda_code_warm_up(struct device *device)
     buffer_finish(&native);
 }
 
+/* Drivers before CUDA 12.4 cannot list a module's functions, so the name is taken from the code. A
+ * string of the program's own may look like one. */
+static nv_result find_entry(struct cuda_function *function, struct bytes code)
+{
+    static const char prefix[] = CUDA_ENTRY_PREFIX;
+    const char *at = (const char *)code.data, *end = at + code.size;
+    nv_result result = NV_ERROR_NOT_FOUND;
+    for (; result == NV_ERROR_NOT_FOUND && (at = memmem(at, end - at, prefix, strlen(prefix)));
+         at++) {
+        char name[CUDA_ENTRY_SIZE], *kernel;
+        snprintf(name, sizeof name, "%.*s", (int)size_min(end - at, sizeof name), at);
+        size_t length = strtoul(name + strlen(prefix), &kernel, 10);
+        if (length > CUDA_ENTRY_KERNEL_MAX || length + strlen(CUDA_ENTRY_SUFFIX) > strlen(kernel))
+            continue;
+        kernel[length + strlen(CUDA_ENTRY_SUFFIX)] = '\0';
+        result = cuda.module_function(&function->kernel, function->module, name);
+    }
+    return result;
+}
+
 static nv_result load(struct cuda_function *function, struct bytes code)
 {
     int items = 0, fixed_local = 0, registers = 0;
     nv_result result = cuda.module_load(&function->module, code.data);
     if (!result)
-        result = cuda.module_function(&function->kernel, function->module, TARGET_ENTRY);
+        result = find_entry(function, code);
     if (!result)
         result = cuda.function_attribute(&items, NV_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
                                          function->kernel);

@@ -223,6 +223,21 @@ TEST(unusual_programs_assemble)
             compile_for(gpu(), source, (struct test_launch){.options = options[i]}).text);
 }
 
+TEST(profilers_get_the_kernels_name_and_on_request_its_lines)
+{
+    const char *source = "float twice(float x) { return 2 * x; }\n"
+                         "kernel void k(global float *p, local float *l) {\n"
+                         "    p[get_global_id(0)] = sin(twice(*p));\n"
+                         "}";
+    const char *plain = compile_for(gpu(), source, (struct test_launch){0}).text;
+    const char *with_lines =
+        compile_for(gpu(), source, (struct test_launch){.options = "-nv-line-info"}).text;
+    expect_has(plain, ".entry _ZN8tailored1kEv(");
+    expect_lacks(plain, ".loc\t");
+    expect_has(with_lines, ".loc\t1 3 ");
+    expect_to_assemble(with_lines);
+}
+
 TEST(functions_of_a_huge_kernel_get_ids_as_arguments)
 {
     const char *source =

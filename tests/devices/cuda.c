@@ -18,7 +18,6 @@ static const char context_kind[] = "context", stream_kind[] = "stream", event_ki
                   array_kind[] = "array", link_kind[] = "link", module_kind[] = "module";
 
 enum {
-    ERROR_NOT_FOUND = 500,
     ERROR_UNSUPPORTED_PTX_VERSION = 222,
     COMPUTE_MODE_EXCLUSIVE_PROCESS = 3,
     SHARED_MEMORY = 48 << 10,
@@ -487,7 +486,7 @@ nv_result cuModuleUnload(nv_module module)
 nv_result cuModuleGetFunction(nv_function *out, nv_module module, const char *name)
 {
     *out = (nv_function)module;
-    return NV_SUCCESS;
+    return ptx_has_entry(code_of(module), name) ? NV_SUCCESS : NV_ERROR_NOT_FOUND;
 }
 
 nv_result cuModuleGetGlobal_v2(nv_address *address, size_t *size, nv_module module,
@@ -497,7 +496,7 @@ nv_result cuModuleGetGlobal_v2(nv_address *address, size_t *size, nv_module modu
     uint64_t start = *size = 0;
     bool found = ptx_find_variable(code_of(module), name, &start, size);
     *address = start;
-    return found ? NV_SUCCESS : ERROR_NOT_FOUND;
+    return found ? NV_SUCCESS : NV_ERROR_NOT_FOUND;
 }
 
 /* clang-format off */

@@ -1,6 +1,7 @@
 /* The NVPTX target: spir64 IR to PTX text. */
 #include "compiler/targets/nvptx/nvptx.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include "compiler/targets/generate.h"
 #include "compiler/targets/gpu_arguments.h"
 #include "compiler/targets/gpu_module.h"
+#include "devices/cuda/entry.h"
 
 static const char triple[] = "nvptx64-nvidia-cuda";
 
@@ -211,9 +213,22 @@ static void use_atomic_additions(struct pass_state *state)
     replace_swap_additions(state, addition_in);
 }
 
+static void name_entry(const struct pass_state *state)
+{
+    char name[CUDA_ENTRY_SIZE];
+    int length = (int)strnlen(state->name, CUDA_ENTRY_KERNEL_MAX);
+    snprintf(name, sizeof name, CUDA_ENTRY_PREFIX "%d%.*s" CUDA_ENTRY_SUFFIX, length, length,
+             state->name);
+    for (char *letter = name; *letter; letter++)
+        if (!isalnum((unsigned char)*letter))
+            *letter = '_';
+    ir_take_name(state->kernel, name);
+}
+
 static bool emit(struct pass_state *state, struct buffer *code)
 {
     struct buffer ptx = {0};
+    name_entry(state);
     bool made =
         generate_code(state->unit, state->machine, state->unit->module, LLVMAssemblyFile, &ptx);
     nvptx_work_around_text(buffer_text(&ptx), code);

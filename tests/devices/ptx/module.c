@@ -94,6 +94,12 @@ size_t ptx_shared_bytes(const struct ptx_module *module)
     return module->shared_bytes;
 }
 
+bool ptx_has_entry(const struct ptx_module *module, const char *name)
+{
+    const char *entry = strstr(module->text, ".entry ") + strlen(".entry ");
+    return strncmp(entry, name, strlen(name)) == 0 && entry[strlen(name)] == '(';
+}
+
 bool ptx_find_variable(const struct ptx_module *module, const char *name, uint64_t *address,
                        size_t *size)
 {

@@ -20,6 +20,7 @@ void ptx_unload(struct ptx_module *module);
 
 /* Returns the size of the shared variables that the module declares. */
 size_t ptx_shared_bytes(const struct ptx_module *module);
+bool ptx_has_entry(const struct ptx_module *module, const char *name);
 /* Returns false if the module has no such variable. */
 bool ptx_find_variable(const struct ptx_module *module, const char *name, uint64_t *address,
                        size_t *size);

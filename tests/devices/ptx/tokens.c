@@ -9,12 +9,21 @@ void tokens_fail(const struct tokens *tokens, const char *reason)
     violation("PTX: %s, at: %.*s", reason, (int)strcspn(tokens->start, "\n"), tokens->start);
 }
 
+static bool is_line_table_entry(const char *text)
+{
+    static const char *const directives[] = {".loc\t", ".file\t", ".section\t.debug_"};
+    for (size_t i = 0; i < sizeof directives / sizeof *directives; i++)
+        if (strncmp(text, directives[i], strlen(directives[i])) == 0)
+            return true;
+    return false;
+}
+
 static const char *skip_blanks_and_comments(const char *text)
 {
     for (;;) {
         if (isspace((unsigned char)*text))
             text++;
-        else if (strncmp(text, "//", 2) == 0)
+        else if (strncmp(text, "//", 2) == 0 || is_line_table_entry(text))
             text = strchrnul(text, '\n');
         else if (strncmp(text, "/*", 2) == 0 && strstr(text, "*/"))
             text = strstr(text, "*/") + 2;
