@@ -1,9 +1,12 @@
 #include "compiler/llvm/rewriting.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
@@ -100,4 +103,22 @@ void shim_revoke(LLVMValueRef instruction, unsigned licences)
     FastMathFlags flags = operation->getFastMathFlags();
     flags &= flagsFor(~licences);
     operation->copyFastMathFlags(flags);
+}
+
+void shim_repair_lines(LLVMModuleRef handle)
+{
+    Module &module = *unwrap(handle);
+    if (!module.getNamedMetadata("llvm.dbg.cu"))
+        return;
+    for (Function &function : module) {
+        DISubprogram *own = function.getSubprogram();
+        for (Instruction &instruction : instructions(function)) {
+            const DILocation *line = instruction.getDebugLoc().get();
+            if (!line || line->getInlinedAtScope()->getSubprogram() != own)
+                instruction.setDebugLoc(own ? DILocation::get(own->getContext(), 0, 0, own)
+                                            : nullptr);
+        }
+    }
+    if (verifyModule(module))
+        StripDebugInfo(module);
 }

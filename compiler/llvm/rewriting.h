@@ -34,6 +34,10 @@ enum shim_licence {
 void shim_grant(LLVMValueRef instruction, unsigned licences);
 void shim_revoke(LLVMValueRef instruction, unsigned licences);
 
+/* Makes line tables valid after passes that take no care of them. An instruction whose line is of
+ * another function gets none, and if that is not enough, the tables go. */
+void shim_repair_lines(LLVMModuleRef module);
+
 #ifdef __cplusplus
 }
 #endif

@@ -8,6 +8,7 @@
 
 #include "compiler/analysis/builtin.h"
 #include "compiler/llvm/filter.h"
+#include "compiler/llvm/rewriting.h"
 #include "compiler/llvm/versions.h"
 #include "compiler/passes/optimize/optimize.h"
 #include "compiler/passes/tune/tune.h"
@@ -246,6 +247,11 @@ static bool assemble(struct unit *unit, const struct target *target, const char 
     return filter_run(unit, "ptxas", argv, code, native);
 }
 
+static void repair_lines(struct pass_state *state)
+{
+    shim_repair_lines(state->unit->module);
+}
+
 static bool has_lop3(const struct pass_state *state)
 {
     return capability_of(state) >= 50;
@@ -319,6 +325,7 @@ static const struct pass legalize_passes[] = {
     {"nvptx-forget-invariance", .run = forget_invariance, .when = lacks_read_only},
     {"drop-dead-globals", .llvm = "globaldce"},
     {"nvptx-move-local-variables", .run = nvptx_move_local_variables},
+    {"repair-lines", .run = repair_lines},
     {0},
 };
 
