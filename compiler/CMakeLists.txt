@@ -61,7 +61,8 @@ add_custom_target(tailorcl_compiler_data DEPENDS ${data_files})
 add_library(tailorcl_compiler STATIC
   analysis/address.c analysis/arithmetic.c analysis/assembly.c analysis/build_settings.c
   analysis/builtin.c
-  analysis/control_arguments.c analysis/describe.c analysis/exchanges.c analysis/grouping.c
+  analysis/control_arguments.c analysis/describe.c analysis/exchanges.c analysis/fusible.c
+  analysis/grouping.c
   analysis/retries.c analysis/scopes.c analysis/spaces.c analysis/strings.c analysis/summary.c
   analysis/trail.c analysis/variables.c analysis/waiting.c
   frontend/clang.cpp frontend/executable.c frontend/files.c frontend/libraries.c frontend/link.c

@@ -20,6 +20,7 @@ enum kernel_tag {
     KERNEL_RETIRED, /* stored binaries may have this tag */
     KERNEL_REQUIRED_SUB_GROUP,
     KERNEL_WANTED_SUB_GROUP,
+    KERNEL_MAY_FUSE,
 };
 
 enum param_tag {
@@ -79,6 +80,7 @@ void signature_encode(const struct kernel_signature *signature, struct buffer *o
     record_put_number(out, KERNEL_PRINTS, signature->prints);
     record_put_number(out, KERNEL_USES_VARIABLES, signature->uses_variables);
     record_put_number(out, KERNEL_UNEVEN_GROUPS, signature->uneven_groups);
+    record_put_number(out, KERNEL_MAY_FUSE, signature->may_fuse);
     record_put_number(out, KERNEL_BLIND_TO_GROUPS, signature->blind_to_groups);
     record_put_string(out, KERNEL_HIDDEN_POINTERS, signature->hidden_pointers);
     for (uint32_t i = 0; i < signature->arg_count; i++)
@@ -137,6 +139,7 @@ bool signature_decode(struct bytes record, struct kernel_signature *signature)
         .prints = record_get_number(record, KERNEL_PRINTS),
         .uses_variables = record_get_number(record, KERNEL_USES_VARIABLES),
         .uneven_groups = (enum uneven_groups)record_get_number(record, KERNEL_UNEVEN_GROUPS),
+        .may_fuse = record_get_number(record, KERNEL_MAY_FUSE),
         .blind_to_groups = record_get_number(record, KERNEL_BLIND_TO_GROUPS),
         .hidden_pointers = record_get_string(record, KERNEL_HIDDEN_POINTERS),
         .args = calloc(record_count(record, KERNEL_ARG) + 1, sizeof *signature->args),

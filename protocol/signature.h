@@ -62,6 +62,7 @@ struct kernel_signature {
     bool prints, uses_variables;
     enum uneven_groups uneven_groups;
     bool blind_to_groups; /* any group size gives the same result */
+    bool may_fuse;        /* nothing in its code is known to rule out fusion */
     /* Why some global access cannot be traced to an argument, for users; "" if all can. */
     const char *hidden_pointers;
     uint32_t arg_count;

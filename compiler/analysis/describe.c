@@ -6,6 +6,7 @@
 
 #include "base/checked.h"
 #include "compiler/analysis/control_arguments.h"
+#include "compiler/analysis/fusible.h"
 #include "compiler/analysis/grouping.h"
 
 static const char *arg_text(LLVMValueRef kernel, const char *kind, unsigned param)
@@ -270,6 +271,8 @@ void describe_kernel(struct summaries *summaries, LLVMValueRef kernel, LLVMValue
         .uses_variables = summary->uses_variables,
         .uneven_groups = uneven_groups_of(summary, kernel),
         .blind_to_groups = grouping_is_blind(grouping),
+        .may_fuse = !of_flat->hidden_pointers && !fusible_find_obstacle(summaries, kernel) &&
+                    (summary->reads_global_size || !fusible_has_loop(flat)),
         .hidden_pointers = of_flat->hidden_pointers ? of_flat->hidden_pointers : "",
         .arg_count = LLVMCountParams(kernel),
     };

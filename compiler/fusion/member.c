@@ -2,34 +2,18 @@
  * claims nothing about memory that would be false once other kernels run in the same work-item. */
 #include <llvm-c/DebugInfo.h>
 
-#include "compiler/analysis/describe.h"
+#include "compiler/analysis/fusible.h"
 #include "compiler/fusion/fusion.h"
 #include "compiler/passes/specialize/specialize.h"
 #include "compiler/vectorize/grid_stride.h"
 #include "compiler/workgroup/footprint.h"
 
-enum {
-    /* In instructions. A larger kernel spends its time computing, and is slow to compile. */
-    LARGEST_MEMBER = 3000
-};
-
 const char *member_find_obstacle(const struct pass_state *state)
 {
     struct summaries summaries = {0};
-    struct summary summary = *summary_of(&summaries, state->kernel);
+    const char *obstacle = fusible_find_obstacle(&summaries, state->kernel);
     summaries_finish(&summaries);
-    for (unsigned i = 0; i < state->arg_count; i++) {
-        enum arg_kind kind = describe_arg_kind(state->kernel, i);
-        if (kind == ARG_IMAGE || kind == ARG_SAMPLER)
-            return "it uses images";
-    }
-    if (summary.communicates || state->grouping.cooperates)
-        return "its work-items may communicate";
-    if (state->prints || state->uses_variables || state->grouping.is_bound)
-        return "it prints, or has program-scope variables or assembly";
-    if (state->settings.unoptimized)
-        return "it was built with -cl-opt-disable";
-    return summary.inlined_size > LARGEST_MEMBER ? "it is too large" : NULL;
+    return state->settings.unoptimized ? "it was built with -cl-opt-disable" : obstacle;
 }
 
 /* Arguments that have the same buffer become one, which then overlaps no other that matters. */
@@ -105,15 +89,6 @@ static void answer_queries(struct pass_state *state)
                                      state->kernel, false});
 }
 
-/* Such a kernel is seldom bound by memory, and would lose the tuning that it has alone. */
-static bool has_loop(LLVMValueRef kernel)
-{
-    struct shim_analysis *analysis = shim_analysis_create(kernel);
-    bool found = shim_loop_at(analysis, 0);
-    shim_analysis_destroy(analysis);
-    return found;
-}
-
 /* Keeps the names of different programs apart. */
 static void hide_symbols(const struct pass_state *state)
 {
@@ -146,5 +121,5 @@ const char *member_make_ready(struct pass_state *state, struct member *member)
         if (member->job->bindings[i].param == UNBOUND &&
             LLVMGetFirstUse(LLVMGetParam(state->kernel, i)))
             return "it needs the address of a struct that is folded";
-    return has_loop(state->kernel) ? "it has a loop" : NULL;
+    return fusible_has_loop(state->kernel) ? "it has a loop" : NULL;
 }

@@ -15,6 +15,7 @@ enum {
     MAX_DIVISIONS = 6,
     /* Each costs a copy of the batch. Beyond this the sequence is taken to have no steady form. */
     MAX_NOTED_MISSES = 32,
+    HUSHED_REPEATS = 4,
 };
 
 struct fuser {
@@ -165,8 +166,18 @@ bool fuser_find(struct fuser *fuser, const struct repeat *repeat, size_t first,
     return true;
 }
 
+static void hush_fused_kernels(const struct fuser *fuser, const struct repeat *repeat)
+{
+    struct variant_set *sets[LONGEST_REPEAT];
+    size_t count = 0;
+    for (uint64_t rest = fuser->covered; rest; rest &= rest - 1)
+        sets[count++] = repeat->at[__builtin_ctzll(rest)].set;
+    variant_sets_hush(sets, count, HUSHED_REPEATS);
+}
+
 enum fuser_state fuser_end_repeat(struct fuser *fuser, const struct repeat *repeat)
 {
+    hush_fused_kernels(fuser, repeat);
     if (!fuser->count)
         return add_division(fuser, repeat);
     const struct division *newest = fuser->divisions[fuser->count - 1];

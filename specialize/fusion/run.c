@@ -26,16 +26,15 @@ enum {
 static bool may_be_member(const struct repeated_launch *launch)
 {
     const struct kernel_signature *kernel = launch->signature;
-    if (~launch->set->allowed & NEEDED_SPECS || kernel->arg_count > MAX_MEMBER_ARGS ||
-        kernel->prints || kernel->uses_variables || kernel->local_size || *kernel->hidden_pointers)
+    if (!kernel->may_fuse || ~launch->set->allowed & NEEDED_SPECS ||
+        kernel->arg_count > MAX_MEMBER_ARGS)
         return false;
     for (unsigned d = 0; d < 3; d++)
         if (launch->range.offset[d] || launch->range.global[d] > INT32_MAX)
             return false;
     for (unsigned i = 0; i < kernel->arg_count; i++) {
         const struct launch_arg *arg = &launch->args[i];
-        if (arg->kind == ARG_BUFFER ? arg->mem && arg->mem->size > INT32_MAX
-                                    : arg->kind != ARG_VALUE)
+        if (arg->kind == ARG_BUFFER && arg->mem && arg->mem->size > INT32_MAX)
             return false;
     }
     return true;

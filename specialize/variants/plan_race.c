@@ -16,6 +16,8 @@ enum {
     /* A side runs this many repeats in a row. The first is not timed: it may have to build its
      * plan, and it inherits the other side's backlog. */
     STINT = 3,
+    /* The first repeats of a run ask for the fused kernels, so that they are there for the duel. */
+    PREPARING_REPEATS = 2,
     ROUND = 2 * STINT,
     MAX_ROUNDS = MAX_DUEL_SAMPLES / (STINT - 1),
     FAIR_SAMPLES = 6,
@@ -105,7 +107,7 @@ struct news {
 static void add_news(const struct plan_race *race, void *data)
 {
     struct news *news = data;
-    if (!race->result_count && !race->is_remembered)
+    if (!race->result_count && !race->is_remembered && race->untried == changes_of(race))
         return;
     news->races[news->count++] = race;
     size_t opened = record_open(&news->record, TAG_RACE);
@@ -179,8 +181,12 @@ static struct plan_race *race_add(const struct plan_race *like)
 struct plan_race *plan_race_find(uint64_t name, unsigned offered, bool follows_wait,
                                  struct variant_set *const *kernels, size_t length)
 {
-    for (size_t i = 0; i < length; i++)
+    bool may_fuse = false;
+    for (size_t i = 0; i < length; i++) {
         offered &= kernels[i]->allowed;
+        may_fuse |= i && kernels[i - 1]->may_fuse && kernels[i]->may_fuse;
+    }
+    offered &= may_fuse ? ~0u : ~SPEC_BIT(SPEC_FUSION);
     pthread_mutex_lock(&races.lock);
     struct plan_race *race = races.newest;
     while (race && (race->name != name || race->offered != offered))
@@ -312,6 +318,7 @@ struct turn plan_race_turn(struct plan_race *race, bool is_likely)
 {
     struct duel *duel = &race->duel;
     struct turn turn = {.race = race};
+    const unsigned fusion = SPEC_BIT(SPEC_FUSION);
     pthread_mutex_lock(&race->lock);
     race->repeats++;
     if (options()->plan) {
@@ -322,7 +329,8 @@ struct turn plan_race_turn(struct plan_race *race, bool is_likely)
         turn.plan = race->champion;
     }
     if (is_likely && duel->change && !awaits_times(duel)) {
-        if (duel->turns / STINT % 2 == SIDE_CHALLENGER) {
+        /* Fusion lets the champion go first, which gives the compiler time. */
+        if ((duel->turns / STINT + (duel->change == fusion)) % 2 == SIDE_CHALLENGER) {
             turn.plan = challenger_of(race);
             turn.change = duel->change;
         }
@@ -330,6 +338,11 @@ struct turn plan_race_turn(struct plan_race *race, bool is_likely)
         turn.is_timed = duel->turns++ % STINT != 0;
         duel->under_way += turn.is_timed;
     }
+    bool prepares = race->repeats <= PREPARING_REPEATS && !options()->plan &&
+                    (race->champion | race->untried) & fusion;
+    turn.plan |= prepares && !turn.is_timed ? fusion : 0;
+    if (prepares || duel->change == fusion)
+        variant_sets_hush(race->kernels, race->length, STINT);
     pthread_mutex_unlock(&race->lock);
     return turn;
 }

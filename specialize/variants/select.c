@@ -427,10 +427,20 @@ static struct variant *select_version(struct variant_set *set, const struct vari
     return tuned ? tuned : best;
 }
 
+/* A kernel is never hushed before its time is known. */
+static bool take_hushed_launch(struct variant_set *set)
+{
+    unsigned left = atomic_load_explicit(&set->hushed_launches, memory_order_relaxed);
+    if (left)
+        atomic_store_explicit(&set->hushed_launches, left - 1, memory_order_relaxed);
+    return left && set->profiler.launch_ns;
+}
+
 cl_int variant_set_select(struct variant_set *set, struct launch *launch, struct sample *sample)
 {
     *sample = (struct sample){0};
     pthread_mutex_lock(&set->lock);
+    sample->is_hushed = take_hushed_launch(set);
     const struct variant_key *facts = derive_facts(set, launch);
     struct variant *best = facts ? select_version(set, facts, launch, sample) : NULL;
     if (best) {
@@ -443,7 +453,8 @@ cl_int variant_set_select(struct variant_set *set, struct launch *launch, struct
         /* A tuner times its own launches. Others are timed ever more rarely, for the stakes. */
         bool is_due = set->allowed && is_power_of_two(best->launches) && !best->latest_tuner &&
                       !(best->key->flags & KEY_TUNED);
-        sample->wanted |= (set->profiler.wants_timing || is_due) && options()->jit != JIT_EAGER;
+        sample->wanted |= (set->profiler.wants_timing || is_due) && !sample->is_hushed &&
+                          options()->jit != JIT_EAGER;
         sample->is_for_trace = options()->trace && !sample->wanted;
         sample->wanted |= sample->is_for_trace;
         sample->kernel_name = load_le64(set->history_name.bytes);
@@ -454,7 +465,7 @@ cl_int variant_set_select(struct variant_set *set, struct launch *launch, struct
         sample->variant = best;
         /* A search compares times, so they must not depend on the neighbours. */
         launch->may_chain = set->allowed & SPEC_BIT(SPEC_CHAINS) && !sample->tuner;
-        set->profiler.wants_timing = false;
+        set->profiler.wants_timing &= sample->is_hushed;
     }
     pthread_mutex_unlock(&set->lock);
     if (!facts)

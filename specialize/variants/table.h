@@ -67,9 +67,11 @@ struct variant_set {
     struct device *device;
     char *name;
     unsigned allowed;        /* SPEC_BITs */
+    bool may_fuse;           /* as in the signature */
     struct buffer arguments; /* for the report: each one's name and type, with their terminators */
 
     struct variant_set *_Atomic next_created;
+    _Atomic unsigned hushed_launches; /* the next so many are not timed */
 
     /* Guards the rest, and the variants. Never held during I/O. To hold two sets' locks, take the
      * older set's first. */
@@ -125,6 +127,10 @@ void compile_speculatively(struct variant_set *set, const struct variant *shape,
                            const struct launch *launch);
 
 /* variant_set.c */
+/* A launch that is timed ends its batch, and a kernel that is fused has no use for a tuning. So
+ * this stops the timing of the kernels that may be fused, for some repeats of their sequence. It
+ * takes no lock. */
+void variant_sets_hush(struct variant_set *const *sequence, size_t length, unsigned repeats);
 void variant_set_save_keys(struct variant_set *set);
 /* The same in the background, with the lock held. */
 void variant_set_save_soon(struct variant_set *set);

@@ -283,6 +283,10 @@ struct variant *tuner_choose(struct variant *subject, const struct launch *launc
     if (!tuner)
         return subject;
     struct standing *s = &tuner->search.standing;
+    if (sample->is_hushed)
+        return s->champion && entrant_can_run(tuner, s->champion, launch)
+                   ? tuner->variants[s->champion]
+                   : subject;
     count_run(tuner);
     bool is_due = tuner->launches++ >= tuner->next_sample;
     if (is_due) {

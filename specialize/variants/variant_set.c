@@ -127,6 +127,17 @@ void variant_set_save_soon(struct variant_set *set)
     shutdown_guard_run_behind(set, variant_set_save_keys);
 }
 
+/* ---- Batches ---- */
+
+void variant_sets_hush(struct variant_set *const *sequence, size_t length, unsigned repeats)
+{
+    for (size_t i = 0; i < length; i++)
+        atomic_store_explicit(&sequence[i]->hushed_launches, 0, memory_order_relaxed);
+    for (size_t i = 0; i < length; i++)
+        if (sequence[i]->may_fuse)
+            atomic_fetch_add_explicit(&sequence[i]->hushed_launches, repeats, memory_order_relaxed);
+}
+
 /* ---- Exit ---- */
 
 void variant_sets_each(void (*visit)(struct variant_set *set, void *data), void *data)
@@ -258,6 +269,7 @@ static struct variant_set *variant_set_create(const struct variant_set *probe,
         .device = probe->device,
         .name = strdup(kernel->name),
         .allowed = allowed,
+        .may_fuse = kernel->may_fuse,
         .lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP,
         .changed = PTHREAD_COND_INITIALIZER,
     };

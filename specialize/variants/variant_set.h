@@ -22,6 +22,7 @@ struct sample {
     struct tuner *tuner; /* may be NULL */
     double items;
     struct variant *variant;
+    bool is_hushed;    /* it may be fused, so the search leaves it alone */
     bool is_first;     /* the kernel's first launch in this run */
     bool is_for_trace; /* it is wanted for nothing else */
 

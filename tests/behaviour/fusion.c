@@ -188,6 +188,53 @@ TEST(a_control_value_that_keeps_changing_is_left_as_an_argument)
     EXPECT_FUSIONS(report, "kernels", 1, 2);
 }
 
+/* ---- The race against plain submission ---- */
+
+static void add_up(u32 times)
+{
+    cl_kernel k = kernel_of(counting_source, "k");
+    const int step = 1;
+    u32 sums[N] = {0};
+    set_buffer(k, 0, upload(slot(0), sums, N));
+    SET(k, 1, step);
+    for (u32 i = 1; i <= 8 * times; i++) {
+        enqueue(k, N, GROUP, NULL);
+        if (i % 8 == 0)
+            CL(clFinish(queue));
+    }
+    for (unsigned i = 0; i < N; i++)
+        sums[i] = 8 * times;
+    expect(slot(0), sums, N);
+}
+
+/* The first run, which forces fusion, leaves the code in the cache. */
+static struct report *race(unsigned fused_us)
+{
+    scenario_finish(FUSED, add_up, REPEATS);
+    return scenario_run(on_mock_machine(text("TAILORCL_SEARCH=pruned TAILORCL_BACKGROUND=always "
+                                             "TAILORCL_DISABLE=graph,branches "
+                                             "MOCK_AWAIT=loads MOCK_SPANS_US=100,%u",
+                                             fused_us)),
+                        add_up, 100);
+}
+
+TEST(fusion_that_wins_is_kept_and_remembered)
+{
+    struct report *report = race(20);
+    report_expect(report, report_batches(report, "champion.fusion"), 1, 1, "champion", __LINE__);
+    report = race(500);
+    EXPECT_FUSIONS(report, "launches", 50, 100);
+}
+
+TEST(fusion_that_loses_is_dropped)
+{
+    struct report *report = race(300);
+    report_expect(report, report_batches(report, "champion.fusion"), 0, 0, "champion", __LINE__);
+    EXPECT_FUSIONS(report, "launches", 1, 50);
+    report = race(300);
+    EXPECT_FUSIONS(report, "kernels", 0, 0);
+}
+
 /* ---- Hazards. Each changes one thing in a sequence that has been fused. ---- */
 
 static const struct hazard {
