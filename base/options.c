@@ -17,7 +17,8 @@ static const char *const jit_names[] = {"background", "eager", NULL};
 static const char *const background_names[] = {"idle", "always", NULL};
 static const char *const search_names[] = {"pruned", "exhaustive", "off", NULL};
 static const char *const vectorize_names[] = {"auto", "always", NULL};
-static const char *const plan_names[] = {"batches", "graph", "branches", "fusion", NULL};
+static const char *const plan_names[] = {"batches",          "graph", "branches", "fusion",
+                                         "dependent_launch", NULL};
 static const char *const vector_bits_names[] = {"128", "256", "512", NULL};
 static const char *const switch_names[] = {"off", "on", NULL};
 static const char *const level_names[] = {"0", "1", "2", "3", NULL};

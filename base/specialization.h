@@ -22,7 +22,8 @@
     X(SPEC_BATCHES, "batches", 3)         \
     X(SPEC_GRAPH, "graph", 3)             \
     X(SPEC_BRANCHES, "branches", 3)       \
-    X(SPEC_FUSION, "fusion", 3)
+    X(SPEC_FUSION, "fusion", 3)           \
+    X(SPEC_DEPENDENT_LAUNCH, "dependent_launch", 3)
 
 enum specialization {
 #define CONSTANT(constant, name, level) constant,
@@ -36,7 +37,7 @@ enum specialization {
 /* These are for sequences of launches. No key has them. */
 #define BATCH_SPECS                                                            \
     (SPEC_BIT(SPEC_BATCHES) | SPEC_BIT(SPEC_GRAPH) | SPEC_BIT(SPEC_BRANCHES) | \
-     SPEC_BIT(SPEC_FUSION))
+     SPEC_BIT(SPEC_FUSION) | SPEC_BIT(SPEC_DEPENDENT_LAUNCH))
 
 enum {
     HIGHEST_LEVEL = 3

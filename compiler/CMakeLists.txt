@@ -98,7 +98,7 @@ add_library(tailorcl_compiler STATIC
   targets/amdgpu/memory.c targets/amdgpu/toolchain.c
   targets/cpu/cpu.c targets/cpu/entry.c targets/cpu/footprint.c targets/cpu/halves.c
   targets/cpu/host.c targets/cpu/library.c targets/cpu/library_calls.c targets/cpu/scratch.c
-  targets/nvptx/images.c targets/nvptx/order.c
+  targets/nvptx/dependent_launch.c targets/nvptx/images.c targets/nvptx/order.c
   targets/nvptx/library.c targets/nvptx/local.c targets/nvptx/logic.c targets/nvptx/maths.c
   targets/nvptx/nvptx.c targets/nvptx/optimism.c targets/nvptx/warps.c targets/nvptx/workarounds.c
   targets/spirv/calls.c targets/spirv/integers.c targets/spirv/intrinsics.c targets/spirv/spirv.c

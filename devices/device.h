@@ -79,9 +79,9 @@ struct device {
     struct target target;
     /* A program that does the work of code_finalize() and needs no device, or NULL. */
     const char *assembler;
-    bool has_graphs;                /* see launch_graph() */
-    _Atomic unsigned context_count; /* of OpenCL contexts, those that have gone too */
-    _Atomic bool ran_backwards;     /* the latest launch that filled the cache did */
+    bool has_graphs, has_dependent_launch; /* see struct graph */
+    _Atomic unsigned context_count;        /* of OpenCL contexts, those that have gone too */
+    _Atomic bool ran_backwards;            /* the latest launch that filled the cache did */
 };
 
 /* An image, seen as bytes. Rows or layers that it lacks count as one. The layers of an array are
@@ -224,6 +224,8 @@ struct graph {
     size_t count;
     const struct launch *launches[MAX_GRAPH_LAUNCHES];
     uint64_t after[MAX_GRAPH_LAUNCHES];
+    /* A launch may take its place on the device before those have ended, and wait there. */
+    bool starts_early;
 };
 
 /* With the last two, nothing has been submitted. */

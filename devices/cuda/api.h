@@ -200,9 +200,17 @@
     X(graph_launch, cuGraphLaunch, (nv_graph_exec, nv_stream))                            \
     X(graph_exec_destroy, cuGraphExecDestroy, (nv_graph_exec))
 
+/* These came with CUDA 12.3. */
+#define CUDA_EDGE_CONSTANTS(X) \
+    X(CU_, GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 1) X(CU_, GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, 1)
+#define CUDA_EDGE_SYMBOLS(X)                      \
+    X(graph_add_edges, cuGraphAddDependencies_v2, \
+      (nv_graph, const nv_graph_node *, const nv_graph_node *, const nv_edge *, size_t))
+#define CUDA_EDGE_FIELDS(X) X(from_port, from_port) X(to_port, to_port) X(type, type)
+
 enum {
 #define CONSTANT(prefix, name, value) NV_##name = (value),
-    CUDA_CONSTANTS(CONSTANT)
+    CUDA_CONSTANTS(CONSTANT) CUDA_EDGE_CONSTANTS(CONSTANT)
 #undef CONSTANT
 };
 
@@ -268,6 +276,10 @@ struct nv_kernel_call {
     void **parameters, **extra;
 };
 
+struct nv_edge {
+    unsigned char from_port, to_port, type, unused[5];
+};
+
 /* When cuda.h is included too, as in the test, the prototypes use its structs. The layouts of ours
  * are then compared with them field by field. */
 #ifdef CUDA_VERSION
@@ -292,9 +304,16 @@ typedef struct nv_resource_desc nv_resource_desc;
 typedef struct nv_texture_desc nv_texture_desc;
 #endif
 
+#if defined CUDA_VERSION && CUDA_VERSION >= 12030
+typedef CUgraphEdgeData nv_edge;
+#else
+typedef struct nv_edge nv_edge;
+#endif
+
 struct cuda_api {
 #define FIELD(field, symbol, parameters) nv_result(*field) parameters; /* NOLINT: a declarator */
     CUDA_SYMBOLS(FIELD)
     CUDA_GRAPH_SYMBOLS(FIELD)
+    CUDA_EDGE_SYMBOLS(FIELD)
 #undef FIELD
 };

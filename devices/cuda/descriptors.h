@@ -6,5 +6,6 @@
 #define DESCRIPTOR_ADDRESSES_SYMBOL "tailored_descriptors"
 
 enum {
-    PARAMETER_BYTES = 4096 /* of a kernel, in all */
+    PARAMETER_BYTES = 4096,   /* of a kernel, in all */
+    LAST_PARAMETER_BYTES = 4, /* see dependent_launch.h */
 };

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/thread.h"
+#include "devices/cuda/dependent_launch.h"
 #include "devices/cuda/descriptors.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/local_memory.h"
@@ -89,8 +90,9 @@ static bool load_library(void)
         return false;
     }
     CUDA_GRAPH_SYMBOLS(LOAD)
-#undef LOAD
     has_graphs = found;
+    CUDA_EDGE_SYMBOLS(LOAD)
+#undef LOAD
     return true;
 }
 
@@ -253,6 +255,8 @@ static struct device *device_create(int ordinal, struct target target)
     target.processor = device->processor;
     target.max_group_items = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     device->gpu.base.target = target;
+    device->gpu.base.has_dependent_launch =
+        cuda.graph_add_edges && target_has_dependent_launch(&target);
     device->gpu.base.assembler = cuda_find_assembler();
     return &device->gpu.base;
 }

@@ -108,8 +108,8 @@ size_t cuda_parameter_size(const struct launch *launch, size_t index);
 
 /* Destroys the graphs that have the function. */
 void cuda_forget_graphs(const struct function *function);
-/* Fills in all of `call` but its groups. Its `parameters` and `words` must have room for one more
- * than the arguments. The last parameter is the block in `pieces`. */
+/* Fills in all of `call` but its groups. Its `parameters` and `words` must have room for two more
+ * than the arguments. Those are the block in `pieces`, and the 0 of dependent_launch.h. */
 nv_result cuda_bind_launch(const struct launch *launch, nv_stream stream, uint64_t *words,
                            struct pieces *pieces, nv_kernel_call *call);
 nv_result cuda_issue_copy(const struct copy *copy, void *stream);

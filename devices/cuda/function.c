@@ -159,6 +159,8 @@ nv_result cuda_bind_launch(const struct launch *launch, nv_stream stream, uint64
     call->local_bytes = (unsigned)size_min(
         function->moved_local + gpu_bind_arguments(launch, parameters, words), UINT32_MAX);
     parameters[launch->arg_count] = &pieces->block;
+    words[launch->arg_count + 1] = 0;
+    parameters[launch->arg_count + 1] = &words[launch->arg_count + 1];
 
     nv_result result = NV_SUCCESS;
     for (size_t i = 0; !result && i < launch->arg_count; i++) {
@@ -176,8 +178,8 @@ nv_result cuda_bind_launch(const struct launch *launch, nv_stream stream, uint64
 
 nv_result cuda_issue_launch(const struct launch *launch, void *stream, bool *started)
 {
-    void *parameters[launch->arg_count + 1];
-    uint64_t words[launch->arg_count + 1];
+    void *parameters[launch->arg_count + 2];
+    uint64_t words[launch->arg_count + 2];
     struct pieces pieces;
     nv_kernel_call call = {.parameters = parameters};
     nv_result result = cuda_bind_launch(launch, stream, words, &pieces, &call);

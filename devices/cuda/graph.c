@@ -20,6 +20,7 @@ struct cuda_graph {
     nv_graph_exec exec;
     /* Launches of one graph never overlap, so each stream has its own. It may have gone. */
     const struct stream *stream;
+    bool starts_early;
     size_t count;
     struct node {
         const struct function *function;
@@ -70,6 +71,15 @@ static bool note_call(struct node *node, const struct launch *launch, const nv_k
     return differs;
 }
 
+/* Textures are only promised to be current as of a kernel's start. */
+static bool has_images(const struct launch *launch)
+{
+    for (size_t i = 0; i < launch->arg_count; i++)
+        if (launch->args[i].kind == ARG_IMAGE)
+            return true;
+    return false;
+}
+
 static nv_result add_node(struct cuda_graph *graph, struct node *node, const struct launch *launch,
                           const nv_kernel_call *call)
 {
@@ -83,14 +93,22 @@ static nv_result add_node(struct cuda_graph *graph, struct node *node, const str
     nv_graph_node earlier[MAX_GRAPH_LAUNCHES];
     for (uint64_t after = node->after; after; after &= after - 1)
         earlier[count++] = graph->nodes[__builtin_ctzll(after)].handle;
-    return cuda.graph_add_kernel(&node->handle, graph->graph, count ? earlier : NULL, count, call);
+    bool is_early = graph->starts_early && count == 1 && !has_images(launch);
+    count -= is_early;
+    nv_result result =
+        cuda.graph_add_kernel(&node->handle, graph->graph, count ? earlier : NULL, count, call);
+    const nv_edge edge = {.from_port = NV_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                          .type = NV_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+    return result || !is_early
+               ? result
+               : cuda.graph_add_edges(graph->graph, earlier, &node->handle, &edge, 1);
 }
 
 static nv_result set_node(struct cuda_graph *graph, struct node *node, const struct launch *launch,
                           nv_stream stream)
 {
-    void *parameters[launch->arg_count + 1];
-    uint64_t words[launch->arg_count + 1];
+    void *parameters[launch->arg_count + 2];
+    uint64_t words[launch->arg_count + 2];
     struct pieces pieces;
     nv_kernel_call call = {.parameters = parameters};
     nv_result result = cuda_bind_launch(launch, stream, words, &pieces, &call);
@@ -100,6 +118,7 @@ static nv_result set_node(struct cuda_graph *graph, struct node *node, const str
     if (!pieces_next(&pieces) ||
         memcmp(pieces.groups, pieces.block.groups, sizeof pieces.groups) != 0)
         return NV_ERROR_INVALID_VALUE;
+    words[launch->arg_count + 1] = graph->starts_early;
     memcpy(call.groups, pieces.groups, sizeof call.groups);
     if (!graph->exec)
         return add_node(graph, node, launch, &call);
@@ -123,6 +142,7 @@ static struct cuda_graph *graph_create(const struct stream *stream, const struct
     if (!graph)
         return NULL;
     graph->stream = stream;
+    graph->starts_early = wanted->starts_early;
     for (size_t i = 0; i < wanted->count; i++)
         graph->nodes[graph->count++] =
             (struct node){.function = wanted->launches[i]->function, .after = wanted->after[i]};
@@ -132,7 +152,8 @@ static struct cuda_graph *graph_create(const struct stream *stream, const struct
 static bool can_serve(const struct cuda_graph *graph, const struct stream *stream,
                       const struct graph *wanted)
 {
-    bool same = graph->stream == stream && graph->count == wanted->count;
+    bool same = graph->stream == stream && graph->starts_early == wanted->starts_early &&
+                graph->count == wanted->count;
     for (size_t i = 0; same && i < wanted->count; i++)
         same = graph->nodes[i].function == wanted->launches[i]->function &&
                graph->nodes[i].after == wanted->after[i];

@@ -1,7 +1,7 @@
 /* A batch: launches that a queue has collected, to give to its device together. Each has been
  * resolved and has its variant, as if it had gone out at once. A plan is a way to submit a batch,
- * and is a set of SPEC_BITs: fusion rewrites the batch, and one of the others submits the result.
- * The empty plan submits launch after launch. */
+ * and is a set of SPEC_BITs: fusion rewrites the batch, and the others say how the result is
+ * submitted. The empty plan submits launch after launch. */
 #pragma once
 
 #include "devices/device.h"

@@ -3,12 +3,14 @@
 #include "base/options.h"
 
 enum {
+    EARLY = SPEC_BIT(SPEC_DEPENDENT_LAUNCH),
     GRAPH_PLANS = SPEC_BIT(SPEC_GRAPH) | SPEC_BIT(SPEC_BRANCHES),
 };
 
 unsigned plans_offered(const struct device *device)
 {
-    unsigned plans = SPEC_BIT(SPEC_FUSION) | (device->has_graphs ? GRAPH_PLANS : 0);
+    unsigned plans = SPEC_BIT(SPEC_FUSION) | (device->has_graphs ? GRAPH_PLANS : 0) |
+                     (device->has_dependent_launch ? EARLY : 0);
     bool is_wanted = options()->plan || options()->search != SEARCH_OFF;
     return is_wanted ? plans | SPEC_BIT(SPEC_BATCHES) : 0;
 }
@@ -48,7 +50,7 @@ static void note_result(struct plan_outcome *outcome, unsigned part, enum plan_r
 static bool submit_graph(struct stream *stream, unsigned plan, const struct batch *batch,
                          struct plan_outcome *outcome)
 {
-    struct graph graph = {.count = batch->count};
+    struct graph graph = {.count = batch->count, .starts_early = plan & EARLY && batch->count > 1};
     bool has_branches = plan & SPEC_BIT(SPEC_BRANCHES) && batch_order(batch, graph.after);
     for (size_t i = 0; i < batch->count; i++) {
         graph.launches[i] = &batch->launches[i]->launch;
@@ -57,13 +59,14 @@ static bool submit_graph(struct stream *stream, unsigned plan, const struct batc
     }
     enum graph_result result = stream->device->driver->launch_graph(stream, &graph);
     if (result == GRAPH_POSTPONED || result == GRAPH_REFUSED) {
-        note_result(outcome, plan & GRAPH_PLANS,
+        note_result(outcome, plan & (GRAPH_PLANS | EARLY),
                     result == GRAPH_REFUSED ? PLAN_UNSUITED : PLAN_NOT_READY);
         return false;
     }
     note_result(outcome, SPEC_BIT(has_branches ? SPEC_BRANCHES : SPEC_GRAPH), PLAN_APPLIED);
     if (!has_branches)
         note_result(outcome, plan & SPEC_BIT(SPEC_BRANCHES), PLAN_UNSUITED);
+    note_result(outcome, plan & EARLY, graph.starts_early ? PLAN_APPLIED : PLAN_UNSUITED);
     outcome->was_built = result == GRAPH_BUILT;
     return true;
 }
@@ -96,7 +99,7 @@ struct plan_outcome plan_submit(struct stream *stream, unsigned plan, const stru
         note_result(&outcome, SPEC_BIT(SPEC_FUSION),
                     fusion_rewriter.rewrite(batch, rewriter_state, &fused));
     const struct batch *rewritten = outcome.applied ? &fused : batch;
-    if (!(plan & GRAPH_PLANS) || !submit_graph(stream, plan, rewritten, &outcome))
+    if (!(plan & (GRAPH_PLANS | EARLY)) || !submit_graph(stream, plan, rewritten, &outcome))
         submit_in_turn(stream, rewritten, batch, waits, errors);
     return outcome;
 }

@@ -33,7 +33,8 @@ enum {
 static const double clear_gain = 1.5, least_gain = 1.01, telling_deviations = 2.5;
 
 /* In the order of their challenges. What may gain most comes first. */
-static const enum specialization changes[] = {SPEC_FUSION, SPEC_BRANCHES, SPEC_GRAPH};
+static const enum specialization changes[] = {SPEC_FUSION, SPEC_BRANCHES, SPEC_GRAPH,
+                                              SPEC_DEPENDENT_LAUNCH};
 
 static struct {
     pthread_mutex_t lock; /* held while one is added */
@@ -44,7 +45,8 @@ static struct {
 
 static unsigned changes_of(const struct plan_race *race)
 {
-    return race->offered & ~SPEC_BIT(SPEC_BATCHES);
+    unsigned needless = race->offered & SPEC_BIT(SPEC_GRAPH) ? 0 : SPEC_BIT(SPEC_DEPENDENT_LAUNCH);
+    return race->offered & ~(SPEC_BIT(SPEC_BATCHES) | needless);
 }
 
 /* ---- History. One record holds all of an application's races, the latest first. ---- */
@@ -203,13 +205,16 @@ struct plan_race *plan_race_find(uint64_t name, unsigned offered, bool follows_w
 
 /* ---- Duels ---- */
 
-/* The challenger drops what the champion has, or adds what it lacks. Only fusion goes together
- * with another way. */
+/* The challenger drops what the champion has, or adds what it lacks. A graph is either a line or
+ * has branches, and a dependent launch needs one of them. */
 static unsigned challenger_of(const struct plan_race *race)
 {
-    const unsigned fusion = SPEC_BIT(SPEC_FUSION), change = race->duel.change;
-    return change == fusion || race->champion & change ? race->champion ^ change
-                                                       : (race->champion & fusion) | change;
+    const unsigned graphs = SPEC_BIT(SPEC_GRAPH) | SPEC_BIT(SPEC_BRANCHES);
+    const unsigned early = SPEC_BIT(SPEC_DEPENDENT_LAUNCH), change = race->duel.change;
+    unsigned plan = race->champion ^ change;
+    if (change & graphs)
+        return plan & change ? (plan & ~graphs) | change : plan & ~early;
+    return plan & early && !(plan & graphs) ? plan | SPEC_BIT(SPEC_GRAPH) : plan;
 }
 
 static void begin_duel(struct plan_race *race)

@@ -343,16 +343,26 @@ static void run_sequences(u32 number)
     for (unsigned place = 0; place < BUFFERS * PARTS; place++)
         check_place(place);
     check_events();
+    memset(entries, 0, entry_count * sizeof *entries);
+    entry_count = 0;
+    for (unsigned i = 0; i < BUFFERS; i++)
+        release_parts(parts[i]);
+    for (unsigned i = 1; i < QUEUES && !has_one_queue; i++)
+        CL(clReleaseCommandQueue(queues[i]));
 }
 
-/* BATCH_SEEDS asks for more. Returns how many batches went out with `counted` in their plan. */
+/* BATCH_SEEDS asks for more. */
+static void run_all_seeds(u32 unused)
+{
+    (void)unused;
+    const char *asked = getenv("BATCH_SEEDS");
+    for (u32 number = 0; number < (asked ? strtoul(asked, NULL, 10) : SEEDS); number++)
+        run_sequences(number);
+}
+
 static u64 run_seeds(const char *settings, const char *counted)
 {
-    const char *asked = getenv("BATCH_SEEDS");
-    u64 batches = 0;
-    for (u32 number = 0; number < (asked ? strtoul(asked, NULL, 10) : SEEDS); number++)
-        batches += report_batches(scenario_run(settings, run_sequences, number), counted);
-    return batches;
+    return report_batches(scenario_run(settings, run_all_seeds, 0), counted);
 }
 
 static void expect_plan(const char *plan, bool is_offered)
@@ -386,9 +396,10 @@ TEST(fused)
     expect_plan("fusion", true);
 }
 
-TEST(fused_and_as_branches)
+TEST(fused_and_as_branches_that_start_early)
 {
-    EXPECT(run_seeds("TAILORCL_PLAN=fusion,branches", "planned.fusion") || test_on_reference());
+    EXPECT(run_seeds("TAILORCL_PLAN=fusion,branches,dependent_launch", "planned.fusion") ||
+           test_on_reference());
 }
 
 TEST(while_plans_are_timed)

@@ -7,7 +7,9 @@
 #include "tests/support/scenario.h"
 
 #define COLLECTED " TAILORCL_PLAN=graph "
-#define TIMED " TAILORCL_SEARCH=pruned TAILORCL_DISABLE=tuning,values,global_size,patterns,fusion "
+#define TIMED                  \
+    " TAILORCL_SEARCH=pruned " \
+    "TAILORCL_DISABLE=tuning,values,global_size,patterns,fusion,dependent_launch "
 
 enum {
     LENGTH = 8,
@@ -129,11 +131,10 @@ static void leave_unfinished(u32 ending)
 {
     static atomic_int flag;
     cl_event event;
-    open_device();
     cl_program program = build(program_from(source), "");
-    begin();
     k = kernel_in(program, "k");
-    for (u32 i = 0; i < REPEATS; i++) {
+    queue = queue_with(0);
+    for (u32 i = 0; i < 3; i++) {
         steps(LENGTH);
         CL(clFinish(queue));
     }
@@ -159,12 +160,20 @@ static void leave_unfinished(u32 ending)
     check_sums();
 }
 
+static void leave_each_way(u32 unused)
+{
+    (void)unused;
+    begin();
+    for (u32 ending = 0; ending < ENDINGS; ending++)
+        leave_unfinished(ending);
+}
+
+/* Eager mode times no launch, which would flush batches too. */
 TEST(whatever_needs_an_unfinished_batch_sends_it_out)
 {
-    for (u32 ending = 0; ending < ENDINGS; ending++) {
-        struct report *report = scenario_run(COLLECTED, leave_unfinished, ending);
-        EXPECT_BATCHES(report, "flushed", 1, NO_LIMIT);
-    }
+    struct report *report =
+        scenario_run(COLLECTED EAGER "TAILORCL_DISABLE=values", leave_each_way, 0);
+    EXPECT_BATCHES(report, "flushed", ENDINGS, NO_LIMIT);
 }
 
 /* Another queue sees the result, with nothing to order it after the launch. */
@@ -253,6 +262,61 @@ TEST(the_trace_shows_batches)
     if (!test_on_reference())
         EXPECT_CONTAINS(read_file("trace.json", NULL),
                         driver_has_graphs() ? "\"graph\"" : "\"batches\"");
+}
+
+/* ---- Dependent launch ---- */
+
+enum {
+    STRIPES = 64, /* groups, whose elements are interleaved */
+    STRIPED = STRIPES * GROUP,
+};
+
+/* `raise` leaves lines in each unit's cache that other units then write. `gather` reads those
+ * through the read-only cache. */
+static const char striped_source[] = SOURCE(
+    kernel void raise(global uint *a, global const uint *b) {
+        uint i = get_local_id(0) * 64 + get_group_id(0);
+        uint x = a[i];
+        for (uint trip = 0; trip < get_group_id(0) % 8 * 8; trip++)
+            x = x * 5 + 1;
+        a[i] = x + b[i];
+    } kernel void gather(global uint *b, global const uint *a) {
+        uint i = get_local_id(0) * 64 + get_group_id(0);
+        b[i] = a[i ^ 1] + a[i ^ 5];
+    });
+
+static void exchange_stripes(u32 unused)
+{
+    (void)unused;
+    static u32 a[STRIPED], b[STRIPED];
+    cl_kernel kernels[] = {kernel_of(striped_source, "raise"), kernel_of(striped_source, "gather")};
+    fill(a, STRIPED, 1);
+    upload(slot(0), a, STRIPED);
+    upload(slot(1), b, STRIPED);
+    for (int i = 0; i < 4; i++)
+        set_buffer(kernels[i / 2], i % 2, slot(i / 2 ^ i % 2));
+    for (u32 round = 0; round < REPEATS; round++) {
+        enqueue(kernels[0], STRIPED, GROUP, NULL);
+        enqueue(kernels[1], STRIPED, GROUP, NULL);
+        for (u32 i = 0; i < STRIPED; i++) {
+            for (u32 trip = 0; trip < i % STRIPES % 8 * 8; trip++)
+                a[i] = a[i] * 5 + 1;
+            a[i] += b[i];
+        }
+        for (u32 i = 0; i < STRIPED; i++)
+            b[i] = a[i ^ 1] + a[i ^ 5];
+    }
+    expect(slot(1), b, STRIPED);
+    if (device_number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) < 9)
+        test_skip("the device has no dependent launch");
+}
+
+TEST(a_launch_that_starts_early_reads_what_the_one_before_wrote)
+{
+    struct report *report =
+        scenario_run(EAGER "TAILORCL_PLAN=dependent_launch", exchange_stripes, 0);
+    EXPECT_BATCHES(report, "planned.dependent_launch", 1, REPEATS);
+    EXPECT_LAUNCHES(report, "gather", "@applied.read_only", REPEATS, REPEATS);
 }
 
 /* ---- Races ---- */

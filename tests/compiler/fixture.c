@@ -232,6 +232,14 @@ static const struct variant_key *make_key(const struct kernel_signature *signatu
     return key;
 }
 
+/* Every kernel for sm_90 begins with the same block, which would hide what a test looks for. */
+static const char *without_prologue(const char *code)
+{
+    const char *start = strstr(code, "\t{\n\t.reg .pred %early_p;");
+    return start ? own(string_format("%.*s%s", (int)(start - code), code, strchr(start, '}') + 1))
+                 : code;
+}
+
 struct compiled compile_for(struct target target, const char *source, struct test_launch launch)
 {
     struct job_outcome program = build(target, source, launch.options);
@@ -249,7 +257,7 @@ struct compiled compile_for(struct target target, const char *source, struct tes
                                             .assembler = launch.assembler}));
     const char *text = target.kind == TARGET_AMDGPU
                            ? read_dump(".s")
-                           : record_get_string(variant.result, RESULT_CODE);
+                           : without_prologue(record_get_string(variant.result, RESULT_CODE));
     return (struct compiled){.text = text,
                              .code = record_get(variant.result, RESULT_CODE),
                              .native = record_get(variant.result, RESULT_NATIVE),

@@ -1,4 +1,6 @@
 /* Tests of the PTX that whole programs compile to, most of which ptxas must also accept. */
+#include <string.h>
+
 #include "tests/compiler/fixture.h"
 
 TEST(simple_functions_are_one_instruction)
@@ -10,6 +12,18 @@ TEST(simple_functions_are_one_instruction)
     expect_has_all(ptx, "fma.rn.f32", "sin.approx", "max.f32", "clz.b32", "shf.l", "popc");
     expect_lacks(ptx, "bra");
     expect_to_assemble(ptx);
+}
+
+TEST(only_kernels_for_dependent_launch_begin_by_waiting)
+{
+    const char source[] = "kernel void k(global int *a, global const int *b) { *a = *b; }";
+    struct target target = gpu();
+    const char *ptx = (const char *)compile(source, 0).code.data;
+    expect_has_all(ptx, ".target sm_90", "griddepcontrol.wait", "tailored_early\n)");
+    assert_true(strstr(ptx, "griddepcontrol.wait") < strstr(ptx, "ld.global"));
+    expect_to_assemble(ptx);
+    target.processor = "sm_86";
+    expect_lacks(compile_for(target, source, (struct test_launch){0}).text, "tailored_early");
 }
 
 TEST(roundings_keep_their_direction)

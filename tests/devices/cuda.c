@@ -42,6 +42,7 @@ struct CUlinkState_st {
 
 struct CUmod_st {
     struct ptx_module *code;
+    bool can_wait;
     int device;
 };
 
@@ -467,11 +468,32 @@ struct ptx_module *code_of(const void *module)
     return ((nv_module)handle_check(module, module_kind))->code;
 }
 
+bool can_wait(nv_function kernel)
+{
+    return ((nv_module)handle_check(kernel, module_kind))->can_wait;
+}
+
+/* Kernels run one at a time, so the instructions of a dependent launch have nothing to do. */
+static bool drop_waiting(char *text)
+{
+    char *start = strstr(text, "griddepcontrol.wait;");
+    char *end = start ? strstr(start, "exit;") : NULL;
+    if (end) {
+        DEMAND(setting_number("MOCK_SM", 86) >= 90);
+        memset(start, ' ', end + strlen("exit;") - start);
+    }
+    return end != NULL;
+}
+
 nv_result cuModuleLoadData(nv_module *out, const void *code)
 {
     BEGIN();
     *out = handle_create(module_kind, sizeof **out);
-    **out = (struct CUmod_st){ptx_load(code, current->device), current->device};
+    char *text = strdup(code);
+    DEMAND(text);
+    bool waits = drop_waiting(text);
+    **out = (struct CUmod_st){ptx_load(text, current->device), waits, current->device};
+    free(text);
     return NV_SUCCESS;
 }
 

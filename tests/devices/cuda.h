@@ -9,6 +9,7 @@
     EXPORT nv_result symbol parameters; /* NOLINT: a declarator */
 CUDA_SYMBOLS(DECLARE)
 CUDA_GRAPH_SYMBOLS(DECLARE)
+CUDA_EDGE_SYMBOLS(DECLARE)
 
 /* For the calls that need a context. */
 #define BEGIN() \
@@ -18,5 +19,7 @@ CUDA_GRAPH_SYMBOLS(DECLARE)
 void check_context(void);
 /* Takes a live module or function. */
 struct ptx_module *code_of(const void *module);
+/* Whether its code begins by waiting for the kernel before, if its last parameter says so. */
+bool can_wait(nv_function kernel);
 nv_result check_kernel_call(const nv_kernel_call *call);
 nv_result run_kernel_call(const nv_kernel_call *call);

@@ -14,6 +14,9 @@ TEST(constants_have_the_values_of_cuda_h)
 {
 #define COMPARE(prefix, name, value) assert_int_equal(prefix##name, NV_##name);
     CUDA_CONSTANTS(COMPARE)
+#if CUDA_VERSION >= 12030
+    CUDA_EDGE_CONSTANTS(COMPARE)
+#endif
 #undef COMPARE
 }
 
@@ -25,6 +28,9 @@ TEST(functions_have_the_types_of_cuda_h)
         fail_msg("%s is declared wrongly", #symbol);
     CUDA_SYMBOLS(COMPARE)
     CUDA_GRAPH_SYMBOLS(COMPARE)
+#if CUDA_VERSION >= 12030
+    CUDA_EDGE_SYMBOLS(COMPARE)
+#endif
 #undef COMPARE
 }
 
@@ -54,6 +60,10 @@ TEST(structs_have_the_layouts_of_cuda_h)
     assert_int_equal(sizeof(struct nv_kernel_call), sizeof(nv_kernel_call));
 #define COMPARE(ours, theirs) SAME_FIELD(struct nv_kernel_call, ours, nv_kernel_call, theirs)
     CUDA_KERNEL_CALL_FIELDS(COMPARE)
+#undef COMPARE
+    assert_int_equal(sizeof(struct nv_edge), sizeof(nv_edge));
+#define COMPARE(ours, theirs) SAME_FIELD(struct nv_edge, ours, nv_edge, theirs)
+    CUDA_EDGE_FIELDS(COMPARE)
 #undef COMPARE
 }
 

@@ -14,6 +14,7 @@ static const char graph_kind[] = "graph", exec_kind[] = "executable graph";
 
 struct CUgraphNode_st {
     uint64_t after;
+    bool starts_early;
     nv_kernel_call call; /* its parameters are one allocation, with their values */
 };
 
@@ -27,10 +28,23 @@ struct CUgraphExec_st {
     struct CUgraph_st copy;
 };
 
+static struct buffer parameters_of(const struct ptx_module *code)
+{
+    return ITEMS(struct function, code->functions)[code->kernel].parameters;
+}
+
+static bool will_wait(const nv_kernel_call *call)
+{
+    size_t count = ITEM_COUNT(struct variable, parameters_of(code_of(call->kernel)));
+    uint32_t last;
+    memcpy(&last, call->parameters[count - 1], sizeof last);
+    return can_wait(call->kernel) && last;
+}
+
 static nv_kernel_call copy_call(const nv_kernel_call *call)
 {
     const struct ptx_module *code = code_of(call->kernel);
-    struct buffer list = ITEMS(struct function, code->functions)[code->kernel].parameters;
+    struct buffer list = parameters_of(code);
     size_t count = ITEM_COUNT(struct variable, list);
     nv_kernel_call copy = *call;
     copy.parameters = malloc(count * sizeof(void *) + code->parameter_bytes);
@@ -94,6 +108,22 @@ nv_result cuGraphAddKernelNode(nv_graph_node *out, nv_graph graph, const nv_grap
     return NV_SUCCESS;
 }
 
+nv_result cuGraphAddDependencies_v2(nv_graph graph, const nv_graph_node *from,
+                                    const nv_graph_node *to, const nv_edge *edges,
+                                    size_t edge_count)
+{
+    BEGIN();
+    if (call_fails())
+        return NV_ERROR_OUT_OF_MEMORY;
+    for (size_t i = 0; i < edge_count; i++) {
+        nv_graph_node node = &graph->nodes[index_of(graph, to[i])];
+        node->after |= UINT64_C(1) << index_of(graph, from[i]);
+        node->starts_early |= edges[i].type == NV_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+        count("early edges");
+    }
+    return NV_SUCCESS;
+}
+
 nv_result cuGraphInstantiateWithFlags(nv_graph_exec *out, nv_graph graph, unsigned long long flags)
 {
     BEGIN();
@@ -144,6 +174,7 @@ nv_result cuGraphLaunch(nv_graph_exec exec, nv_stream stream)
         size_t i = graph->count - 1;
         while (done >> i & 1 || graph->nodes[i].after & ~done)
             i--;
+        DEMAND(!graph->nodes[i].starts_early || will_wait(&graph->nodes[i].call));
         DEMAND(run_kernel_call(&graph->nodes[i].call) == NV_SUCCESS);
         done |= UINT64_C(1) << i;
     }

@@ -77,6 +77,11 @@ mock_test(cuda generated.kernels generated_kernels *)
 mock_test(cuda generated.line_tables generated_kernels generated_*)
 set_property(TEST mock.cuda.generated.line_tables APPEND PROPERTY ENVIRONMENT
   GENERATED_OPTIONS=-nv-line-info GENERATED_FIRST=32 GENERATED_COUNT=16)
+# This card has dependent launch.
+foreach(name batches batch_sequences)
+  mock_test(cuda behaviour.${name}.sm_90 behaviour_${name} *early*)
+  set_property(TEST mock.cuda.behaviour.${name}.sm_90 APPEND PROPERTY ENVIRONMENT MOCK_SM=90)
+endforeach()
 # This card has no arithmetic on halves.
 mock_test(cuda api.halves.sm_52 api_halves *)
 set_property(TEST mock.cuda.api.halves.sm_52 APPEND PROPERTY ENVIRONMENT MOCK_SM=52)

@@ -81,7 +81,8 @@ static void pass_by_value(struct pass_state *state)
 
 void nvptx_pass_descriptors(struct pass_state *state)
 {
-    bool any = false, can = parameter_bytes(state->kernel) <= PARAMETER_BYTES;
+    bool any = false,
+         can = parameter_bytes(state->kernel) <= PARAMETER_BYTES - LAST_PARAMETER_BYTES;
     for (unsigned i = 0; i < state->arg_count; i++) {
         if (!is_descriptor_param(state->kernel, i))
             continue;

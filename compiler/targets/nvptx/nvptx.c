@@ -15,6 +15,7 @@
 #include "compiler/targets/generate.h"
 #include "compiler/targets/gpu_arguments.h"
 #include "compiler/targets/gpu_module.h"
+#include "devices/cuda/dependent_launch.h"
 #include "devices/cuda/entry.h"
 
 static const char triple[] = "nvptx64-nvidia-cuda";
@@ -228,12 +229,16 @@ static void name_entry(const struct pass_state *state)
 
 static bool emit(struct pass_state *state, struct buffer *code)
 {
-    struct buffer ptx = {0};
+    struct buffer ptx = {0}, early = {0};
     name_entry(state);
     bool made =
         generate_code(state->unit, state->machine, state->unit->module, LLVMAssemblyFile, &ptx);
-    nvptx_work_around_text(buffer_text(&ptx), code);
-    code->failed |= ptx.failed;
+    bool is_early = made && target_has_dependent_launch(state->target);
+    if (is_early && !(made = nvptx_allow_early_start(buffer_text(&ptx), &early)))
+        unit_fail(state->unit, "the PTX has no kernel");
+    nvptx_work_around_text(buffer_text(is_early ? &early : &ptx), code);
+    code->failed |= ptx.failed || early.failed;
+    buffer_finish(&early);
     buffer_finish(&ptx);
     pass_dump(state, ".ptx", buffer_bytes(code));
     return made;

@@ -26,6 +26,9 @@ void nvptx_select_maths(struct pass_state *state, LLVMValueRef function);
 LLVMValueRef nvptx_build_assembly(LLVMBuilderRef b, const char *text, const char *constraints,
                                   LLVMValueRef *args, unsigned count);
 
+/* dependent_launch.c: runs after code generation. False if the text has no kernel. */
+bool nvptx_allow_early_start(const char *ptx, struct buffer *code);
+
 /* images.c */
 void nvptx_pass_descriptors(struct pass_state *state);
 
