@@ -9,12 +9,17 @@
 #include "tests/support/fixture.h"
 #include "tests/support/scenario.h"
 
-static size_t mock_count(const char *name)
+static const struct controls *mock_controls(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     const struct controls *controls = library ? dlsym(library, "mock") : NULL;
     REQUIRE(controls);
-    return controls->count(name);
+    return controls;
+}
+
+static size_t mock_count(const char *name)
+{
+    return mock_controls()->count(name);
 }
 
 static void launch_once(u32 unused)
@@ -268,4 +273,103 @@ TEST(a_pointer_just_past_an_allocation_is_not_one_into_the_next)
             folder_delete(scenario_cache());
         }
     }
+}
+
+/* ---- Graphs ---- */
+
+#define AS_GRAPHS EAGER "TAILORCL_DISABLE=values TAILORCL_PLAN=graph,dependent_launch MOCK_SM=90"
+
+enum {
+    CHAINED = 4
+};
+
+static const char adder[] = "kernel void k(global uint *sum, uint x) { *sum = *sum * 3 + x; }";
+
+/* Each launch has an event, and every other one waits for the one before. The last adds `x`, and
+ * from there on the call of number `failing` fails. If the thread has been held up for so long that
+ * the batch has gone out, that may fail the enqueue itself. Returns the first error. */
+static cl_int add_in_turn(cl_kernel k, u32 x, unsigned failing, cl_event events[CHAINED])
+{
+    const size_t one = 1;
+    cl_int err = CL_SUCCESS;
+    for (u32 i = 0; i < CHAINED; i++) {
+        u32 addend = i == CHAINED - 1 ? x : i;
+        bool waits = i % 2;
+        SET(k, 1, addend);
+        CL(err);
+        mock_controls()->arm(i == CHAINED - 1 ? failing : 0);
+        err = clEnqueueNDRangeKernel(queue, k, 1, NULL, &one, &one, waits,
+                                     waits ? &events[i - 1] : NULL, &events[i]);
+    }
+    if (err)
+        CL(clSetUserEventStatus(events[CHAINED - 1] = closed_gate(), err));
+    return err ? err : clFinish(queue);
+}
+
+/* Returns the sum after those launches whose events have succeeded. */
+static u32 sum_after(u32 sum, u32 x, cl_event events[CHAINED])
+{
+    for (u32 i = 0; i < CHAINED; i++) {
+        if (status_of(events[i]) == CL_COMPLETE)
+            sum = sum * 3 + (i == CHAINED - 1 ? x : i);
+        if (i % 2 && status_of(events[i - 1]) < 0)
+            EXPECT_EQUAL(status_of(events[i]), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    }
+    for (u32 i = 0; i < CHAINED; i++)
+        CL(clReleaseEvent(events[i]));
+    return sum;
+}
+
+static cl_kernel start_adding(u32 *sum)
+{
+    cl_kernel k = compile(adder, "");
+    set_buffer(k, 0, upload(slot(0), sum, 1));
+    return k;
+}
+
+static void replay_and_release(u32 unused)
+{
+    (void)unused;
+    cl_event events[CHAINED];
+    u32 sum = 0;
+    cl_kernel k = start_adding(&sum);
+    for (u32 x = 0; x < 20; x++) {
+        CL(add_in_turn(k, x, 0, events));
+        sum = sum_after(sum, x, events);
+    }
+    expect(slot(0), &sum, 1);
+    EXPECT_EQUAL(mock_count("graphs built"), 1);
+    EXPECT_EQUAL(mock_count("early edges"), CHAINED - 1);
+    EXPECT(mock_count("graph launches") > 1);
+    EXPECT_EQUAL(mock_count("nodes updated"), mock_count("graph launches") - 1);
+    CL(clReleaseKernel(k));
+    EVENTUALLY(!mock_count("graph") && !mock_count("executable graph"));
+}
+
+TEST(a_graph_is_built_once_updated_where_it_differs_and_goes_with_its_code)
+{
+    scenario_finish(AS_GRAPHS, replay_and_release, 0);
+}
+
+/* A failure in a graph only costs time, since the launches then go out one by one. */
+static void fail_each_call(u32 has_graphs)
+{
+    cl_event events[CHAINED];
+    u32 sum = 0, failures = 0;
+    cl_kernel k = start_adding(&sum);
+    for (u32 x = 0; x < 40; x++) {
+        cl_int err = add_in_turn(k, x, x % 13, events);
+        bool has_failed = mock_controls()->disarm() != NULL;
+        EXPECT(err ? has_failed && err == CL_OUT_OF_RESOURCES : !has_failed || has_graphs);
+        sum = sum_after(sum, x, events);
+        expect(slot(0), &sum, 1);
+        failures += has_failed && (has_graphs ? !err : err);
+    }
+    EXPECT(failures > 0);
+}
+
+TEST(a_launch_that_fails_in_a_batch_fails_only_those_that_wait_for_it)
+{
+    scenario_finish(AS_GRAPHS, fail_each_call, true);
+    scenario_finish(AS_GRAPHS " TAILORCL_PLAN=batches", fail_each_call, false);
 }
