@@ -28,6 +28,7 @@ static const struct part {
     NUMBERS("registers", registers, 1),
     {.name = "narrow", .flag = TUNE_NARROW},
     {.name = "warp", .flag = TUNE_WARP},
+    {.name = "shuffles", .flag = TUNE_SHUFFLES},
     {.name = "optimistic", .flag = TUNE_OPTIMISTIC},
 #undef NUMBERS
 };

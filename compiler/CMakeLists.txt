@@ -62,7 +62,7 @@ add_library(tailorcl_compiler STATIC
   analysis/address.c analysis/arithmetic.c analysis/assembly.c analysis/build_settings.c
   analysis/builtin.c
   analysis/control_arguments.c analysis/describe.c analysis/exchanges.c analysis/fusible.c
-  analysis/grouping.c
+  analysis/grouping.c analysis/rotations.c
   analysis/retries.c analysis/scopes.c analysis/spaces.c analysis/strings.c analysis/summary.c
   analysis/trail.c analysis/variables.c analysis/waiting.c
   frontend/clang.cpp frontend/executable.c frontend/files.c frontend/libraries.c frontend/link.c
@@ -100,7 +100,8 @@ add_library(tailorcl_compiler STATIC
   targets/cpu/host.c targets/cpu/library.c targets/cpu/library_calls.c targets/cpu/scratch.c
   targets/nvptx/dependent_launch.c targets/nvptx/images.c targets/nvptx/order.c
   targets/nvptx/library.c targets/nvptx/local.c targets/nvptx/logic.c targets/nvptx/maths.c
-  targets/nvptx/nvptx.c targets/nvptx/optimism.c targets/nvptx/warps.c targets/nvptx/workarounds.c
+  targets/nvptx/nvptx.c targets/nvptx/optimism.c targets/nvptx/shuffles.c
+  targets/nvptx/warps.c targets/nvptx/workarounds.c
   targets/spirv/calls.c targets/spirv/integers.c targets/spirv/intrinsics.c targets/spirv/spirv.c
   vectorize/access.c vectorize/bundles.c vectorize/cost.c vectorize/fields.c
   vectorize/grid_stride.c vectorize/guards.c vectorize/lanes.c vectorize/lanewise.c

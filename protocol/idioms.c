@@ -23,4 +23,10 @@ const char *const idiom_texts[IDIOM_COUNT] = {
         "code that may count on a warp running in step: each work-item keeps its thread",
     [IDIOM_GROUPS_WAIT] =
         "a loop that may wait for another group: not tuned, as all groups must fit on the device",
+    [IDIOM_UNSEEN_FENCE] =
+        "fences for global memory whose order no work-item can see: made meetings of a warp",
+    [IDIOM_ROTATING_TILE] = "a tile that rotates through a warp: left in local memory, as this "
+                            "variant lacks the tuning `shuffles`",
+    [IDIOM_SHUFFLED_TILE] =
+        "a tile that rotates through a warp: kept in registers, and passed on by shuffles",
 };

@@ -39,6 +39,7 @@ enum trait {
     TRAIT_PACKS = 1 << 8,      /* its work-items cooperate, and a block may hold several groups */
     TRAIT_RARE_CASES = 1 << 9, /* it has maths that TUNE_OPTIMISTIC would shorten */
     TRAIT_REVERSES = 1 << 10,  /* a launch may run its blocks backwards */
+    TRAIT_ROTATES = 1 << 11,   /* it has a loop for TUNE_SHUFFLES */
 };
 
 /* What the compiler has seen of a variant, for the choice of tunings to try. Amounts of work are in

@@ -395,3 +395,41 @@ bool groups_may_wait(LLVMValueRef kernel)
     shim_analysis_destroy(analysis);
     return found;
 }
+
+/* ---- The order of global accesses ---- */
+
+/* Atomic updates whose results are unused give the same in any order. */
+static bool may_publish(LLVMValueRef instruction)
+{
+    if (ir_is(instruction, LLVMStore))
+        return ir_space(ir_address(instruction)) != SPACE_PRIVATE &&
+               ir_space(ir_address(instruction)) != SPACE_LOCAL;
+    if (ir_is(instruction, LLVMAtomicRMW))
+        return is_exchange(instruction);
+    return shim_may_write(instruction) && !ir_is(instruction, LLVMFence) &&
+           !ir_is(instruction, LLVMLoad) && !ir_calls(instruction, "llvm.lifetime.") &&
+           !ir_calls(instruction, "llvm.assume");
+}
+
+bool global_order_may_show(LLVMValueRef kernel)
+{
+    bool found = false;
+    struct walk earlier = {0};
+    FOR_EACH_INSTRUCTION (instruction, kernel) {
+        if (spans_groups(instruction) && ir_is(instruction, LLVMFence))
+            walk_add(&earlier, instruction);
+        else
+            found |= spans_groups(instruction);
+    }
+    for (LLVMValueRef at; !found && (at = walk_next(&earlier));) {
+        found = may_publish(at);
+        if (LLVMGetPreviousInstruction(at)) {
+            walk_add(&earlier, LLVMGetPreviousInstruction(at));
+            continue;
+        }
+        FOR_EACH_USE (use, LLVMBasicBlockAsValue(LLVMGetInstructionParent(at)))
+            walk_add(&earlier, LLVMGetUser(use));
+    }
+    walk_finish(&earlier);
+    return found || items_may_wait_for_groups(kernel);
+}

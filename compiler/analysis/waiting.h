@@ -22,3 +22,6 @@ bool items_may_signal_locally(LLVMValueRef kernel);
 bool items_may_wait_for_groups(LLVMValueRef kernel);
 /* Whether a whole group may wait for another, in a loop with a barrier. */
 bool groups_may_wait(LLVMValueRef kernel);
+/* Whether a fence for global memory may matter: a store to that memory may come before one, or a
+ * work-item may learn something from another group. */
+bool global_order_may_show(LLVMValueRef kernel);

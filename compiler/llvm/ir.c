@@ -27,6 +27,14 @@ LLVMValueRef ir_body_start(LLVMValueRef function)
     return instruction;
 }
 
+LLVMValueRef ir_first_after_phis(LLVMBasicBlockRef block)
+{
+    LLVMValueRef first = LLVMGetFirstInstruction(block);
+    while (ir_is(first, LLVMPHI))
+        first = LLVMGetNextInstruction(first);
+    return first;
+}
+
 const char *ir_name(LLVMValueRef value)
 {
     size_t length;

@@ -40,6 +40,7 @@ LLVMValueRef ir_first_instruction(LLVMValueRef function);
 LLVMValueRef ir_next_instruction(LLVMValueRef instruction);
 /* Returns the first instruction of the entry block that is not an alloca. */
 LLVMValueRef ir_body_start(LLVMValueRef function);
+LLVMValueRef ir_first_after_phis(LLVMBasicBlockRef block);
 
 const char *ir_name(LLVMValueRef value);
 void ir_rename(LLVMValueRef value, const char *name);

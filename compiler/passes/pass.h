@@ -21,7 +21,7 @@ struct capabilities {
     const char *barrier; /* the function that barriers are lowered to */
     unsigned warp_size;  /* 0 unless a cheaper barrier can be asked for within one warp */
     bool limits_registers;
-    bool has_rare_cases; /* its maths can be TUNE_OPTIMISTIC */
+    unsigned rewritings; /* the tuning_flags that the target's own passes carry out */
     unsigned unroll_budget, array_unroll_budget;
 };
 

@@ -12,7 +12,7 @@ enum family {
     FAMILY_MERGE,
     FAMILY_UNROLL,
     FAMILY_REGISTERS,
-    FAMILY_MATHS,
+    FAMILY_REWRITING,
     FAMILY_OTHER,
 };
 
@@ -307,18 +307,27 @@ static void offer_registers(const struct gpu_model *m, unsigned round)
     }
 }
 
-/* This pays where maths is the bottleneck, which it seldom is in short code. It needs a few more
- * registers, which must not cost a block. */
-static void offer_optimism(const struct gpu_model *m)
+/* Optimism pays where maths is the bottleneck, which it seldom is in short code. Both rewritings
+ * need a few more registers, which must not cost a block. They are offered together and apart. */
+static void offer_rewritings(const struct gpu_model *m)
 {
+    static const uint16_t sets[] = {TUNE_OPTIMISTIC | TUNE_SHUFFLES, TUNE_OPTIMISTIC,
+                                    TUNE_SHUFFLES};
     struct occupancy o = occupancy_of(m->scene);
-    struct tuning tuning = m->scene->leader;
-    if (!has(m, TRAIT_RARE_CASES) || tuning.flags & TUNE_OPTIMISTIC)
-        return;
-    tuning.flags |= TUNE_OPTIMISTIC;
-    if (o.blocks && o.launched <= o.blocks + nearly_fits(o))
-        tuning.registers = registers_for(o, o.launched);
-    offer(m, tuning, m->scene->traits.work > 4 * SHORT_WORK ? 1.3f : 1.05f, FAMILY_MATHS);
+    unsigned possible = (has(m, TRAIT_RARE_CASES) ? TUNE_OPTIMISTIC : 0) |
+                        (has(m, TRAIT_ROTATES) ? TUNE_SHUFFLES : 0);
+    float optimism = m->scene->traits.work > 4 * SHORT_WORK ? 1.3f : 1.05f;
+    for (size_t i = 0; i < COUNT_OF(sets); i++) {
+        struct tuning tuning = m->scene->leader;
+        if (sets[i] & ~possible || sets[i] & tuning.flags)
+            continue;
+        tuning.flags |= sets[i];
+        if (o.blocks && o.launched <= o.blocks + nearly_fits(o))
+            tuning.registers = registers_for(o, o.launched);
+        offer(m, tuning,
+              (sets[i] & TUNE_OPTIMISTIC ? optimism : 1) * (sets[i] & TUNE_SHUFFLES ? 1.2f : 1),
+              FAMILY_REWRITING);
+    }
 }
 
 static void offer_other_tiles(const struct gpu_model *m)
@@ -365,7 +374,7 @@ void candidates_for_threads(const struct scene *scene, unsigned round, struct ca
     other.flags ^= TUNE_NARROW;
     offer(&m, other, round ? 1.05f : 1.02f, FAMILY_OTHER);
     offer(&m, scene->leader, 1.2f, FAMILY_OTHER); /* with warp barriers, if it lacks them */
-    offer_optimism(&m);
+    offer_rewritings(&m);
     offer_merges(&m, round == 0 ? 1 : 0.5f);
     offer_unrolling(&m, round == 0 ? 0.5f : 1);
     if (round > 0)

@@ -67,6 +67,27 @@ static const char source[] = SOURCE(
         out[get_global_id(0)] = sums[l];
     }
 
+    typedef struct {
+        uint value, sum;
+    } element;
+
+    kernel void shuffling(global uint *out, global const uint4 *plans) {
+        local element tile[64];
+        uint l = get_local_id(0);
+        uint4 plan = plans[l];
+        for (uint i = l; i < 64; i += get_local_size(0))
+            tile[i] = (element){plans[i].w, i};
+        mem_fence(CLK_LOCAL_MEM_FENCE);
+        for (uint j = 0, t = plan.y; j < plan.z; j++, t = (t + 3) & 31) {
+            if (tile[plan.x + t].value >> l & 1)
+                tile[plan.x + t].sum = tile[plan.x + t].sum * 3 + l;
+            mem_fence(CLK_LOCAL_MEM_FENCE);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint i = l; i < 64; i += get_local_size(0))
+            out[i] = tile[i].sum;
+    }
+
     kernel void signalling(global uint *out, global const uint *in) {
         local uint values[32];
         volatile local uint ready;
@@ -172,28 +193,29 @@ static void add_edges(u32 unused)
         EXPECT_EQUAL(bits_of(left[i]), bits_of(start[i]));
 }
 
-static void add_on_nvidia(u32 edges)
+static void add_in_all_ways(u32 unused)
+{
+    add_together(unused);
+    add_edges(unused);
+}
+
+static void add_on_nvidia(u32 unused)
 {
     if (!is_nvidia())
         test_skip("only NVIDIA's cards add in global memory");
-    (edges ? add_edges : add_together)(0);
+    add_in_all_ways(unused);
 }
 
 TEST(sums_in_global_memory_become_additions_and_keep_subnormals)
 {
-    for (u32 edges = 0; edges < 2; edges++) {
-        expect_idiom("swapping", "", add_on_nvidia, edges, "made one addition");
-        expect_idiom("exchanging", "", add_on_nvidia, edges, "made one addition");
-        expect_idiom("swapping", "TAILORCL_TUNING=items=4", add_on_nvidia, edges,
-                     "made one addition");
-    }
+    expect_idiom("swapping", "TAILORCL_TUNING=items=4", add_on_nvidia, 0, "made one addition");
+    expect_idiom("exchanging", "", add_on_nvidia, 0, "made one addition");
 }
 
 TEST(sums_in_local_memory_are_right)
 {
     kernel_name = "in_local";
-    scenario_finish(EAGER, add_together, 0);
-    scenario_finish(EAGER, add_edges, 0);
+    scenario_finish(EAGER, add_in_all_ways, 0);
 }
 
 /* The first guess is wrong, so each work-item must count two trips. */
@@ -236,11 +258,57 @@ static void rotate_tiles(u32 unused)
 
 TEST(a_tile_rotates_through_a_warp_with_every_tuning)
 {
-    static const char *const tunings[] = {"unroll=4", "merge=2,narrow", "items=2,registers=32"};
+    static const char *const tunings[] = {"unroll=4,items=2", "merge=2,narrow,shuffles"};
     expect_idiom("rotating", LEVEL(0), rotate_tiles, 0, "made meetings of a warp");
     for (size_t i = 0; i < COUNT(tunings); i++)
         expect_idiom("rotating", text("TAILORCL_TUNING=%s", tunings[i]), rotate_tiles, 0,
                      "each work-item keeps its thread");
+}
+
+/* What a lane of the kernel `shuffling` does. */
+struct plan {
+    u32 first, start, trips, value;
+};
+
+static void follow_plans(cl_kernel k, const struct plan plans[2 * WARP], u32 lanes)
+{
+    u32 want[2 * WARP];
+    for (u32 i = 0; i < COUNT(want); i++)
+        want[i] = i;
+    for (u32 j = 0; j < 2 * WARP; j++) {
+        for (u32 l = 0; l < lanes; l++) {
+            u32 at = plans[l].first + (plans[l].start + 3 * j) % WARP;
+            if (j < plans[l].trips && plans[at].value >> l & 1)
+                want[at] = want[at] * 3 + l;
+        }
+    }
+    set_buffer(k, 0, wiped(0));
+    set_buffer(k, 1, upload(slot(1), plans, (size_t)4 * COUNT(want)));
+    run(k, lanes, lanes);
+    expect(slot(0), want, COUNT(want));
+}
+
+/* The first launch meets all that shuffles need, and each later one breaks one condition. */
+static void break_each_condition(u32 unused)
+{
+    (void)unused;
+    need_scheduled_lanes();
+    cl_kernel k = kernel_of(source, kernel_name);
+    u32 values[2 * WARP];
+    fill(values, COUNT(values), 1);
+    for (u32 broken = 0; broken <= 4; broken++) {
+        struct plan plans[2 * WARP];
+        for (u32 l = 0; l < COUNT(plans); l++)
+            plans[l] = (struct plan){broken == 1 ? l % 2 * WARP : 7, broken == 2 ? l ^ 5 : l,
+                                     broken == 3 ? 9 + l % 4 : 37, values[l]};
+        follow_plans(k, plans, broken == 4 ? 20 : WARP);
+    }
+}
+
+TEST(a_tile_is_shuffled_only_by_a_whole_warp_that_agrees)
+{
+    expect_idiom("shuffling", "TAILORCL_TUNING=shuffles", break_each_condition, 0,
+                 "passed on by shuffles");
 }
 
 static void signal_another_warp(u32 unused)

@@ -227,6 +227,18 @@ static void write_idiom(struct generator *g)
     emit(g, "%s", ANY(g, forms));
 }
 
+/* A tile rotates through each warp, which only NVIDIA's cards are known to run in step. */
+static void write_rotation(struct generator *g)
+{
+    fputs("#ifdef __NV_CL_C_VERSION\n", g->out);
+    emit(g,
+         "for (uint j = 0, t = `l l l (l+m) (l^1)` %% 32; j < `32 32 m 45`; j++, t = (t + `1 1 31 "
+         "6`) & 31) {\n"
+         "if (`1 (v0>>j&1) $c`) sums[(l & ~31) + t] = (uint)(sums[(l & ~31) + t] * 3 + l) %% 99;\n"
+         "mem_fence(CLK_LOCAL_MEM_FENCE);\n}\n");
+    fputs("#endif\n", g->out);
+}
+
 /* Goes between two barriers. Sums of small whole numbers are exact, and so the same in any
  * order. */
 static void write_local_idiom(struct generator *g)
@@ -241,7 +253,10 @@ static void write_local_idiom(struct generator *g)
         ("if (l == 0) ticket = m; barrier(FENCES); "
          "if ($c) sums[(atomic_inc(&ticket) - m) % $L] = #99;\n"),
     };
-    emit(g, "%s", ANY(g, forms));
+    if (g->recipe.group_items % 32 == 0 && one_in(g, 2))
+        write_rotation(g);
+    else
+        emit(g, "%s", ANY(g, forms));
     emit(g, "barrier(FENCES);\nv0 += (uint)sums[$l];\n");
 }
 

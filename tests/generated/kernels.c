@@ -48,7 +48,7 @@ static const u32 NO_SEED = UINT32_MAX;
 
 /* One for each worker, shared with the test's own process. */
 static struct worker_totals {
-    u32 passed, failed, unoptimized, vectorized, regrouped, coarsened, merged;
+    u32 passed, failed, unoptimized, vectorized, regrouped, coarsened, merged, optimistic, shuffled;
     struct reason {
         char text[96];
         u32 count;
@@ -105,7 +105,7 @@ static void write_tuning(u32 seed, FILE *out)
     u64 state = ~(u64)seed;
     for (size_t i = 0; i < COUNT(choices); i++)
         fputs(choices[i][random_below(&state, COUNT(choices[i]))], out);
-    fputs(seed % 2 ? "" : ",optimistic", out);
+    fputs(seed % 2 ? "" : ",optimistic,shuffles", out);
 }
 
 static void force_tunings(const char *path)
@@ -292,6 +292,8 @@ static void check_report(const struct report *report, u32 seed, u32 level)
     totals->regrouped += tuning && strstr(tuning, "block");
     totals->coarsened += tuning && strstr(tuning, "items");
     totals->merged += tuning && strstr(tuning, "merge");
+    totals->optimistic += tuning && strstr(tuning, "optimistic");
+    totals->shuffled += tuning && strstr(tuning, "shuffles");
     if (report_launches(report, name, "!@level=0") != DATA_SETS)
         fail_seed(seed, level, "the generic kernel ran in place of a variant");
     else if (level == 3 && report_launches(report, name, "@tuning") != DATA_SETS)
@@ -396,14 +398,16 @@ static struct worker_totals summarize(void)
         sum.regrouped += part->regrouped;
         sum.coarsened += part->coarsened;
         sum.merged += part->merged;
+        sum.optimistic += part->optimistic;
+        sum.shuffled += part->shuffled;
         for (unsigned i = 0; i < MOST_REASONS && part->reasons[i].count; i++)
             count_reason(&sum, part->reasons[i].text, part->reasons[i].count);
     }
     printf("%u kernels from seed %u: %u passed, %u failed; %u also unoptimized; %u regrouped, %u "
-           "coarsened, %u merged, "
+           "coarsened, %u merged, %u optimistic, %u shuffled, "
            "%u vectorized",
            plan.count, plan.first, sum.passed, sum.failed, sum.unoptimized, sum.regrouped,
-           sum.coarsened, sum.merged, sum.vectorized);
+           sum.coarsened, sum.merged, sum.optimistic, sum.shuffled, sum.vectorized);
     for (unsigned i = 0; i < MOST_REASONS && sum.reasons[i].count; i++)
         printf("; %u not, as %s", sum.reasons[i].count, sum.reasons[i].text);
     printf("\n");

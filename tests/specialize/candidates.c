@@ -72,11 +72,12 @@ TEST(a_launch_that_nearly_fits_the_device_gets_the_registers_to_fit)
     struct scene scene = product(1);
     scene.range =
         (struct range){.dims = 1, .global = {(size_t)132 * 4 * 256, 1, 1}, .group = {256, 1, 1}};
-    scene.traits.flags = TRAIT_RARE_CASES;
+    scene.traits.flags = TRAIT_RARE_CASES | TRAIT_ROTATES;
     scene.registers = 70;
     candidates_find(&scene, 0, &found);
-    assert_true(tuning_equal(&found.at[0].tuning,
-                             &(struct tuning){.flags = TUNE_OPTIMISTIC, .registers = 64}));
+    assert_true(
+        tuning_equal(&found.at[0].tuning,
+                     &(struct tuning){.flags = TUNE_OPTIMISTIC | TUNE_SHUFFLES, .registers = 64}));
     assert_true(tuning_equal(&found.at[1].tuning, &(struct tuning){.registers = 64}));
 }
 

@@ -18,7 +18,7 @@ enum {
     SCOPE_SUB_GROUP = 4,
 };
 
-static const char local_fence_mark[] = "tailorcl.local";
+static const char plain_fence_mark[] = "tailorcl.plain";
 
 struct ordering {
     bool releases, acquires, total;
@@ -71,13 +71,13 @@ static void lower_fence(LLVMBuilderRef b, const struct builtin *builtin, LLVMVal
     if (!ordering.releases && !ordering.acquires)
         return;
     LLVMValueRef fence = build_fence(b, ordering.total, ordering.in_group || is_local);
-    if (is_local && !is_explicit)
-        ir_set_metadata(fence, local_fence_mark, ir_node(ir_context(call), NULL, 0));
+    if (!is_explicit)
+        ir_set_metadata(fence, plain_fence_mark, ir_node(ir_context(call), NULL, 0));
 }
 
-bool is_local_fence(LLVMValueRef instruction)
+bool is_plain_fence(LLVMValueRef instruction)
 {
-    return ir_is(instruction, LLVMFence) && ir_metadata(instruction, local_fence_mark);
+    return ir_is(instruction, LLVMFence) && ir_metadata(instruction, plain_fence_mark);
 }
 
 /* Updates and swaps are sequentially consistent only so that LLVM moves no access across them,

@@ -49,8 +49,8 @@ void restore_additions(struct unit *unit, LLVMValueRef function);
 bool is_descriptor_param(LLVMValueRef kernel, unsigned param);
 /* Whether it calls a function of the image library whose first argument is a descriptor. */
 bool is_pixel_access(LLVMValueRef value);
-/* Whether it was OpenCL 1's mem_fence(), or one of its kin, for local memory alone. */
-bool is_local_fence(LLVMValueRef instruction);
+/* Whether it was OpenCL 1's mem_fence(), or one of its kin. */
+bool is_plain_fence(LLVMValueRef instruction);
 /* Fuses every product that can be, for a library that was written to expect it. */
 void contract_everything(struct unit *unit, LLVMValueRef function);
 /* Removes the attributes that would relax all of a function's maths. */

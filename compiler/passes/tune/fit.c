@@ -103,7 +103,8 @@ static void fit_geometry(const struct pass_state *state, struct tuning *tuning)
 static void fit_threads(const struct pass_state *state, struct tuning *tuning)
 {
     struct geometry geometry = tuning_geometry(tuning, state->key->group);
-    tuning->flags &= TUNE_ADJACENT | TUNE_ACROSS | TUNE_NARROW | TUNE_WARP | TUNE_OPTIMISTIC;
+    tuning->flags &=
+        TUNE_ADJACENT | TUNE_ACROSS | TUNE_NARROW | TUNE_WARP | state->capabilities->rewritings;
     tuning->lanes = tuning->rows = 0;
     if (!(state->traits.flags & TRAIT_REGROUPS) || !state->grouping.sees_groups)
         tuning->flags &= ~TUNE_ACROSS;
@@ -114,8 +115,6 @@ static void fit_threads(const struct pass_state *state, struct tuning *tuning)
         tuning->flags &= ~TUNE_WARP;
     if (state->has_barrier && is_packed(state) && groups_lie_in_warps(state))
         tuning->flags |= TUNE_WARP;
-    if (!state->capabilities->has_rare_cases)
-        tuning->flags &= ~TUNE_OPTIMISTIC;
     if (!state->capabilities->limits_registers)
         tuning->registers = 0;
     if (tuning->registers && tuning->registers < FEWEST_REGISTERS)

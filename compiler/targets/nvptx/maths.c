@@ -120,12 +120,39 @@ static bool loads_from_arguments(LLVMValueRef load)
 
 static bool is_unknowable(struct value_map *known, LLVMValueRef value, unsigned depth);
 
+/* A vector may have constants in some lanes only. */
+static bool lane_is_unknowable(struct value_map *known, LLVMValueRef vector, unsigned lane,
+                               unsigned depth)
+{
+    if (!LLVMIsAInstruction(vector) || depth > MAX_DEPTH)
+        return is_unknowable(known, vector, depth);
+    if (ir_is(vector, LLVMInsertElement) && LLVMIsAConstantInt(LLVMGetOperand(vector, 2)))
+        return LLVMConstIntGetZExtValue(LLVMGetOperand(vector, 2)) == lane
+                   ? is_unknowable(known, LLVMGetOperand(vector, 1), depth + 1)
+                   : lane_is_unknowable(known, LLVMGetOperand(vector, 0), lane, depth + 1);
+    if (ir_is(vector, LLVMShuffleVector)) {
+        int source = LLVMGetMaskValue(vector, lane);
+        unsigned lanes = ir_lanes(LLVMTypeOf(LLVMGetOperand(vector, 0)));
+        return source >= 0 && lane_is_unknowable(known, LLVMGetOperand(vector, source / lanes),
+                                                 source % lanes, depth + 1);
+    }
+    if (LLVMIsABinaryOperator(vector))
+        return lane_is_unknowable(known, LLVMGetOperand(vector, 0), lane, depth + 1) ||
+               lane_is_unknowable(known, LLVMGetOperand(vector, 1), lane, depth + 1);
+    return is_unknowable(known, vector, depth);
+}
+
 static bool judge(struct value_map *known, LLVMValueRef value, unsigned depth)
 {
     if (ir_is(value, LLVMLoad))
         return loads_from_arguments(value);
     if (ir_calls(value, "llvm.nvvm.read.ptx.sreg.") || is_approximate(value))
         return true;
+    LLVMValueRef lane = ir_is(value, LLVMExtractElement) ? LLVMGetOperand(value, 1) : NULL;
+    if (lane && LLVMIsAConstantInt(lane) &&
+        LLVMConstIntGetZExtValue(lane) < ir_lanes(LLVMTypeOf(LLVMGetOperand(value, 0))))
+        return lane_is_unknowable(known, LLVMGetOperand(value, 0), LLVMConstIntGetZExtValue(lane),
+                                  depth + 1);
     bool chooses = ir_is(value, LLVMPHI) || ir_is(value, LLVMSelect);
     bool is_lane = ir_is(value, LLVMInsertElement) || ir_is(value, LLVMShuffleVector);
     for (int i = ir_is(value, LLVMSelect); i < LLVMGetNumOperands(value); i++)

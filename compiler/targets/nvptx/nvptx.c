@@ -293,7 +293,7 @@ static const struct pass prepare_passes[] = {
 
 static const struct pass lower_passes[] = {
     {"nvptx-reveal-waiting", .run = nvptx_reveal_waiting},
-    {"nvptx-lighten-local-fences", .run = nvptx_lighten_local_fences, .when = schedules_lanes},
+    {"nvptx-lighten-fences", .run = nvptx_lighten_fences, .when = schedules_lanes},
     {"gpu-lower-arguments", .run = gpu_lower_arguments},
     {"nvptx-lower-ids", .run = lower_ids},
     {"nvptx-lower-synchronization", .run = lower_synchronization},
@@ -311,6 +311,7 @@ static const struct pass lower_passes[] = {
 static const struct pass optimize_passes[] = {
     {"nvptx-rejoin-after-retries", .run = nvptx_rejoin_after_retries, .when = schedules_lanes},
     {"nvptx-atomic-additions", .run = use_atomic_additions},
+    {"nvptx-shuffle-rotating-tiles", .run = nvptx_shuffle_rotating_tiles},
     {"coarsening", .table = coarsening_passes, .when = is_coarsened},
     {"unroll-known-loops", .run = gpu_unroll_known_loops},
     {"unroll-array-loops", .run = gpu_unroll_array_loops},
@@ -344,7 +345,7 @@ const struct backend nvptx_backend = {
             .barrier = "llvm.nvvm.barrier0",
             .warp_size = 32,
             .limits_registers = true,
-            .has_rare_cases = true,
+            .rewritings = TUNE_OPTIMISTIC | TUNE_SHUFFLES,
             .unroll_budget = 600,
             .array_unroll_budget = 3000,
         },

@@ -50,9 +50,21 @@ void nvptx_merge_logic(struct pass_state *state);
 void nvptx_assume_usual_cases(struct pass_state *state);
 
 /* warps.c: these run before optimization, in it, and after it. */
-void nvptx_lighten_local_fences(struct pass_state *state);
+void nvptx_lighten_fences(struct pass_state *state);
 void nvptx_rejoin_after_retries(struct pass_state *state);
 void nvptx_use_warp_barriers(struct pass_state *state);
+/* The first builds the set of the lanes that are here together, and the others take such a set. A
+ * meeting does not wait for threads that have returned, or that the group lacks. */
+LLVMValueRef nvptx_build_members(LLVMBuilderRef b, LLVMContextRef context);
+void nvptx_build_meeting(LLVMBuilderRef b, LLVMValueRef members);
+LLVMValueRef nvptx_build_shuffle(LLVMBuilderRef b, LLVMValueRef word, LLVMValueRef lane,
+                                 LLVMValueRef members);
+LLVMValueRef nvptx_build_ballot(LLVMBuilderRef b, LLVMValueRef vote, LLVMValueRef members);
+/* Whether it is one of the two statements by which the lanes that are here meet. */
+bool nvptx_is_part_of_meeting(LLVMValueRef value);
+
+/* shuffles.c: carries out TUNE_SHUFFLES, and finds TRAIT_ROTATES. */
+void nvptx_shuffle_rotating_tiles(struct pass_state *state);
 
 /* workarounds.c: these run before optimization, after it, and after code generation. */
 void nvptx_keep_multiply_adds(struct pass_state *state, LLVMValueRef function);
