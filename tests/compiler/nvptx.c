@@ -132,10 +132,12 @@ TEST(asm_is_a_name_on_other_devices)
 
 TEST(fences_reach_as_far_as_needed)
 {
-    expect_has(compile("kernel void k() { mem_fence(CLK_GLOBAL_MEM_FENCE); }", 0).text,
-               "membar.gl");
-    expect_has(compile("kernel void k() { mem_fence(CLK_LOCAL_MEM_FENCE); }", 0).text,
-               "membar.cta");
+    expect_has(compile(SOURCE(kernel void k(global int *p) {
+        p[0] = 1; mem_fence(CLK_GLOBAL_MEM_FENCE); p[1] = 1;
+    }), 0).text, "membar.gl");
+    expect_has(compile(SOURCE(kernel void k(local int *p) {
+        p[0] = 1; mem_fence(CLK_LOCAL_MEM_FENCE); p[2] = atomic_inc(p + 1);
+    }), 0).text, "membar.cta");
     const char *ptx = compile_for(gpu(), SOURCE(kernel void k(global atomic_int *p, int x) {
         atomic_fetch_add_explicit(p, 1, memory_order_acq_rel, memory_scope_device);
         atomic_compare_exchange_strong_explicit(p, &x, 2, memory_order_relaxed, memory_order_relaxed,
@@ -144,6 +146,16 @@ TEST(fences_reach_as_far_as_needed)
     }), (struct test_launch){.options = "-cl-std=CL3.0"}).text;
     assert_int_equal(count_of(ptx, "membar.gl"), 2);
     expect_to_assemble(ptx);
+}
+
+TEST(libclcs_table_of_pi_holds_its_last_vector)
+{
+    struct target target = gpu();
+    target.library = "";
+    expect_has(compile_for(target, "kernel void k(global double *p) { *p = sin(*p); }",
+                           (struct test_launch){0})
+                   .text,
+               "[160] = {224, 241,");
 }
 
 TEST(volatile_local_accesses_all_stay)

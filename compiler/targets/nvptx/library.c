@@ -101,13 +101,29 @@ static void choose_with_weights(struct unit *unit, LLVMValueRef call)
     ir_replace(call, select);
 }
 
-/* libclc reads the bits of pi as vectors, from a table that it declares with no alignment. */
-static void align_table(LLVMValueRef load)
+/* libclc reads the bits of pi as vectors, from a table that it declares with no alignment, and that
+ * ends within its last vector. */
+static void align_table(struct unit *unit, LLVMValueRef load)
 {
     LLVMValueRef table;
-    if (shim_underlying_objects(ir_address(load), &table, 1) == 1 && LLVMIsAGlobalVariable(table) &&
-        LLVMGetAlignment(table) < LLVMGetAlignment(load))
-        LLVMSetAlignment(table, LLVMGetAlignment(load));
+    unsigned alignment = LLVMGetAlignment(load);
+    if (shim_underlying_objects(ir_address(load), &table, 1) != 1 ||
+        !LLVMIsAGlobalVariable(table) || LLVMGetAlignment(table) >= alignment)
+        return;
+    LLVMSetAlignment(table, alignment);
+    size_t size =
+        LLVMABISizeOfType(LLVMGetModuleDataLayout(unit->module), LLVMGlobalGetValueType(table));
+    if (LLVMIsDeclaration(table) || size % alignment == 0)
+        return;
+    LLVMTypeRef gap = LLVMArrayType(LLVMInt8TypeInContext(unit->context), -size % alignment);
+    LLVMValueRef parts[] = {LLVMGetInitializer(table), LLVMConstNull(gap)};
+    LLVMValueRef contents = LLVMConstStructInContext(unit->context, parts, COUNT_OF(parts), false);
+    LLVMValueRef padded = LLVMAddGlobalInAddressSpace(unit->module, LLVMTypeOf(contents),
+                                                      "padded_table", ir_space(table));
+    LLVMSetInitializer(padded, contents);
+    LLVMSetGlobalConstant(padded, LLVMIsGlobalConstant(table));
+    LLVMSetAlignment(padded, alignment);
+    LLVMReplaceAllUsesWith(table, padded);
 }
 
 /* Library code is canonicalized like the program's, before inlining can fold any of it. */
@@ -126,7 +142,7 @@ static void adopt(struct pass_state *state, LLVMValueRef function)
         else if (ir_calls(instruction, "__usually_first"))
             choose_with_weights(state->unit, instruction);
         else if (ir_is(instruction, LLVMLoad))
-            align_table(instruction);
+            align_table(state->unit, instruction);
         else if (ir_is(instruction, LLVMCall))
             LLVMRemoveCallSiteEnumAttribute(instruction, IR_FUNCTION,
                                             ir_attribute_kind("convergent"));
