@@ -27,6 +27,7 @@ static const struct part {
     NUMBERS("unroll", unroll, 1),
     NUMBERS("registers", registers, 1),
     {.name = "narrow", .flag = TUNE_NARROW},
+    {.name = "tables", .flag = TUNE_TABLES},
     {.name = "warp", .flag = TUNE_WARP},
     {.name = "shuffles", .flag = TUNE_SHUFFLES},
     {.name = "optimistic", .flag = TUNE_OPTIMISTIC},

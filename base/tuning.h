@@ -12,6 +12,7 @@ enum tuning_flag {
     TUNE_SCALAR = 1 << 3,      /* not vectorized */
     TUNE_COLUMNS = 1 << 4,     /* vectors go down the columns of a block, not along its rows */
     TUNE_ACROSS = 1 << 5,      /* along the first dimension, the group id changes fastest */
+    TUNE_TABLES = 1 << 6,      /* small buffers that the key has are compiled in */
     TUNE_SHUFFLES = 1 << 14,   /* tiles that rotate through a warp are kept in registers */
     TUNE_OPTIMISTIC = 1 << 15, /* maths is done as if no operand were a rare case, and tested */
 };

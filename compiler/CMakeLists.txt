@@ -87,6 +87,7 @@ add_library(tailorcl_compiler STATIC
   passes/specialize/accumulate.c passes/specialize/alignment.c passes/specialize/global_size.c
   passes/specialize/group_size.c passes/specialize/ids32.c passes/specialize/images.c
   passes/specialize/local_sizes.c passes/specialize/no_alias.c passes/specialize/read_only.c
+  passes/specialize/tables.c
   passes/specialize/specialize.c passes/specialize/values.c passes/specialize/zero_offset.c
   passes/tune/coarsen.c passes/tune/dependence.c passes/tune/fit.c passes/tune/ids.c
   passes/tune/merge.c passes/tune/narrow.c passes/tune/pack.c passes/tune/regroup.c passes/tune/traits.c

@@ -157,6 +157,7 @@ struct launch_arg {
     /* ARG_BUFFER: of a pointer into shared memory. Unless it is 0, `mem` need not be the driver's:
      * only its address and size count. */
     size_t offset;
+    struct bytes table;   /* ARG_BUFFER: its first bytes, if known; only to select a variant */
     uint8_t image_format; /* ARG_IMAGE: its image_format_code(); 0 if it is one pixel wide */
     bool is_constant;     /* ARG_VALUE: the application has marked it; drivers ignore that */
 };

@@ -3,6 +3,7 @@ add_library(tailorcl_intercept STATIC
   commands/operation.c commands/printf.c commands/printf_buffer.c commands/sections.c
   commands/svm_commands.c commands/transfer.c commands/variables.c
   core/callback.c core/context.c core/milestone.c core/object.c core/platform.c
+  memory/contents.c
   memory/coherence.c memory/context_memory.c memory/mappings.c memory/memory.c memory/place.c
   memory/pool.c memory/sampler.c memory/svm.c
   program/kernel.c program/program.c

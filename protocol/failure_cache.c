@@ -35,7 +35,7 @@ void failure_cache_put(const struct job *job, const char *why)
     struct buffer record = {0};
     record_put_number(&record, FAILURE_TIME, (uint64_t)time(NULL));
     record_put_string(&record, FAILURE_WHY, why);
-    if (job_is_optional(job) && !record.failed)
+    if (job_is_optional(job) && !(job->key->flags & KEY_PRIVATE) && !record.failed)
         store_put(failure_name(job), buffer_bytes(&record));
     buffer_finish(&record);
 }

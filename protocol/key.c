@@ -71,6 +71,39 @@ void key_tune(struct buffer *out, const struct tuning *tuning)
     }
 }
 
+/* It follows its table, so that they can be found from the key's end. */
+struct table_label {
+    uint32_t arg, size, is_first;
+    struct hash salt;
+};
+
+void key_add_table(struct buffer *out, unsigned arg, struct bytes table, struct hash salt)
+{
+    if (!key_in(out))
+        return;
+    struct table_label label = {arg, (uint32_t)table.size, !(key_in(out)->flags & KEY_PRIVATE),
+                                salt};
+    key_in(out)->flags |= KEY_PRIVATE;
+    buffer_append(out, table.data, table.size);
+    buffer_append(out, &label, sizeof label);
+}
+
+struct bytes key_table(const struct variant_key *key, unsigned arg)
+{
+    const uint8_t *start = (const uint8_t *)key;
+    size_t end = key->size - sizeof(struct tuning);
+    struct table_label label = {.is_first = !(key->flags & KEY_PRIVATE)};
+    while (!label.is_first && end >= sizeof label) {
+        memcpy(&label, start + (end -= sizeof label), sizeof label);
+        if (label.size > size_min(end, MAX_TABLE_BYTES))
+            break;
+        end -= label.size;
+        if (label.arg == arg)
+            return (struct bytes){start + end, label.size};
+    }
+    return (struct bytes){0};
+}
+
 struct tuning key_tuning(const struct variant_key *key)
 {
     struct tuning tuning = {0};

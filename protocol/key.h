@@ -2,15 +2,18 @@
  * launch facts. The same bytes go to the compiler, name the cache entry and guard each launch.
  *
  * A key is one block without padding: this struct, `arg_count` arg_facts, the folded values, and
- * perhaps a tuning. Whatever is not assumed is zero, so equal assumptions give equal bytes. */
+ * perhaps tables and a tuning. Whatever is not assumed is zero, so equal assumptions give equal
+ * bytes. */
 #pragma once
 
 #include "base/bytes.h"
+#include "base/hash.h"
 #include "base/specialization.h"
 #include "protocol/tuning.h"
 
 enum {
-    KEY_VERSION = 1
+    KEY_VERSION = 1,
+    MAX_TABLE_BYTES = 1024,
 };
 
 enum key_flag {
@@ -22,6 +25,9 @@ enum key_flag {
     KEY_PADDED = 1 << 1,
     KEY_TUNED = 1 << 2, /* the key ends with a struct tuning */
     /* Stored keys may have 1 << 3, which means nothing. */
+    /* It has the contents of buffers, so neither it nor its code may reach a file. Such a key is
+     * always tuned. */
+    KEY_PRIVATE = 1 << 4,
 };
 
 /* What must be assumed for the hardware to get other groups than the launch has. */
@@ -99,6 +105,12 @@ void key_fold_global_size(struct buffer *key, const size_t global[3]);
 struct variant_key *key_in(struct buffer *buffer);
 /* Appends the tuning. No value may be folded after this. */
 void key_tune(struct buffer *out, const struct tuning *tuning);
+
+/* Appends the first bytes of a buffer argument. This comes after the values and before the tuning.
+ * With a secret `salt`, the names that are derived from the key tell nothing about them. */
+void key_add_table(struct buffer *out, unsigned arg, struct bytes table, struct hash salt);
+/* Returns no bytes if the key has no table for the argument. */
+struct bytes key_table(const struct variant_key *key, unsigned arg);
 
 /* Empty if the key has none. */
 struct tuning key_tuning(const struct variant_key *key);

@@ -54,6 +54,7 @@ struct traits {
      * either of the first two dimensions, or across groups. The last is 0 if that makes no sense.
      */
     float sectors[2], sectors_across;
+    uint32_t tables;       /* a bit for each argument that is read at several constant offsets */
     float gain;            /* the estimated speed-up of vectorizing */
     uint32_t lanes, rows;  /* the tile that is thought best */
     uint32_t vector_loops; /* those of a work-item's own loops that are vectorized */

@@ -24,7 +24,7 @@ add_library(tailorcl_specialize STATIC
   profile/history_record.c profile/patterns.c profile/policy.c profile/screening.c
   profile/value_profiler.c profile/watch_list.c
   report/batches.c report/fusions.c report/report.c report/searches.c report/trace.c
-  variants/direction.c
+  variants/direction.c variants/tables.c
   variants/facts.c variants/fetch.c variants/next_run.c variants/rounds.c variants/select.c
   variants/shutdown_guard.c variants/speculative_compile.c variants/stakes.c variants/tuner.c
   variants/variant.c variants/variant_info.c variants/variant_set.c

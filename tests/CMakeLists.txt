@@ -64,7 +64,7 @@ endforeach()
 foreach(name assembly barriers batch_sequences batches
     bits chains diagnostics exits faults fusion grid_stride hosts learning locks
     maths optimism own_loops replays resources searches secrets settings spaces spirv steering tunings
-    upgrades vectors warps)
+    tables upgrades vectors warps)
   black_box_program(behaviour ${name} test_support)
   black_box_test(behaviour.${name} behaviour_${name} *)
 endforeach()

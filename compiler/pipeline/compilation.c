@@ -153,6 +153,8 @@ static void add_native(const struct compilation *compilation, struct bytes code,
 static void report(const struct pass_state *state, struct buffer *result)
 {
     struct tile tile = state->group_function ? state->vectors.tile : (struct tile){0};
+    if (state->key->flags & KEY_PRIVATE)
+        record_put_number(result, RESULT_FLEETING, true);
     record_put_number(result, RESULT_APPLIED, state->applied);
     record_put_number(result, RESULT_IDIOMS, state->idioms);
     record_put_number(result, RESULT_LANES, tile.lanes);

@@ -89,6 +89,8 @@ static cl_int use_memory(struct place place, const struct arg_signature *declare
     TRY(mem_handle(place.mem, slot, &arg->mem));
     /* Shared memory may also be written through any other pointer. */
     bool written = declared->written || place.mem->root->shared;
+    if (written)
+        contents_give_up(place.mem);
     command->uses[command->use_count++] =
         (struct mem_use){place.mem, place.mem->origin, place.mem->size, true, written};
     return CL_SUCCESS;
@@ -137,6 +139,19 @@ static cl_int resolve_argument(cl_kernel kernel, size_t index, unsigned slot,
     return CL_SUCCESS;
 }
 
+/* This comes after all arguments are resolved, since another may write the same buffer. */
+static void find_tables(cl_kernel kernel, const struct kernel_signature *signature,
+                        struct launch_arg *args)
+{
+    cl_context context = kernel->program->context;
+    if ((*signature->hidden_pointers || signature->arg_count > kernel->declared_args) &&
+        !context->has_unseen_writes)
+        context->has_unseen_writes = true;
+    for (size_t i = 0; i < kernel->declared_args; i++)
+        if (args[i].kind == ARG_BUFFER && kernel->args[i].mem)
+            args[i].table = contents_of(kernel->args[i].mem);
+}
+
 static cl_int resolve_arguments(cl_kernel kernel, unsigned slot, struct command *command)
 {
     const struct kernel_signature *signature = kernel->parts[slot].signature;
@@ -148,6 +163,7 @@ static cl_int resolve_arguments(cl_kernel kernel, unsigned slot, struct command 
         TRY(i < kernel->declared_args ? resolve_argument(kernel, i, slot, arg, command)
                                       : resolve_field(kernel, declared, slot, arg, command));
     }
+    find_tables(kernel, signature, command->launch.args);
     command->launch.arg_count = signature->arg_count;
     command->launch.is_indirect = *signature->hidden_pointers && kernel->program->context->shares;
     return CL_SUCCESS;

@@ -35,6 +35,7 @@ cl_int mapping_create(const struct enqueue *enqueue, struct place place, const s
                       cl_map_flags flags, void **pointer)
 {
     struct copy_end device;
+    contents_give_up(place.mem);
     TRY(place_resolve(&place, enqueue->queue->slot, &device));
     char *view = mappings_view(place.mem->root, device.mem, region[0] * region[1] * region[2]);
     struct mapping *mapping = view ? malloc(sizeof *mapping) : NULL;

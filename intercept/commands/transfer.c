@@ -32,7 +32,13 @@ cl_int transfer_copy(const struct enqueue *enqueue, struct place from, struct pl
 {
     if (region[0] == 0)
         return enqueue_command(enqueue, &(struct command){0});
-    return enqueue_copy(enqueue, &from, &to, region, NULL);
+    if (to.mem && (from.mem || !enqueue->blocking || region[1] * region[2] > 1))
+        contents_give_up(to.mem);
+    bool is_followed = to.mem && contents_begin_write(to.mem, to.offset, region[0]);
+    cl_int err = enqueue_copy(enqueue, &from, &to, region, NULL);
+    if (is_followed)
+        contents_end_write(to.mem, err ? NULL : (char *)from.host + from.offset, region[0]);
+    return err;
 }
 
 cl_int transfer_fill(const struct enqueue *enqueue, cl_mem buffer, size_t offset, size_t size,
@@ -45,6 +51,7 @@ cl_int transfer_fill(const struct enqueue *enqueue, cl_mem buffer, size_t offset
         .uses = &use,
         .use_count = size > 0,
     };
+    contents_give_up(buffer);
     memcpy(command.fill.pattern, pattern.data, pattern.size);
     TRY(mem_handle(buffer->root, enqueue->queue->slot, &command.fill.mem));
     return enqueue_command(enqueue, &command);
@@ -86,6 +93,7 @@ static cl_int fill_through_buffer(const struct enqueue *enqueue, struct place be
 cl_int transfer_fill_image(const struct enqueue *enqueue, struct place to, const size_t region[3],
                            struct bytes pixel)
 {
+    contents_give_up(to.mem);
     cl_context context = enqueue->queue->context;
     size_t size = region[0] * region[1] * region[2];
     struct place from = {.row_pitch = region[0], .slice_pitch = region[0] * region[1]};

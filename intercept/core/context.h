@@ -28,6 +28,9 @@ struct _cl_context {
     void *svm;                 /* a tree of the allocations that are known by their address */
     /* Whether there ever was such an allocation, and one that the host uses in place. */
     atomic_bool shares, shares_with_host;
+    /* Whether a launch may find a buffer changed by other writes than those that were enqueued on
+     * it before: a user event has been made, or a kernel with hidden pointers launched. */
+    atomic_bool has_unseen_writes;
 };
 
 /* Opens the devices of a context that is all zeros. It must be finished even if this fails. */

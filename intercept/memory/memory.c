@@ -41,6 +41,7 @@ static void mem_free(cl_mem mem, struct milestone last_use)
     destructors_run(&mem->destructors, mem);
     object_release(mem->parent);
     object_release(mem->context);
+    free(mem->contents.bytes);
     free(mem->segments);
     free(mem->properties.words);
     free(mem);
@@ -256,6 +257,9 @@ cl_int mem_create(cl_context context, const struct mem_spec *spec, cl_mem *out)
         mem_free(mem, mem_last_use(mem));
         return err;
     }
+    if (spec->flags & CL_MEM_COPY_HOST_PTR && !spec->parent &&
+        contents_begin_write(mem, 0, mem->size))
+        contents_end_write(mem, spec->host.host, mem->size);
     *out = mem;
     return CL_SUCCESS;
 }

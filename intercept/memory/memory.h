@@ -5,6 +5,7 @@
  * are valid for each segment of bytes, so that devices can work on sub-buffers side by side. */
 #pragma once
 
+#include "intercept/memory/contents.h"
 #include "intercept/memory/pool.h"
 
 /* The bytes of a root from the end of the previous segment up to `end`. */
@@ -49,6 +50,7 @@ struct _cl_mem {
     struct properties properties;
 
     struct destructors destructors;
+    struct contents contents; /* of a root */
 
     /* A root in a context that has a pool. */
     struct block *block;              /* constant; NULL for shared virtual memory */

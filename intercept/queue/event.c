@@ -47,6 +47,7 @@ cl_event event_create(cl_command_queue queue, cl_command_type type, bool timed)
 
 cl_event event_create_for_user(cl_context context)
 {
+    context->has_unseen_writes = true;
     cl_event event = event_new(context, CL_COMMAND_USER, CL_SUBMITTED);
     if (event)
         object_retain(context);

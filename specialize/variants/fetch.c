@@ -37,8 +37,11 @@ static void fetch_init(struct fetch *fetch, struct variant *variant)
                 .kernel = set->name,
                 .key = variant->key,
                 .insists = options()->vectorize == VECTORIZE_ALWAYS},
-        .dump_stem = dump_stem_create(set->name, variant->id),
     };
+    if (variant->key->flags & KEY_PRIVATE)
+        fetch->job.assembler = set->device->assembler;
+    else
+        fetch->dump_stem = dump_stem_create(set->name, variant->id);
     fetch->job.dump_stem = fetch->dump_stem ? fetch->dump_stem : "";
     job_name(&fetch->job);
 }
@@ -67,6 +70,8 @@ cl_int fetch_load_code(struct device *device, struct hash entry, struct bytes re
     cl_int err = CL_SUCCESS;
     if (!native.size || driver->function_load(device, buffer_bytes(&native), out)) {
         buffer_finish(&native);
+        if (record_get_number(result, RESULT_FLEETING)) /* The driver has a cache of its own. */
+            return CL_OUT_OF_RESOURCES;
         err = driver->code_finalize(device, code, &native);
         if (!err)
             err = driver->function_load(device, buffer_bytes(&native), out);

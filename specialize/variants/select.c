@@ -180,6 +180,8 @@ static struct variant *force_tuning(struct variant *subject, const struct launch
         return NULL;
     struct variant_set *set = subject->set;
     struct buffer *key = draft_from(set, subject->key);
+    if (set->forced.flags & TUNE_TABLES)
+        tables_add(set, key, launch, UINT32_MAX);
     key_tune(key, &set->forced);
     struct variant *tuned =
         variant_find_or_add(set, key_in(key), VARIANT_ABSENT, "TAILORCL_TUNING asks for it");
@@ -402,7 +404,8 @@ static struct variant *select_and_learn(struct variant_set *set, const struct va
 static struct variant *choose_with_fallback(struct variant *subject, struct launch *launch,
                                             struct sample *sample)
 {
-    struct variant *chosen = tuner_choose(subject, launch, sample);
+    struct variant *chosen =
+        tables_choose(subject, tuner_choose(subject, launch, sample), launch, sample);
     if (chosen != subject) {
         launch->fallback =
             (struct fallback){subject->function, launch->range, &chosen->was_refused};
@@ -464,7 +467,8 @@ cl_int variant_set_select(struct variant_set *set, struct launch *launch, struct
                               !*set->kernel->hidden_pointers;
         sample->variant = best;
         /* A search compares times, so they must not depend on the neighbours. */
-        launch->may_chain = set->allowed & SPEC_BIT(SPEC_CHAINS) && !sample->tuner;
+        launch->may_chain =
+            set->allowed & SPEC_BIT(SPEC_CHAINS) && !sample->tuner && !sample->races_tables;
         set->profiler.wants_timing &= sample->is_hushed;
     }
     pthread_mutex_unlock(&set->lock);
@@ -483,6 +487,8 @@ void variant_set_timed(struct variant_set *set, const struct sample *sample, uin
     sample->variant->ended_launches++;
     if (sample->tuner)
         tuner_record(sample, duration_ns);
+    if (sample->races_tables)
+        tables_record(set, sample, duration_ns);
     if (duration_ns && (!sample->is_trial || !set->profiler.launch_ns))
         set->profiler.launch_ns = duration_ns;
     sample->variant->timed_launches += duration_ns > 0;

@@ -5,6 +5,7 @@
 
 #include "specialize/client/compile_or_fetch.h"
 #include "specialize/profile/value_profiler.h"
+#include "specialize/variants/tables.h"
 #include "specialize/variants/tuner.h"
 #include "specialize/variants/variant_set.h"
 
@@ -91,6 +92,7 @@ struct variant_set {
     unsigned streak; /* how many kernels before it in its program have had a first launch in turn */
     struct value_profiler profiler;
     struct tuner *tuners;
+    struct table_race tables;
     unsigned tuner_count, rivals; /* `rivals` counts those entered in this run */
     struct tuning forced;         /* from TAILORCL_TUNING */
     struct buffer facts, draft;   /* keys under construction */

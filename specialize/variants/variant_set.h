@@ -24,6 +24,7 @@ struct sample {
     struct variant *variant;
     bool is_hushed;    /* it may be fused, so the search leaves it alone */
     bool is_first;     /* the kernel's first launch in this run */
+    bool races_tables; /* it is a trial for tables.h */
     bool is_for_trace; /* it is wanted for nothing else */
 
     uint64_t kernel_name; /* the same from run to run */

@@ -25,7 +25,9 @@ MOCKED(variant_set_timed);
 void __wrap_variant_set_timed(struct variant_set *set, const struct sample *sample,
                               uint64_t duration_ns)
 {
-    uint64_t us = sample->variant->folded ? mock_number("MOCK_FOLDED_US") : 0;
+    uint64_t us = sample->variant->folded || sample->variant->key->flags & KEY_PRIVATE
+                      ? mock_number("MOCK_FOLDED_US")
+                      : 0;
     if (!us)
         us = mock_number("MOCK_LAUNCH_US");
     bool is_mocked = us && duration_ns && set->device->info.class == DEVICE_CPU;

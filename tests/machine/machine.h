@@ -6,7 +6,7 @@
  * on_mock_machine(), and describes it with these variables:
  *
  *   MOCK_LAUNCH_US   The time that a launch on a CPU is said to take. A GPU's steady times stay.
- *   MOCK_FOLDED_US   The same for a variant with folded values, if that differs.
+ *   MOCK_FOLDED_US   The same for a variant with folded values or tables, if that differs.
  *   MOCK_SPANS_US    The times that a repeat of a sequence is said to take, on any device: plainly,
  *                    as a graph and as branches, separated by commas.
  *   MOCK_AWAIT       What each launch first waits for: "compiles", for all of the library's

@@ -26,7 +26,7 @@ endforeach()
 install(TARGETS tailorcl-jit-mock DESTINATION ${TAILORCL_LIBEXEC} COMPONENT tests)
 
 foreach(program behaviour_background behaviour_batches
-    behaviour_learning behaviour_searches behaviour_secrets
+    behaviour_learning behaviour_searches behaviour_secrets behaviour_tables
     trouble_compiler)
   add_dependencies(${program} tailorcl-mock tailorcl-jit-mock)
 endforeach()

@@ -3,6 +3,7 @@
 
 #include "compiler/analysis/scopes.h"
 #include "compiler/passes/optimize/optimize.h"
+#include "compiler/passes/specialize/specialize.h"
 
 enum {
     MOST_BUDGETS = 4, /* a loop that several work-items share gets a budget for each, up to this */
@@ -59,6 +60,7 @@ void unroll_known_loops(struct pass_state *state, unsigned budget)
                              "loop(indvars,loop-unroll-full))");
         unroll_bounded_loops(state);
     }
+    fold_tables(state);
     pass_run_llvm(state, "function(sroa,memcpyopt,gvn<no-pre>,sccp,bdce,correlated-propagation,dse,"
                          "loop-mssa(licm),adce,simplifycfg,instcombine),globaldce");
 }

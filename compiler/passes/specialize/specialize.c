@@ -11,5 +11,6 @@ const struct pass fact_passes[] = {
     {"mark-read-only", .run = mark_read_only, .assumes = SPEC_BIT(SPEC_READ_ONLY)},
     {"fold-images", .run = fold_images, .assumes = SPEC_BIT(SPEC_IMAGES)},
     {"fold-values", .run = fold_values, .assumes = SPEC_BIT(SPEC_VALUES)},
+    {"fold-tables", .run = fold_tables},
     {0},
 };

@@ -15,6 +15,7 @@ void assume_alignment(struct pass_state *state);
 void assume_no_alias(struct pass_state *state);
 void mark_read_only(struct pass_state *state);
 void fold_images(struct pass_state *state);
+void fold_tables(struct pass_state *state);
 void fold_values(struct pass_state *state);
 
 /* values.c: turns what is read through `pointer` into constants, as far as `mask` says that the

@@ -142,4 +142,5 @@ void tuning_fit(struct pass_state *state)
     pass_note_idiom(state, IDIOM_GROUPS_WAIT, state->traits.flags & TRAIT_WAITS);
     fit_geometry(state, &state->tuning);
     (state->capabilities->is_gpu ? fit_threads : fit_vectors)(state, &state->tuning);
+    state->tuning.flags |= state->key->flags & KEY_PRIVATE ? TUNE_TABLES : 0;
 }

@@ -66,6 +66,20 @@ static bool state_images(const struct kernel_signature *kernel, const char *list
     return true;
 }
 
+static bool add_table(char *text, struct buffer *key)
+{
+    uint32_t words[MAX_TABLE_BYTES / sizeof(uint32_t)];
+    size_t count = 0, arg = strtoul(text, &text, 10);
+    while (*text == (count ? ',' : '=') && count < COUNT_OF(words))
+        words[count++] = strtoul(text + 1, &text, 0);
+    if (*text || key_in(key)->flags & KEY_TUNED)
+        return false;
+    key_add_table(key, arg, (struct bytes){(uint8_t *)words, count * sizeof *words},
+                  (struct hash){0});
+    key_tune(key, &(struct tuning){.flags = TUNE_TABLES});
+    return true;
+}
+
 static bool derive(const struct key_options *options, const struct kernel_signature *kernel,
                    const struct target *target, struct unit *unit, struct buffer *key)
 {
@@ -81,6 +95,8 @@ static bool derive(const struct key_options *options, const struct kernel_signat
         unit_fail(unit, "--images %s does not suit the arguments", options->images);
     else if (options->bytes && !fold_bytes(kernel, options->bytes, key))
         unit_fail(unit, "--bytes %s does not suit any argument", options->bytes);
+    else if (options->table && !add_table((char *)options->table, key))
+        unit_fail(unit, "--table %s is not understood, or comes with --tuning", options->table);
     else
         key_in(key)->flags |= options->flags;
     buffer_finish(&fault);

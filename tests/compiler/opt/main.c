@@ -37,6 +37,7 @@ static const char usage[] =
     "  --assume LIST       disable all other specializations\n"
     "  --overlap LIST      the indices of the buffers that overlap\n"
     "  --bytes INDEX=HEX   an argument's bytes, with .. for each that is not known\n"
+    "  --table INDEX=N,... the first words of a buffer\n"
     "  --images LIST       INDEX=HEX for the code of each image's format, or a sampler's bits\n"
     "  --fits-any-group    set KEY_FITS_ANY_GROUP\n"
     "  --trust-pointers    say that buffers are apart even if the kernel hides pointers\n";
@@ -108,6 +109,9 @@ static bool take_option(struct request *request, int letter, const char *name)
     case 'I':
         request->key.images = optarg;
         break;
+    case 'W':
+        request->key.table = optarg;
+        break;
     case 'b':
         request->key.bytes = optarg;
         break;
@@ -169,6 +173,7 @@ static bool parse(int argc, char **argv, struct request *request)
         {"assume", true, NULL, 'a'},
         {"overlap", true, NULL, 'v'},
         {"images", true, NULL, 'I'},
+        {"table", true, NULL, 'W'},
         {"bytes", true, NULL, 'b'},
         {"fits-any-group", false, NULL, 'g'},
         {"trust-pointers", false, NULL, 'd'},

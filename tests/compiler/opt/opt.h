@@ -11,6 +11,7 @@ struct key_options {
     struct launch_facts facts;
     const char *assume;   /* the only specializations to keep, or NULL */
     const char *overlap;  /* the indices of the buffers that overlap, or NULL */
+    const char *table;    /* "INDEX=N,...", or NULL */
     const char *images;   /* "INDEX=HEX,...", or NULL */
     const char *bytes;    /* "INDEX=HEX", or NULL */
     unsigned flags;       /* key_flags */
