@@ -12,7 +12,8 @@
 #include "compiler/targets/nvptx/nvptx.h"
 
 enum {
-    FEW_TRIPS = 16 /* as in a loop over a window, or in a maths function's slow path */
+    RESIDENT_THREADS = 4096, /* that even the smallest card runs at once */
+    FEW_TRIPS = 16,          /* as in a loop over a window, or in a maths function's slow path */
 };
 
 static const char id_prefix[] = "llvm.nvvm.read.ptx.sreg.ctaid.";
@@ -57,9 +58,18 @@ static void measure_from_first(struct pass_state *state, LLVMValueRef id)
     ir_replace(id, LLVMBuildAnd(b, distance, ir_integer(LLVMTypeOf(id), mask), ""));
 }
 
+static bool may_be_large(const struct grid_facts *grid)
+{
+    double threads = 1;
+    for (unsigned dim = 0; dim < 3; dim++)
+        threads *= (double)grid->bounds[QUERY_GLOBAL_SIZE][dim].high;
+    return threads > RESIDENT_THREADS;
+}
+
 void nvptx_allow_reversal(struct pass_state *state)
 {
-    if (!state->grid.in_one_piece || state->grouping.is_bound || state->traits.flags & TRAIT_WAITS)
+    if (!state->grid.in_one_piece || state->grouping.is_bound ||
+        state->traits.flags & TRAIT_WAITS || !may_be_large(&state->grid))
         return;
     FOR_EACH_INSTRUCTION (instruction, state->kernel) {
         if (may_hear_from_other_groups(instruction))
