@@ -6,7 +6,7 @@ add_library(tailorcl_image_formats STATIC image.c)
 target_link_libraries(tailorcl_image_formats PUBLIC tailorcl_base)
 
 add_library(tailorcl_devices STATIC
-  copy.c drivers.c fence.c fresh.c named_target.c stager.c upload_ring.c
+  copy.c drivers.c fence.c fresh.c named_target.c side_streams.c stager.c upload_ring.c
   cpu/chain.c cpu/device.c cpu/function.c cpu/job.c cpu/loader.c cpu/memory.c cpu/pages.c
   cpu/perf_map.c cpu/pocl.c cpu/pool.c cpu/processor.c cpu/relocation.c cpu/spans.c
   cpu/stream.c cpu/threads.c cpu/transfer.c

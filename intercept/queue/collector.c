@@ -163,7 +163,8 @@ struct plan_outcome collector_submit(struct collector *collector, cl_command_que
 
     struct plan_outcome outcome = {.unsuited = plan};
     if (batch->count)
-        outcome = plan_submit(queue->stream, plan, batch, rewriter_state, collector->waits, errors);
+        outcome = plan_submit(queue->stream, &collector->sides, plan, batch, rewriter_state,
+                              collector->waits, errors);
     for (size_t i = batch->count; i < count; i++)
         errors[i] = submit_alone(collector, queue, i, errors);
     cl_event owner = object_retain(collector->fence_owner);
@@ -191,6 +192,7 @@ struct plan_outcome collector_submit(struct collector *collector, cl_command_que
 
 void collector_finish(struct collector *collector)
 {
+    side_streams_finish(&collector->sides);
     for (size_t i = 0; i < COUNT_OF(collector->launches); i++)
         buffer_finish(&collector->launches[i].room);
 }

@@ -26,6 +26,7 @@ struct collector {
     struct collected launches[MAX_GRAPH_LAUNCHES];
     uint64_t waits[MAX_GRAPH_LAUNCHES]; /* as plan_submit() takes them */
     cl_event fence_owner;               /* the first untimed event */
+    struct side_streams sides;
 };
 
 /* These need the queue's lock. */

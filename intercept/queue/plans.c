@@ -9,7 +9,9 @@ enum {
 
 unsigned plans_offered(const struct device *device)
 {
-    unsigned plans = SPEC_BIT(SPEC_FUSION) | (device->has_graphs ? GRAPH_PLANS : 0) |
+    unsigned plans = SPEC_BIT(SPEC_FUSION) |
+                     (device->info.class == DEVICE_GPU ? SPEC_BIT(SPEC_BRANCHES) : 0) |
+                     (device->has_graphs ? SPEC_BIT(SPEC_GRAPH) : 0) |
                      (device->has_dependent_launch ? EARLY : 0);
     bool is_wanted = options()->plan || options()->search != SEARCH_OFF;
     return is_wanted ? plans | SPEC_BIT(SPEC_BATCHES) : 0;
@@ -46,36 +48,64 @@ static void note_result(struct plan_outcome *outcome, unsigned part, enum plan_r
     outcome->unsuited |= result == PLAN_UNSUITED ? part : 0;
 }
 
-/* Returns whether the batch has gone out. With nothing to put side by side, branches are a line. */
-static bool submit_graph(struct stream *stream, unsigned plan, const struct batch *batch,
-                         struct plan_outcome *outcome)
+/* Returns whether it has branches. With nothing to put side by side, it is a line. */
+static bool make_graph(unsigned plan, const struct batch *batch, struct graph *graph)
 {
-    struct graph graph = {.count = batch->count, .starts_early = plan & EARLY && batch->count > 1};
-    bool has_branches = plan & SPEC_BIT(SPEC_BRANCHES) && batch_order(batch, graph.after);
+    bool has_branches = plan & SPEC_BIT(SPEC_BRANCHES) && batch_order(batch, graph->after);
+    graph->count = batch->count;
+    graph->starts_early = plan & EARLY && batch->count > 1;
     for (size_t i = 0; i < batch->count; i++) {
-        graph.launches[i] = &batch->launches[i]->launch;
+        graph->launches[i] = &batch->launches[i]->launch;
         if (!has_branches)
-            graph.after[i] = launch_bit(i) >> 1;
+            graph->after[i] = launch_bit(i) >> 1;
     }
+    return has_branches;
+}
+
+/* This and the next return how many of the launches they have dealt with. */
+static size_t submit_on_sides(struct stream *stream, struct side_streams *sides,
+                              const struct batch *batch, struct plan_outcome *outcome,
+                              cl_int *errors)
+{
+    struct graph graph;
+    cl_int err = CL_SUCCESS;
+    size_t done = make_graph(SPEC_BIT(SPEC_BRANCHES), batch, &graph)
+                      ? side_streams_submit(sides, stream, &graph, &err)
+                      : 0;
+    note_result(outcome, SPEC_BIT(SPEC_BRANCHES),
+                done == batch->count ? PLAN_APPLIED : PLAN_UNSUITED);
+    for (uint64_t members = err ? batch->launches[done - 1]->members : 0; members;
+         members &= members - 1)
+        errors[__builtin_ctzll(members)] = err;
+    return done;
+}
+
+static size_t submit_graph(struct stream *stream, unsigned plan, const struct batch *batch,
+                           struct plan_outcome *outcome)
+{
+    struct graph graph;
+    bool has_branches = make_graph(plan, batch, &graph);
     enum graph_result result = stream->device->driver->launch_graph(stream, &graph);
     if (result == GRAPH_POSTPONED || result == GRAPH_REFUSED) {
         note_result(outcome, plan & (GRAPH_PLANS | EARLY),
                     result == GRAPH_REFUSED ? PLAN_UNSUITED : PLAN_NOT_READY);
-        return false;
+        return 0;
     }
     note_result(outcome, SPEC_BIT(has_branches ? SPEC_BRANCHES : SPEC_GRAPH), PLAN_APPLIED);
     if (!has_branches)
         note_result(outcome, plan & SPEC_BIT(SPEC_BRANCHES), PLAN_UNSUITED);
     note_result(outcome, plan & EARLY, graph.starts_early ? PLAN_APPLIED : PLAN_UNSUITED);
     outcome->was_built = result == GRAPH_BUILT;
-    return true;
+    return batch->count;
 }
 
-static void submit_in_turn(struct stream *stream, const struct batch *rewritten,
+static void submit_in_turn(struct stream *stream, const struct batch *rewritten, size_t first,
                            const struct batch *collected, const uint64_t *waits, cl_int *errors)
 {
     uint64_t failed = 0;
-    for (size_t i = 0; i < rewritten->count; i++) {
+    for (size_t i = 0; first < rewritten->count && i < collected->count; i++)
+        failed |= errors[i] ? launch_bit(i) : 0;
+    for (size_t i = first; i < rewritten->count; i++) {
         const struct batch_launch *each = rewritten->launches[i];
         bool is_new = each != collected->launches[__builtin_ctzll(each->members)];
         if (is_new && !failed && !launch_start(stream, &each->launch, NULL))
@@ -90,8 +120,9 @@ static void submit_in_turn(struct stream *stream, const struct batch *rewritten,
     }
 }
 
-struct plan_outcome plan_submit(struct stream *stream, unsigned plan, const struct batch *batch,
-                                void **rewriter_state, const uint64_t *waits, cl_int *errors)
+struct plan_outcome plan_submit(struct stream *stream, struct side_streams *sides, unsigned plan,
+                                const struct batch *batch, void **rewriter_state,
+                                const uint64_t *waits, cl_int *errors)
 {
     struct plan_outcome outcome = {0};
     struct batch fused;
@@ -99,8 +130,12 @@ struct plan_outcome plan_submit(struct stream *stream, unsigned plan, const stru
         note_result(&outcome, SPEC_BIT(SPEC_FUSION),
                     fusion_rewriter.rewrite(batch, rewriter_state, &fused));
     const struct batch *rewritten = outcome.applied ? &fused : batch;
-    if (!(plan & (GRAPH_PLANS | EARLY)) || !submit_graph(stream, plan, rewritten, &outcome))
-        submit_in_turn(stream, rewritten, batch, waits, errors);
+    size_t done = 0;
+    if (plan & (GRAPH_PLANS | EARLY))
+        done = stream->device->has_graphs
+                   ? submit_graph(stream, plan, rewritten, &outcome)
+                   : submit_on_sides(stream, sides, rewritten, &outcome, errors);
+    submit_in_turn(stream, rewritten, done, batch, waits, errors);
     return outcome;
 }
 

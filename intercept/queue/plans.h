@@ -1,6 +1,7 @@
 /* Submitting a batch by a plan. */
 #pragma once
 
+#include "devices/side_streams.h"
 #include "intercept/queue/batch.h"
 
 /* Returns the SPEC_BITs that plans for the device may have, or 0 if it has no use for batches. */
@@ -16,8 +17,9 @@ struct plan_outcome {
 
 /* Submits all of the batch, as far as possible by the plan. `errors` gets that of each launch that
  * fails. `waits` has a bit for each earlier launch whose failure a launch shares. */
-struct plan_outcome plan_submit(struct stream *stream, unsigned plan, const struct batch *batch,
-                                void **rewriter_state, const uint64_t *waits, cl_int *errors);
+struct plan_outcome plan_submit(struct stream *stream, struct side_streams *sides, unsigned plan,
+                                const struct batch *batch, void **rewriter_state,
+                                const uint64_t *waits, cl_int *errors);
 /* Accepts NULL. */
 void plan_forget(struct stream *stream, void *rewriter_state);
 

@@ -1,6 +1,7 @@
 /* Random sequences of commands that repeat and then change, with events, callbacks, several queues,
  * sub-buffers and releases. Under each plan, and under none, they must give the bits of a model on
  * the host, and the events of a queue must end in the order of their commands. */
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,7 @@ enum action {
     CALL_BACK,
     OTHER_QUEUE,
     GATE,
+    PAUSE, /* for long enough that an open batch goes out, as a rule */
     ACTIONS
 };
 
@@ -242,6 +244,9 @@ static void take(const struct step *step, u32 repeat)
     case FINISH:
         CL(clFinish(queues[current]));
         break;
+    case PAUSE:
+        sleep_ms(2);
+        break;
     case OTHER_QUEUE:
         change_queue(step);
         break;
@@ -388,7 +393,7 @@ TEST(as_graphs)
 
 TEST(as_branches)
 {
-    expect_plan("branches", driver_has_graphs());
+    expect_plan("branches", driver_is_for_gpus());
 }
 
 TEST(fused)
@@ -400,6 +405,36 @@ TEST(fused_and_as_branches_that_start_early)
 {
     EXPECT(run_seeds("TAILORCL_PLAN=fusion,branches,dependent_launch", "planned.fusion") ||
            test_on_reference());
+}
+
+static atomic_bool is_done;
+
+/* Each of these flushes or marks the queue from outside. */
+static void *meddle(void *shared)
+{
+    for (queue = shared; !is_done; sleep_ms(1)) {
+        cl_event marker;
+        CL(clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker));
+        CL(clWaitForEvents(1, &marker));
+        CL(clReleaseEvent(marker));
+        CL(clFlush(queue));
+    }
+    return NULL;
+}
+
+static void run_beside_a_thread(u32 unused)
+{
+    pthread_t thread;
+    open_device();
+    REQUIRE(pthread_create(&thread, NULL, meddle, queue) == 0);
+    run_all_seeds(unused);
+    is_done = true;
+    pthread_join(thread, NULL);
+}
+
+TEST(while_another_thread_uses_the_queue)
+{
+    scenario_finish("TAILORCL_PLAN=fusion,branches", run_beside_a_thread, 0);
 }
 
 TEST(while_plans_are_timed)

@@ -155,6 +155,41 @@ static void fail_each_call(u32 unused)
     EXPECT(nth > 30 && errors > 15);
 }
 
+/* Two chains of launches take turns. Unless an error is reported, both must be whole. */
+static void fail_each_call_of_branches(u32 unused)
+{
+    (void)unused;
+    cl_kernel k = compile("kernel void k(global uint *p, uint x) { *p = *p * 3 + x; }", "");
+    const size_t one = 1;
+    const u32 zero = 0, sums[] = {(0 * 3 + 2) * 3 + 4, (1 * 3 + 3) * 3 + 5};
+    for (unsigned round = 0; round < 40; round++) {
+        cl_int err = CL_SUCCESS;
+        upload(slot(0), &zero, 1);
+        upload(slot(1), &zero, 1);
+        CL(clFinish(queue));
+        controls()->arm(round < 4 ? 0 : round - 3);
+        for (u32 x = 0; x < 6; x++) {
+            set_buffer(k, 0, slot((int)(x % 2)));
+            SET(k, 1, x);
+            err |= clEnqueueNDRangeKernel(queue, k, 1, NULL, &one, &one, 0, NULL, NULL);
+        }
+        CL(clFlush(queue));
+        bool has_failed = controls()->disarm() != NULL;
+        err |= clFinish(queue);
+        EXPECT(has_failed || !err);
+        for (int i = 0; i < 2 && !err; i++)
+            expect(slot(i), &sums[i], 1);
+    }
+    EXPECT(controls()->count("stream") > 1);
+}
+
+TEST(any_call_for_branches_may_fail_and_costs_an_error_at_most)
+{
+    struct report *report = scenario_run(EAGER "TAILORCL_DISABLE=values TAILORCL_PLAN=branches",
+                                         fail_each_call_of_branches, 0);
+    EXPECT(report_batches(report, "planned.branches") > 0);
+}
+
 TEST(any_call_may_fail_and_costs_an_error_at_most)
 {
     scenario_finish(LEVEL(1), fail_each_call, 0);

@@ -196,3 +196,9 @@ bool driver_has_graphs(void)
     const char *driver = getenv("TAILORCL_DEVICES");
     return driver && strcmp(driver, "cuda") == 0;
 }
+
+bool driver_is_for_gpus(void)
+{
+    const char *driver = getenv("TAILORCL_DEVICES");
+    return driver && strstr("cuda hip level_zero", driver);
+}

@@ -41,8 +41,10 @@ const char *with_library(const char *path);
 const char *on_mock_machine(const char *settings);
 void mock_idle_processors(unsigned count);
 
-/* Whether the driver that TAILORCL_DEVICES selects can submit a batch as a graph. */
+/* Whether the driver that TAILORCL_DEVICES selects can submit a batch as a graph, and whether its
+ * devices are GPUs. */
 bool driver_has_graphs(void);
+bool driver_is_for_gpus(void);
 
 const char *scenario_cache(void);
 const char *scenario_report_path(pid_t pid);
