@@ -64,31 +64,40 @@ static unsigned add_param(struct run *run, const struct launch_arg *arg,
     return run->param_count++;
 }
 
-/* A buffer that is written must be one parameter, wherever it appears. */
+static size_t size_of(const struct launch_arg *buffer)
+{
+    return buffer->mem ? buffer->mem->size : 0;
+}
+
+static bool overlaps_where_written(const struct run *run, unsigned param)
+{
+    const struct device_mem *a = run->args[param].mem;
+    for (unsigned i = 0; a && i < run->param_count; i++) {
+        const struct device_mem *b = run->args[i].kind == ARG_BUFFER ? run->args[i].mem : NULL;
+        if (i != param && b && (run->params[i].written || run->params[param].written) &&
+            ranges_overlap(a->address, a->size, b->address, b->size))
+            return true;
+    }
+    return false;
+}
+
+/* Buffers that start at the same address are one parameter, which has the size of the largest. The
+ * pool gives a block to buffers of slightly different sizes. */
 static unsigned bind_buffer(struct run *run, const struct launch_arg *arg,
                             const struct arg_signature *declared)
 {
-    unsigned bound = UNBOUND;
-    bool overlaps = false, overlaps_written = false;
-    for (unsigned i = 0; i < run->param_count; i++) {
-        const struct device_mem *a = arg->mem, *b = run->args[i].mem;
-        if (run->args[i].kind != ARG_BUFFER)
-            continue;
-        if (launch_arg_address(&run->args[i]) == launch_arg_address(arg) &&
-            (a && b ? a->size == b->size : a == b) &&
-            run->params[i].address_qualifier == declared->address_qualifier) {
-            bound = i;
-        } else if (a && b && ranges_overlap(a->address, a->size, b->address, b->size)) {
-            overlaps = true;
-            overlaps_written |= run->params[i].written;
-        }
-    }
-    if (overlaps_written || (overlaps && declared->written))
+    unsigned param = 0;
+    while (param < run->param_count &&
+           !(run->args[param].kind == ARG_BUFFER && run->args[param].offset == arg->offset &&
+             launch_arg_address(&run->args[param]) == launch_arg_address(arg) &&
+             run->params[param].address_qualifier == declared->address_qualifier))
+        param++;
+    if (param == run->param_count && add_param(run, arg, declared) == UNBOUND)
         return UNBOUND;
-    if (bound == UNBOUND)
-        return add_param(run, arg, declared);
-    run->params[bound].written |= declared->written;
-    return bound;
+    if (size_of(arg) > size_of(&run->args[param]))
+        run->args[param] = *arg;
+    run->params[param].written |= declared->written;
+    return overlaps_where_written(run, param) ? UNBOUND : param;
 }
 
 /* ---- Members ---- */

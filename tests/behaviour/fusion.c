@@ -11,7 +11,8 @@
 
 enum {
     LENGTH = 200,
-    WORDS = 256, /* an array has room for an offset */
+    MOST_OFFSET = 50,
+    WORDS = 384, /* an array has room for a sub-buffer's origin and an offset */
     ARRAYS = 6,
     REPEATS = 5,
     MAX_STEPS = 12,
@@ -59,9 +60,13 @@ struct step {
     enum form form;
     unsigned z, x, y;
     cl_long z_at, x_at;
-    cl_long less;   /* than LENGTH; a multiple of 4 */
-    bool is_fresh;  /* z is a new buffer, and its old one is released after the launch */
-    bool x_is_part; /* x is a sub-buffer at the start of its array */
+    cl_long less;  /* than LENGTH; a multiple of 4 */
+    bool is_fresh; /* z is a new buffer, and its old one is released after the launch */
+    enum {
+        WHOLE,
+        HEAD,
+        TAIL
+    } x_part; /* sub-buffers of its array, at the start and further on */
 };
 
 static cl_kernel kernels[FORMS];
@@ -77,12 +82,19 @@ static void begin(void)
     }
 }
 
+static size_t origin_of_x(const struct step *step)
+{
+    size_t origin = step->x_part == TAIL ? sub_buffer_stride(1) : 0;
+    REQUIRE(origin + MOST_OFFSET + LENGTH <= WORDS);
+    return origin;
+}
+
 static void compute_model(const struct step *step, cl_long n, u32 salt)
 {
     u32 x[WORDS];
     memcpy(x, model[step->x], sizeof x);
     for (cl_long i = 0; i < n; i++) {
-        u32 a = x[step->x_at + (step->form == REVERSED ? n - 1 - i : i)];
+        u32 a = x[origin_of_x(step) + step->x_at + (step->form == REVERSED ? n - 1 - i : i)];
         u32 factor = 3 + 2 * step->form + 2 * (a & 1);
         model[step->z][step->z_at + i] = a * factor + (model[step->y][i] ^ salt);
     }
@@ -93,7 +105,9 @@ static void take(const struct step *step, u32 salt)
     const size_t group = GROUP, global = step->form == LOOP ? 2 * GROUP : WORDS;
     cl_long n = step->is_fresh ? WORDS : LENGTH - step->less;
     cl_mem old = arrays[step->z], y = arrays[step->y];
-    cl_mem x = step->x_is_part ? sub_buffer(arrays[step->x], 0, 0, WORDS - 1) : arrays[step->x];
+    cl_mem x = step->x_part
+                   ? sub_buffer(arrays[step->x], 0, origin_of_x(step), MOST_OFFSET + LENGTH)
+                   : arrays[step->x];
     cl_event event;
     if (step->is_fresh)
         arrays[step->z] = buffer_with(0, WORDS, NULL);
@@ -109,7 +123,7 @@ static void take(const struct step *step, u32 salt)
     SET(k, 6, salt);
     CL(clEnqueueNDRangeKernel(queue, k, 1, NULL, &global, &group, 0, NULL, &event));
     CL(clReleaseEvent(event));
-    if (step->x_is_part)
+    if (step->x_part)
         CL(clReleaseMemObject(x));
     if (step->is_fresh)
         CL(clReleaseMemObject(old));
@@ -247,12 +261,8 @@ static const struct hazard {
     {{{FLAT, .z = 2, 0, 1, .x_at = 40}, {FLAT, .z = 3, 2, 1}, {FLAT, .z = 4, 3, 2}},
      {{FLAT, .z = 2, 0, 1, .x_at = 40}, {FLAT, .z = 0, 2, 1}, {FLAT, .z = 4, 3, 2}}},
     /* An input becomes a sub-buffer of an output. */
-    {{{FLAT, .z = 2, 0, 1},
-      {LOOP, .z = 3, 5, 1, .x_at = 1, .x_is_part = true},
-      {FLAT, .z = 4, 3, 2}},
-     {{FLAT, .z = 2, 0, 1},
-      {LOOP, .z = 3, 2, 1, .x_at = 1, .x_is_part = true},
-      {FLAT, .z = 4, 3, 2}}},
+    {{{FLAT, .z = 2, 0, 1}, {LOOP, .z = 3, 5, 1, .x_part = TAIL}, {FLAT, .z = 4, 3, 2}},
+     {{FLAT, .z = 2, 0, 1}, {LOOP, .z = 3, 2, 1, .x_part = TAIL}, {FLAT, .z = 4, 3, 2}}},
     /* A `constant` argument is what the launch before has written. */
     {{{FLAT, .z = 2, 0, 1}, {CONSTANT, .z = 3, 5, 1}, {FLAT, .z = 4, 3, 2}},
      {{FLAT, .z = 2, 0, 1}, {CONSTANT, .z = 3, 2, 1}, {FLAT, .z = 4, 3, 2}}},
@@ -309,9 +319,9 @@ static struct step random_step(u64 *seed)
     if (step.is_fresh)
         return step;
     step.less = 4 * (cl_long)random_below(seed, 3);
-    step.x_is_part = !random_below(seed, 12);
+    step.x_part = step.x == step.z || random_below(seed, 4) ? WHOLE : random_below(seed, 3);
     if (step.x != step.z && step.y != step.z && !random_below(seed, 4))
-        *(random_below(seed, 2) ? &step.x_at : &step.z_at) = random_below(seed, WORDS - LENGTH);
+        *(random_below(seed, 2) ? &step.x_at : &step.z_at) = random_below(seed, MOST_OFFSET);
     return step;
 }
 
