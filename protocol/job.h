@@ -20,7 +20,7 @@ struct job_header {
 };
 
 enum {
-    MAX_FUSED = 32, /* launches in one fused kernel */
+    MAX_FUSED = 64, /* launches in one fused kernel */
     UNBOUND = UINT16_MAX,
 };
 
@@ -120,10 +120,13 @@ enum result_tag {
     RESULT_NATIVE,           /* optional: RESULT_CODE, assembled; the driver may still refuse it */
     RESULT_DROPPED, /* number: 1 if there was no time for the job; the result has nothing else */
     RESULT_IDIOMS,  /* number: IDIOM_BITs */
-    /* number: how many of the members, from the first on, can be fused. Unless that is all of them,
-     * the result has no code. */
+    /* Unless all members can be fused, the result has no code, and these two in turn. The first is
+     * a number, of the members in a row that can. The second says why the next one cannot join
+     * them, or is "" at the end. The next row starts with that member, or after it if this row is
+     * empty.
+     */
     RESULT_FUSIBLE,
-    RESULT_NOT_FUSED,   /* string: why the next member cannot join them */
+    RESULT_NOT_FUSED,
     RESULT_FUSED_RANGE, /* uint64_t[3]: the global size to launch the fused kernel with */
 };
 

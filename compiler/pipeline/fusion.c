@@ -82,8 +82,9 @@ static const char *add_member(const struct job *job, struct fusion *fusion,
     return fusion_check_next(fusion);
 }
 
-bool fuse_members(const struct job *job, struct unit *unit, struct pass_controls controls,
-                  struct fusion_outcome *outcome)
+/* Adds members up to the first obstacle. The caller finishes the list of accesses. */
+static struct fusion gather_members(const struct job *job, struct unit *unit,
+                                    struct pass_controls controls, struct fusion_outcome *outcome)
 {
     struct fusion fusion = {.unit = unit};
     const char *obstacle = NULL;
@@ -93,11 +94,43 @@ bool fuse_members(const struct job *job, struct unit *unit, struct pass_controls
         fusion.count++;
     *outcome = (struct fusion_outcome){.count = fusion.count, .obstacle = obstacle};
     memcpy(outcome->global, fusion.global, sizeof outcome->global);
+    return fusion;
+}
 
-    LLVMValueRef kernel = obstacle || unit->failed ? NULL : fusion_join(&fusion, job->kernel);
+bool fuse_members(const struct job *job, struct unit *unit, struct pass_controls controls,
+                  struct fusion_outcome *outcome)
+{
+    struct fusion fusion = gather_members(job, unit, controls, outcome);
+    LLVMValueRef kernel =
+        outcome->obstacle || unit->failed ? NULL : fusion_join(&fusion, job->kernel);
     if (kernel && unit_verify(unit, unit->module))
         fusion_forward_stores(&fusion, kernel);
     buffer_finish(&fusion.accesses);
+    return !unit->failed;
+}
+
+static void drop_module(struct unit *unit)
+{
+    if (unit->module)
+        LLVMDisposeModule(unit->module);
+    unit->module = NULL;
+}
+
+/* Finds all further obstacles at once, so that the library can ask for all kernels at once. */
+static bool list_rows(struct job rest, struct unit *unit, struct pass_controls controls,
+                      struct fusion_outcome outcome, struct buffer *result)
+{
+    do {
+        record_put_number(result, RESULT_FUSIBLE, outcome.count);
+        record_put_string(result, RESULT_NOT_FUSED, outcome.obstacle ? outcome.obstacle : "");
+        rest.members += size_max(outcome.count, 1);
+        rest.member_count -= size_max(outcome.count, 1);
+        if (!rest.member_count)
+            break;
+        drop_module(unit);
+        struct fusion fusion = gather_members(&rest, unit, controls, &outcome);
+        buffer_finish(&fusion.accesses);
+    } while (!unit->failed);
     return !unit->failed;
 }
 
@@ -107,26 +140,21 @@ bool compile_fusion(const struct job *job, struct unit *unit, struct pass_contro
     struct fusion_outcome outcome;
     if (!fuse_members(job, unit, controls, &outcome))
         return false;
-    record_put_number(result, RESULT_FUSIBLE, outcome.count);
-    record_put_string(result, RESULT_NOT_FUSED, outcome.obstacle);
     if (outcome.obstacle)
-        return true;
+        return list_rows(*job, unit, controls, outcome, result);
     record_put(result, RESULT_FUSED_RANGE,
                (struct bytes){(const uint8_t *)outcome.global, sizeof outcome.global});
 
     struct buffer bitcode = {0};
     unit_write_bitcode(unit, &bitcode);
-    LLVMDisposeModule(unit->module);
-    unit->module = NULL;
+    drop_module(unit);
     struct bytes input = buffer_bytes(&bitcode);
     struct job joined = *job;
     joined.inputs = &input;
     joined.input_count = 1;
     bool made = compile_variant(&joined, unit, controls, result);
     /* A module that was read lazily may still refer to its bytes. */
-    if (unit->module)
-        LLVMDisposeModule(unit->module);
-    unit->module = NULL;
+    drop_module(unit);
     buffer_finish(&bitcode);
     return made;
 }

@@ -43,9 +43,9 @@ void fuser_destroy(struct fuser *fuser)
     free(fuser);
 }
 
-static uint64_t bits_of(const struct fused_run *run)
+static uint64_t bits_of(size_t first, size_t count)
 {
-    return ((UINT64_C(1) << run->count) - 1) << run->first;
+    return count ? UINT64_MAX >> (64 - count) << first : 0;
 }
 
 /* ---- Asking for kernels ---- */
@@ -126,22 +126,16 @@ void fuser_begin_repeat(struct fuser *fuser, const struct repeat *repeat)
         add_division(fuser, repeat);
 }
 
-static bool holds(struct fuser *fuser, const struct division *division,
-                  const struct fused_run *fused, const struct repeat *repeat)
-{
-    return run_describe(&fuser->run, repeat, fused->first, fused->count, division->varying) &&
-           bytes_equal(buffer_bytes(&fuser->run.description), buffer_bytes(&fused->description));
-}
-
 static const struct fused_run *find_run(struct fuser *fuser, const struct repeat *repeat,
                                         size_t first)
 {
     for (size_t i = fuser->count; i--;) {
         const struct division *division = fuser->divisions[i];
-        for (size_t j = 0; division->is_done && j < division->count; j++)
-            if (division->runs[j].first == first &&
-                holds(fuser, division, &division->runs[j], repeat))
-                return &division->runs[j];
+        const struct fused_run *fused = &division->runs[first];
+        if (division->is_done && fused->count &&
+            run_describe(&fuser->run, repeat, first, fused->count, division->varying) &&
+            bytes_equal(buffer_bytes(&fuser->run.description), buffer_bytes(&fused->description)))
+            return fused;
     }
     return NULL;
 }
@@ -160,7 +154,7 @@ bool fuser_find(struct fuser *fuser, const struct repeat *repeat, size_t first,
                                             .arg_count = run->param_count},
                                  .params = run->params};
     memcpy(out->launch.range.global, fused->global, sizeof fused->global);
-    fuser->covered |= bits_of(fused);
+    fuser->covered |= bits_of(first, fused->count);
     if (fused->entry)
         fused->entry->launches++;
     return true;
@@ -184,11 +178,11 @@ enum fuser_state fuser_end_repeat(struct fuser *fuser, const struct repeat *repe
     if (!newest->is_done)
         return FUSER_PREPARING;
     uint64_t expected = 0;
-    for (const struct fused_run *run = newest->runs; run < newest->runs + newest->count; run++)
-        expected |= run->first + run->count <= repeat->count ? bits_of(run) : 0;
-    if (expected & ~fuser->covered)
+    for (size_t first = 0; first < LONGEST_REPEAT; first++)
+        expected |= bits_of(first, newest->runs[first].count);
+    if (expected & bits_of(0, repeat->count) & ~fuser->covered)
         return note_miss(fuser, repeat);
     repeat_destroy(fuser->missed);
     fuser->missed = NULL;
-    return newest->count || fuser->covered ? FUSER_READY : FUSER_HOPELESS;
+    return expected || fuser->covered ? FUSER_READY : FUSER_HOPELESS;
 }

@@ -16,38 +16,40 @@ static struct {
     unsigned count;
 } ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* Refusals count as one if they have the same kernels and reason. */
-static struct hash name_of(const struct run *run, size_t count, const char *obstacle)
+/* Entries count as one if they have the same kernels and `detail`. */
+static struct fusion_entry *note(struct fusion_entry *draft, const struct repeated_launch *launches,
+                                 struct bytes detail)
 {
-    struct hash name =
-        hash_bytes(*obstacle ? bytes_of_string(obstacle) : buffer_bytes(&run->description));
-    for (size_t i = 0; i < count; i++)
-        name = hash_chain(name, hash_view(&run->members[i].set->code_name));
-    return name;
-}
-
-struct fusion_entry *ledger_note(const struct run *run, size_t count, const char *obstacle,
-                                 enum origin origin)
-{
-    struct hash name = name_of(run, count, obstacle);
+    draft->name = hash_bytes(detail);
+    for (size_t i = 0; i < draft->count; i++) {
+        draft->kernels[i] = launches[i].set;
+        draft->name = hash_chain(draft->name, hash_view(&launches[i].set->code_name));
+    }
     pthread_mutex_lock(&ledger.lock);
-    struct fusion_entry *entry = ledger.newest;
-    while (entry && !hash_equal(entry->name, name))
+    struct fusion_entry *entry = draft->next = ledger.newest;
+    while (entry && !hash_equal(entry->name, draft->name))
         entry = entry->next;
     if (!entry && ledger.count < MAX_ENTRIES && (entry = malloc(sizeof *entry))) {
-        *entry = (struct fusion_entry){.next = ledger.newest,
-                                       .name = name,
-                                       .count = count,
-                                       .dead_stores = run->dead_stores,
-                                       .origin = origin};
-        for (size_t i = 0; i < count; i++)
-            entry->kernels[i] = run->members[i].set;
-        snprintf(entry->obstacle, sizeof entry->obstacle, "%s", obstacle);
+        *entry = *draft;
         ledger.count++;
         ledger.newest = entry;
     }
     pthread_mutex_unlock(&ledger.lock);
     return entry;
+}
+
+struct fusion_entry *ledger_note_kernel(const struct run *run, enum origin origin)
+{
+    struct fusion_entry draft = {
+        .count = run->count, .dead_stores = run->dead_stores, .origin = origin};
+    return note(&draft, run->members, buffer_bytes(&run->description));
+}
+
+void ledger_note_obstacle(const struct repeated_launch *launches, size_t count, const char *why)
+{
+    struct fusion_entry draft = {.count = count};
+    snprintf(draft.obstacle, sizeof draft.obstacle, "%s", why);
+    note(&draft, launches, bytes_of_string(why));
 }
 
 const struct fusion_entry *ledger_entries(void)

@@ -15,9 +15,10 @@ struct fusion_entry {
     _Atomic uint64_t launches;
 };
 
-/* Notes the outcome for the run's first `count` members. Returns the entry, which an equal outcome
- * may have made before, or NULL if there is no room for it. */
-struct fusion_entry *ledger_note(const struct run *run, size_t count, const char *obstacle,
-                                 enum origin origin);
+/* Returns the entry, which an equal run may have made before, or NULL if there is no room for it.
+ */
+struct fusion_entry *ledger_note_kernel(const struct run *run, enum origin origin);
+/* The last of the launches cannot join those before it. */
+void ledger_note_obstacle(const struct repeated_launch *launches, size_t count, const char *why);
 /* The newest entry, or NULL. */
 const struct fusion_entry *ledger_entries(void);
