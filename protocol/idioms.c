@@ -29,4 +29,6 @@ const char *const idiom_texts[IDIOM_COUNT] = {
                             "variant lacks the tuning `shuffles`",
     [IDIOM_SHUFFLED_TILE] =
         "a tile that rotates through a warp: kept in registers, and passed on by shuffles",
+    [IDIOM_WARP_BARRIER] = "barriers that order only the first warp, as at the end of a reduction: "
+                           "the other warps do not wait",
 };

@@ -423,12 +423,7 @@ bool global_order_may_show(LLVMValueRef kernel)
     }
     for (LLVMValueRef at; !found && (at = walk_next(&earlier));) {
         found = may_publish(at);
-        if (LLVMGetPreviousInstruction(at)) {
-            walk_add(&earlier, LLVMGetPreviousInstruction(at));
-            continue;
-        }
-        FOR_EACH_USE (use, LLVMBasicBlockAsValue(LLVMGetInstructionParent(at)))
-            walk_add(&earlier, LLVMGetUser(use));
+        ir_walk_on(&earlier, at, false);
     }
     walk_finish(&earlier);
     return found || items_may_wait_for_groups(kernel);

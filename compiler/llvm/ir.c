@@ -35,6 +35,20 @@ LLVMValueRef ir_first_after_phis(LLVMBasicBlockRef block)
     return first;
 }
 
+void ir_walk_on(struct walk *walk, LLVMValueRef at, bool forwards)
+{
+    LLVMValueRef next = forwards ? LLVMGetNextInstruction(at) : LLVMGetPreviousInstruction(at);
+    if (next) {
+        walk_add(walk, next);
+    } else if (forwards) {
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(at); i++)
+            walk_add(walk, LLVMGetFirstInstruction(LLVMGetSuccessor(at, i)));
+    } else {
+        FOR_EACH_USE (use, LLVMBasicBlockAsValue(LLVMGetInstructionParent(at)))
+            walk_add(walk, LLVMGetUser(use));
+    }
+}
+
 const char *ir_name(LLVMValueRef value)
 {
     size_t length;

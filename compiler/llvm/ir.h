@@ -41,6 +41,8 @@ LLVMValueRef ir_next_instruction(LLVMValueRef instruction);
 /* Returns the first instruction of the entry block that is not an alloca. */
 LLVMValueRef ir_body_start(LLVMValueRef function);
 LLVMValueRef ir_first_after_phis(LLVMBasicBlockRef block);
+/* Adds the instructions that may run right after this one, or right before it. */
+void ir_walk_on(struct walk *walk, LLVMValueRef at, bool forwards);
 
 const char *ir_name(LLVMValueRef value);
 void ir_rename(LLVMValueRef value, const char *name);

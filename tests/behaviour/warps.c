@@ -88,6 +88,19 @@ static const char source[] = SOURCE(
             out[i] = tile[i].sum;
     }
 
+    kernel void reducing(global uint *out, global const uint *in) {
+        local uint sums[128];
+        uint l = get_local_id(0);
+        sums[l] = in[l];
+        for (uint s = 64; s; s /= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (l < s)
+                sums[l] += sums[l + s];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[l] = sums[0] + l;
+    }
+
     kernel void signalling(global uint *out, global const uint *in) {
         local uint values[32];
         volatile local uint ready;
@@ -327,4 +340,27 @@ static void signal_another_warp(u32 unused)
 TEST(warps_that_signal_keep_their_fences)
 {
     expect_idiom("signalling", "", signal_another_warp, 0, "warps may signal to each other");
+}
+
+/* All warps read what the first has summed alone, so the last barrier must hold them back. */
+static void reduce_and_share(u32 unused)
+{
+    (void)unused;
+    need_scheduled_lanes();
+    u32 in[4 * WARP], want[4 * WARP], sum = 0;
+    fill(in, COUNT(in), 1);
+    for (u32 i = 0; i < COUNT(in); i++)
+        sum += in[i];
+    for (u32 i = 0; i < COUNT(in); i++)
+        want[i] = sum + i;
+    cl_kernel k = kernel_of(source, kernel_name);
+    set_buffer(k, 0, wiped(0));
+    set_buffer(k, 1, upload(slot(1), in, COUNT(in)));
+    run(k, COUNT(in), COUNT(in));
+    expect(slot(0), want, COUNT(want));
+}
+
+TEST(other_warps_wait_only_for_the_end_of_a_reduction)
+{
+    expect_idiom("reducing", "", reduce_and_share, 0, "order only the first warp");
 }

@@ -327,6 +327,7 @@ static const struct pass legalize_passes[] = {
     {"nvptx-select-maths", .on_function = nvptx_select_maths},
     {"nvptx-work-around", .on_function = nvptx_work_around},
     {"nvptx-merge-logic", .run = nvptx_merge_logic, .when = has_lop3},
+    {"nvptx-narrow-barriers", .run = nvptx_narrow_barriers, .when = is_optimized},
     {"nvptx-warp-barriers", .run = nvptx_use_warp_barriers, .when = is_one_warp},
     {"nvptx-forget-invariance", .run = forget_invariance, .when = lacks_read_only},
     {"drop-dead-globals", .llvm = "globaldce"},

@@ -63,6 +63,9 @@ LLVMValueRef nvptx_build_ballot(LLVMBuilderRef b, LLVMValueRef vote, LLVMValueRe
 /* Whether it is one of the two statements by which the lanes that are here meet. */
 bool nvptx_is_part_of_meeting(LLVMValueRef value);
 
+/* barriers.c */
+void nvptx_narrow_barriers(struct pass_state *state);
+
 /* shuffles.c: carries out TUNE_SHUFFLES, and finds TRAIT_ROTATES. */
 void nvptx_shuffle_rotating_tiles(struct pass_state *state);
 
