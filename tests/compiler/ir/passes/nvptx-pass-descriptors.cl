@@ -4,10 +4,10 @@
 // RUN:   | FileCheck %s --implicit-check-not='{{ld\.global|\.local|selp|tailored_descriptors}}'
 // RUN: tailorcl-opt --group 64 --options -DCROWDED --passes all --print code %s \
 // RUN:   | FileCheck %s --check-prefix=CROWDED
-// CHECK: .param .align 16 .b8 tailored_param_0[112]
+// CHECK: .param .align 16 .b8 {{.*}}_param_0[112]
 // CHECK: tex.2d
 // CROWDED: tailored_descriptors
-// CROWDED: .param .u64 tailored_param_0
+// CROWDED: .param .u64 {{.*}}_param_0
 
 struct ballast {
 #ifdef CROWDED

@@ -4,7 +4,7 @@
 // CHECK: applied: local_sizes
 // CHECK: [dynamic_local_memory+112]
 // CHECK: ld.shared
-// OFF: [tailored_param_2]
+// OFF: _param_2]
 
 kernel void k(global int *p, local char *a, local int *b)
 {
