@@ -30,7 +30,8 @@ enum key_flag {
     KEY_PRIVATE = 1 << 4,
 };
 
-/* What must be assumed for the hardware to get other groups than the launch has. */
+/* What must be assumed for the hardware to get other groups than the launch has. A GPU's tunings
+ * allow an offset. */
 #define REGROUPING_SPECS \
     (SPEC_BIT(SPEC_GROUP_SIZE) | SPEC_BIT(SPEC_IDS32) | SPEC_BIT(SPEC_ZERO_OFFSET))
 

@@ -242,7 +242,7 @@ bool geometry_apply(const struct variant_key *key, const struct tuning *tuning,
         if (blocks * covered > INT32_MAX || blocks > device->max_grid[d] ||
             geometry.threads[d] > device->max_group[d])
             return false;
-        range->offset[d] = d < range->dims ? range->global[d] : 0;
+        range->offset[d] = d < range->dims ? range->offset[d] << 32 | range->global[d] : 0;
         range->group[d] = geometry.threads[d];
         range->global[d] = blocks * geometry.threads[d];
     }

@@ -205,14 +205,14 @@ TEST(groups_with_barriers_are_shared_out_and_merged_only_if_all_meet)
     expect_tuned(report, "reverse", "items=2,merge=2", 1);
     expect_tuned(report, "leave_early", "", 1);
     expect_tuned(report, "poll", "", 1);
-    expect_tuned(report, "ids", "", 1);
+    expect_tuned(report, "ids", "items=2,merge=2", 2); /* one has an offset */
 }
 
 TEST(warps_lie_across_groups_if_the_kernel_sees_those)
 {
     static const char tuning[] = "block=32x4,items=2x2,adjacent,across";
     struct report *report = run_tuned(tuning, false);
-    expect_tuned(report, "ids", tuning, 2);
+    expect_tuned(report, "ids", tuning, 3);
     expect_tuned(report, "product", "block=32x4,items=2x2,adjacent", 1);
 }
 

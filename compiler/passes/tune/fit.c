@@ -26,7 +26,8 @@ static uint32_t permitted(struct pass_state *state)
     if ((is_gpu ? items_may_wait_for_groups : items_may_wait)(state->kernel) ||
         groups_may_wait(state->kernel))
         return traits | (is_gpu ? TRAIT_WAITS : 0);
-    if ((key->assumed & REGROUPING_SPECS) != REGROUPING_SPECS || state->grouping.is_bound)
+    unsigned needed = REGROUPING_SPECS & ~(is_gpu ? SPEC_BIT(SPEC_ZERO_OFFSET) : 0);
+    if ((key->assumed & needed) != needed || state->grouping.is_bound)
         return traits;
     /* Each work-item keeps its thread and its warp. The barrier that regroup() puts between merged
      * blocks brings a warp together again. */

@@ -1,11 +1,12 @@
 /* Gives the hardware other groups than the launch has, and computes the kernel's ids from the
  * hardware's. A *block* of work-items takes the place of a group. Its threads are the hardware's
  * local ids, and several blocks along the first dimension may share one group id of the hardware.
- * Needs: work-item functions that are not lowered yet; a known group size, no offset, and ids that
- * fit 32 bits.
+ * Needs: work-item functions that are not lowered yet; a known group size, and ids that fit 32
+ * bits. On a CPU, no offset.
  * Safe because each work-item still runs once and gets its own ids, and those beyond the range
  * return at once. A kernel whose work-items cooperate has whole groups in a block. The launch
- * passes the size of its range in the place of the offset: see geometry_apply(). */
+ * passes the size of its range in the low half of the hardware's offset, and its own offset in the
+ * high half: see geometry_apply(). */
 #include "compiler/passes/tune/ids.h"
 #include "compiler/passes/tune/tune.h"
 
@@ -27,6 +28,16 @@ static LLVMValueRef ask(const struct regrouping *r, enum query query, unsigned d
     LLVMValueRef call = ir_call(unit->builder, grid_function(query),
                                 LLVMInt64TypeInContext(unit->context), &number, 1);
     return LLVMBuildTruncOrBitCast(unit->builder, call, r->type, "");
+}
+
+static LLVMValueRef ask_offset(const struct regrouping *r, unsigned dim)
+{
+    LLVMBuilderRef b = r->target.unit->builder;
+    if (!r->state->grid.bounds[QUERY_OFFSET][dim].high)
+        return LLVMConstNull(r->type);
+    LLVMValueRef both = grid_call(b, QUERY_OFFSET, dim);
+    return LLVMBuildTruncOrBitCast(b, LLVMBuildLShr(b, both, ir_integer(LLVMTypeOf(both), 32), ""),
+                                   r->type, "");
 }
 
 static LLVMValueRef multiply_add(const struct regrouping *r, LLVMValueRef x, uint32_t factor,
@@ -134,6 +145,12 @@ static struct ids ids_of(const struct regrouping *r, unsigned dim)
     return ids;
 }
 
+static LLVMValueRef add_offset(const struct regrouping *r, LLVMValueRef id, unsigned dim)
+{
+    LLVMValueRef offset = ask_offset(r, dim);
+    return LLVMIsNull(offset) ? id : LLVMBuildNSWAdd(r->target.unit->builder, id, offset, "");
+}
+
 static LLVMValueRef answer(const struct grid_target *target, enum query query, unsigned dim)
 {
     const struct regrouping *r = (const struct regrouping *)target;
@@ -143,7 +160,9 @@ static LLVMValueRef answer(const struct grid_target *target, enum query query, u
     case QUERY_GROUP_ID:
         return ids_of(r, dim).group;
     case QUERY_GLOBAL_ID:
-        return ids_of(r, dim).global;
+        return add_offset(r, ids_of(r, dim).global, dim);
+    case QUERY_OFFSET:
+        return ask_offset(r, dim);
     case QUERY_GROUP_COUNT:
         return LLVMBuildUDiv(target->unit->builder, r->size[dim],
                              ir_integer(r->type, r->state->key->group[dim]), "");
@@ -164,7 +183,8 @@ static struct grid_facts hardware_grid(const struct pass_state *state,
         uint64_t covered = (uint64_t)geometry->block[dim] * (dim == 0 ? geometry->merge : 1);
         uint64_t most = size_min((size.high + covered - 1) / covered, INT32_MAX / covered);
         grid_narrow(&grid, QUERY_GLOBAL_SIZE, dim, 1, size_max(most, 1) * geometry->threads[dim]);
-        grid_narrow(&grid, QUERY_OFFSET, dim, 1, INT32_MAX);
+        grid_narrow(&grid, QUERY_OFFSET, dim, 1,
+                    state->grid.bounds[QUERY_OFFSET][dim].high << 32 | INT32_MAX);
     }
     return grid;
 }
