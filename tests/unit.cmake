@@ -1,6 +1,7 @@
 # Unit tests link the product's own libraries. Each lies in the folder named after the one it tests.
 foreach(file base/applications base/settings cache/cache devices/cuda_calls
     devices/cuda_declarations devices/dispatch devices/mirrors intercept/printing
+    intercept/sequences
     protocol/allowance specialize/candidates specialize/formats specialize/guards specialize/learning
     specialize/policy specialize/searches)
   get_filename_component(name ${file} NAME)
@@ -11,6 +12,7 @@ foreach(file base/applications base/settings cache/cache devices/cuda_calls
 endforeach()
 target_link_libraries(unit_mirrors PRIVATE tailorcl_devices)
 target_link_libraries(unit_printing PRIVATE tailorcl_intercept)
+target_link_libraries(unit_sequences PRIVATE tailorcl_intercept)
 target_link_libraries(unit_cuda_calls PRIVATE tailorcl_devices)
 target_compile_definitions(unit_formats PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 

@@ -10,11 +10,6 @@
 #include "specialize/report/trace.h"
 #include "specialize/variants/plan_race.h"
 
-enum {
-    /* A device may as well be idle for this long as have launches go out one by one. */
-    LEAST_LED_NS = 50000
-};
-
 /* The time between two markers, for a race or for the trace. */
 struct span {
     struct list link;
@@ -141,20 +136,6 @@ static bool submit(struct batching *state, unsigned plan)
     return !outcome.was_built && !outcome.not_ready;
 }
 
-/* After a wait the device has nothing to do. If the application is slow to enqueue, the first
- * launches go out at once: as many as keep the device busy while the rest are collected. Returns 0
- * if the device is the quicker of the two throughout. */
-static unsigned lead_of(const struct sequence *sequence, const uint64_t *launch_ns)
-{
-    uint64_t gap = sequence->enqueue_ns / sequence->length, backlog = 0;
-    for (unsigned i = 0; i + 1 < sequence->length; i++) {
-        if (gap * (sequence->length - 1 - i) <= backlog + launch_ns[i] / 2 + (i ? 0 : LEAST_LED_NS))
-            return i;
-        backlog = size_max(backlog + launch_ns[i], gap) - gap;
-    }
-    return 0;
-}
-
 /* Each lead needs a graph of its own, so a small change is not made. */
 static void update_lead(struct batching *state)
 {
@@ -162,7 +143,7 @@ static void update_lead(struct batching *state)
     uint64_t ns = clock_now() - state->start;
     if (!sequence->enqueue_ns || ns < sequence->enqueue_ns)
         sequence->enqueue_ns = ns;
-    unsigned lead = lead_of(sequence, state->launch_ns),
+    unsigned lead = sequence_lead(sequence, state->launch_ns),
              slack = sequence->lead / 4 + (sequence->lead > 0);
     if (lead > sequence->lead + slack || lead + slack < sequence->lead || !lead)
         sequence->lead = lead;

@@ -2,17 +2,24 @@
 
 #include <stdlib.h>
 
+#include "base/checked.h"
+
 enum {
     MOST_TRUST = 8,
     LEAST_TRUST = -4,
     COST_OF_MISTAKE = 2,
+    /* A device may as well be idle for this long as have launches go out one by one. */
+    LEAST_LED_NS = 50000,
 };
 
+/* What a loop has left after a full sequence may be short. Otherwise the cuts would wander round.
+ */
 bool sequences_end_before(const struct sequences *all, uint64_t token)
 {
-    if (all->open.length < LONG_SEQUENCE)
+    unsigned length = all->open.length;
+    if (length < (all->earlier_length == MAX_SEQUENCE ? 1 : LONG_SEQUENCE))
         return false;
-    if (all->open.length == MAX_SEQUENCE || all->open.tokens[0] == token)
+    if (length == MAX_SEQUENCE || (length >= LONG_SEQUENCE && all->open.tokens[0] == token))
         return true;
     for (unsigned i = 0; i < all->count; i++)
         if (all->known[i]->length >= LONG_SEQUENCE && all->known[i]->tokens[0] == token)
@@ -116,6 +123,7 @@ void sequences_cut(struct sequences *all)
     }
     all->earlier_names[1] = all->earlier_names[0];
     all->earlier_names[0] = all->open.name;
+    all->earlier_length = all->open.length;
     all->open.length = 0;
 }
 
@@ -125,4 +133,15 @@ void sequences_finish(struct sequences *all)
         all->forget(all, all->known[i]);
         free(all->known[i]);
     }
+}
+
+unsigned sequence_lead(const struct sequence *sequence, const uint64_t *launch_ns)
+{
+    uint64_t gap = sequence->enqueue_ns / sequence->length, backlog = 0;
+    for (unsigned i = 0; i + 1 < sequence->length; i++) {
+        if (gap * (sequence->length - 1 - i) <= backlog + launch_ns[i] / 2 + (i ? 0 : LEAST_LED_NS))
+            return i;
+        backlog = size_max(backlog + launch_ns[i], gap) - gap;
+    }
+    return 0;
 }

@@ -44,7 +44,7 @@ struct sequences {
     void (*forget)(struct sequences *all, struct sequence *sequence); /* before it is dropped */
     struct sequence open; /* the launches since the last cut */
     uint64_t context_key, earlier_names[2], ended;
-    unsigned count;
+    unsigned earlier_length, count;
     struct sequence *known[MAX_SEQUENCES];
     struct sequence_context contexts[SEQUENCE_CONTEXTS];
 };
@@ -67,3 +67,8 @@ void sequences_append(struct sequences *all, uint64_t token, struct variant_set 
 void sequences_distrust(struct sequences *all);
 void sequences_cut(struct sequences *all);
 void sequences_finish(struct sequences *all);
+
+/* After a wait the device has nothing to do. If the application is slow to enqueue, the first
+ * launches go out at once: as many as keep the device busy while the rest are collected. Returns 0
+ * if the device is the quicker of the two throughout. */
+unsigned sequence_lead(const struct sequence *sequence, const uint64_t *launch_ns);
