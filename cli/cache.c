@@ -17,6 +17,7 @@
 #include "cli/figures.h"
 #include "protocol/job.h"
 #include "specialize/profile/history_record.h"
+#include "specialize/variants/plan_race.h"
 
 const char *cache_in_use(void)
 {
@@ -72,6 +73,8 @@ static void count_row(const struct history_row *row, void *data)
         census->name = required(strdup(row->application));
         census->applications++;
     }
+    if (hash_equal(row->kernel, plan_races_record_name()))
+        return;
     history_record_decode(row->record, &history);
     census->kernels++;
     census->own_kernels++;

@@ -8,6 +8,7 @@ enum {
     MOST_TRUST = 8,
     LEAST_TRUST = -4,
     COST_OF_MISTAKE = 2,
+    NEIGHBOURS = 8,
     /* A device may as well be idle for this long as have launches go out one by one. */
     LEAST_LED_NS = 50000,
 };
@@ -27,9 +28,20 @@ bool sequences_end_before(const struct sequences *all, uint64_t token)
     return false;
 }
 
-static struct sequence_context *context_of(struct sequences *all)
+/* A context that is new takes the place of one of its neighbours: that which was used longest ago.
+ */
+static struct sequence_context *context_for(struct sequences *all, uint64_t key)
 {
-    return &all->contexts[all->context_key % SEQUENCE_CONTEXTS];
+    struct sequence_context *oldest = NULL;
+    for (unsigned i = 0; i < NEIGHBOURS; i++) {
+        struct sequence_context *each = &all->contexts[(key + i) % SEQUENCE_CONTEXTS];
+        if (each->key == key)
+            return each;
+        if (!oldest || each->last_used < oldest->last_used)
+            oldest = each;
+    }
+    *oldest = (struct sequence_context){.key = key};
+    return oldest;
 }
 
 static struct sequence *latest_like(const struct sequences *all, uint64_t token, bool follows_wait)
@@ -49,11 +61,11 @@ struct sequence *sequences_predict(struct sequences *all, uint64_t token, bool f
 {
     all->open.follows_wait = follows_wait;
     all->open.name = digest_add(token, follows_wait);
-    all->context_key =
-        digest_add(digest_add(all->open.name, all->earlier_names[0]), all->earlier_names[1]);
-    const struct sequence_context *context = context_of(all);
+    struct sequence_context *context = all->context = context_for(
+        all, digest_add(digest_add(all->open.name, all->earlier_names[0]), all->earlier_names[1]));
+    context->last_used = all->ended + 1;
     *is_proven = false;
-    if (context->key != all->context_key || !context->name)
+    if (!context->name)
         return latest_like(all, token, follows_wait);
     struct sequence *next = all->known[context->index];
     *is_proven = context->trust > 0;
@@ -70,9 +82,8 @@ void sequences_append(struct sequences *all, uint64_t token, struct variant_set 
 
 void sequences_distrust(struct sequences *all)
 {
-    struct sequence_context *context = context_of(all);
-    if (context->key == all->context_key && context->trust > LEAST_TRUST)
-        context->trust -= COST_OF_MISTAKE;
+    if (all->context->trust > LEAST_TRUST)
+        all->context->trust -= COST_OF_MISTAKE;
 }
 
 /* Returns the index of the open sequence among the known ones, or MAX_SEQUENCES if memory is short.
@@ -98,9 +109,9 @@ static unsigned learn(struct sequences *all, bool *was_known)
 
 static void note_outcome(struct sequences *all, unsigned index, bool was_known)
 {
-    struct sequence_context *context = context_of(all);
-    if (context->key != all->context_key)
-        *context = (struct sequence_context){.key = all->context_key, .trust = was_known};
+    struct sequence_context *context = all->context;
+    if (!context->name)
+        context->trust = was_known;
     else if (context->name == all->open.name)
         context->trust += context->trust < MOST_TRUST;
     else

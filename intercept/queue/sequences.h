@@ -34,7 +34,7 @@ struct sequence {
 
 /* What came after two sequences and a first token. */
 struct sequence_context {
-    uint64_t key, name;
+    uint64_t key, name, last_used;
     unsigned index; /* where the sequence of that name was */
     int trust;      /* rises when it comes again, and falls when another does */
 };
@@ -42,8 +42,9 @@ struct sequence_context {
 /* Starts as zeros, but for `forget`. */
 struct sequences {
     void (*forget)(struct sequences *all, struct sequence *sequence); /* before it is dropped */
-    struct sequence open; /* the launches since the last cut */
-    uint64_t context_key, earlier_names[2], ended;
+    struct sequence open;             /* the launches since the last cut */
+    struct sequence_context *context; /* of the open one */
+    uint64_t earlier_names[2], ended;
     unsigned earlier_length, count;
     struct sequence *known[MAX_SEQUENCES];
     struct sequence_context contexts[SEQUENCE_CONTEXTS];

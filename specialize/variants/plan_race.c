@@ -63,14 +63,14 @@ enum {
     TAG_REST, /* repeats until the next duel */
 };
 
-static struct hash record_name(void)
+struct hash plan_races_record_name(void)
 {
     return hash_bytes(bytes_of_string("plans for batches"));
 }
 
 static void read_history(void)
 {
-    history_read(record_name(), &races.remembered);
+    history_read(plan_races_record_name(), &races.remembered);
 }
 
 void plan_races_load(void)
@@ -146,7 +146,7 @@ void plan_races_save(void)
     struct news news = {0};
     plan_races_each(add_news, &news);
     if (news.count && !news.record.failed && !options()->trace && !options()->plan)
-        history_update(record_name(), merge_news, &news);
+        history_update(plan_races_record_name(), merge_news, &news);
     buffer_finish(&news.record);
 }
 

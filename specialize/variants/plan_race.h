@@ -12,6 +12,7 @@
 
 #include <pthread.h>
 
+#include "base/hash.h"
 #include "base/specialization.h"
 #include "specialize/variants/variant_set.h"
 
@@ -82,6 +83,8 @@ void plan_race_count(struct plan_race *race, unsigned plan);
 /* Ends the duel of a challenger that cannot run, for now or at all. */
 void plan_race_withdraw(const struct turn *turn, bool will_be_ready);
 
+/* Names their record in the history, where all other records are those of kernels. */
+struct hash plan_races_record_name(void);
 /* Reads what earlier runs have found, if it has not done so yet. */
 void plan_races_load(void);
 void plan_races_save(void);
