@@ -1,6 +1,9 @@
 #include "devices/copy.h"
 
 #include <string.h>
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
 #include "base/status.h"
 
@@ -33,19 +36,45 @@ struct copy copy_via(const struct copy *copy, void *block)
     return via;
 }
 
-static void copy_on_host(struct copy_end from, struct copy_end to, const size_t region[3])
+/* Only whole cache lines gain from it, so a short row is copied as usual. */
+static void copy_past_caches(char *to, const char *from, size_t size)
 {
-    for (size_t z = 0; z < region[2]; z++)
-        for (size_t y = 0; y < region[1]; y++)
-            memcpy(copy_host_row(&to, y, z), copy_host_row(&from, y, z), region[0]);
+    size_t done = 0;
+#ifdef __x86_64__
+    const size_t line = 64, least = 2048;
+    if (size >= least) {
+        done = -(uintptr_t)to % line;
+        memcpy(to, from, done);
+        for (size_t end = size - (size - done) % line; done < end; done += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(to + done),
+                             _mm_loadu_si128((const __m128i *)(from + done)));
+    }
+#endif
+    memcpy(to + done, from + done, size - done);
 }
 
-void copy_pack(const struct copy *upload, void *block)
+static void copy_on_host(struct copy_end from, struct copy_end to, const size_t region[3],
+                         enum caching caching)
 {
-    copy_on_host(upload->from, packed(block, upload->region), upload->region);
+    for (size_t z = 0; z < region[2]; z++) {
+        for (size_t y = 0; y < region[1]; y++) {
+            if (caching == COPY_PAST_CACHES)
+                copy_past_caches(copy_host_row(&to, y, z), copy_host_row(&from, y, z), region[0]);
+            else
+                memcpy(copy_host_row(&to, y, z), copy_host_row(&from, y, z), region[0]);
+        }
+    }
+#ifdef __x86_64__
+    _mm_sfence(); /* such stores are not otherwise ordered */
+#endif
 }
 
-void copy_unpack(const struct copy *download, void *block)
+void copy_pack(const struct copy *upload, void *block, enum caching caching)
 {
-    copy_on_host(packed(block, download->region), download->to, download->region);
+    copy_on_host(upload->from, packed(block, upload->region), upload->region, caching);
+}
+
+void copy_unpack(const struct copy *download, void *block, enum caching caching)
+{
+    copy_on_host(packed(block, download->region), download->to, download->region, caching);
 }

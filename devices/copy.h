@@ -23,7 +23,14 @@ static inline char *copy_host_row(const struct copy_end *end, size_t y, size_t z
 
 /* Returns the copy with the block in place of its host memory. */
 struct copy copy_via(const struct copy *copy, void *block);
+/* How the host writes. A device reaches memory up to twice as fast if no processor has cached it.
+ */
+enum caching {
+    COPY_CACHED,
+    COPY_PAST_CACHES,
+};
+
 /* Fills the block from the source of an upload. */
-void copy_pack(const struct copy *upload, void *block);
+void copy_pack(const struct copy *upload, void *block, enum caching caching);
 /* Empties the block into the destination of a download. */
-void copy_unpack(const struct copy *download, void *block);
+void copy_unpack(const struct copy *download, void *block, enum caching caching);

@@ -1,6 +1,7 @@
 #include "devices/stager.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -13,15 +14,24 @@
 
 enum {
     MAX_THREADS = 8,              /* these fill the bus */
-    BYTES_PER_THREAD = 512 << 10, /* less does not repay waking one */
-    PIECE_BYTES = 128 << 10,      /* a power of two, so that no pixel is cut */
-    RING_SLOTS = 64,              /* together they stay in a processor's last cache */
-    /* A driver call takes as long as the bus needs for a piece, so a transfer takes several. */
-    MAX_TRANSFER_PIECES = 16,
+    BYTES_PER_THREAD = 256 << 10, /* less does not repay waking one */
+    RING_SLOTS = 64,
     MAX_TRANSFERS = 4,
     /* After this long without progress, helpers leave and the caller naps between its looks. */
     PATIENCE_NS = 1000000,
     NAP_NS = 100000,
+};
+
+/* A driver call takes as long as the bus needs for a small piece, so a transfer takes several. */
+static const struct ring_kind {
+    size_t piece_bytes; /* a power of two, so that no pixel is cut */
+    size_t transfer_pieces;
+    enum caching downloads;
+} ring_kinds[] = {
+    {128 << 10, 16, COPY_CACHED},
+    /* For copies that go round it. A slot has left the processors' own caches when the device gets
+     * to it again, but the ring takes long to pin. */
+    {512 << 10, 8, COPY_PAST_CACHES},
 };
 
 struct stager {
@@ -29,7 +39,7 @@ struct stager {
     pthread_mutex_t lock;  /* held for the length of a copy */
     unsigned thread_limit; /* 0 until a copy needs it */
     struct stream *stream;
-    struct device_mem *ring;
+    struct device_mem *rings[COUNT_OF(ring_kinds)];
 };
 
 struct transfer {
@@ -42,6 +52,8 @@ struct transfer {
 struct job {
     struct stager *stager;
     const struct copy *copy;
+    const struct ring_kind *kind;
+    char *ring;
     size_t step[3], count[3]; /* the size of a piece, and their number, in each dimension */
     unsigned cut_dimension;   /* the first that a piece does not span */
     size_t pieces;
@@ -67,8 +79,9 @@ struct stager *stager_create(struct device *device)
 
 void stager_destroy(struct stager *stager)
 {
-    if (stager && stager->ring)
-        stager->device->driver->mem_destroy(stager->ring);
+    for (size_t i = 0; stager && i < COUNT_OF(stager->rings); i++)
+        if (stager->rings[i])
+            stager->device->driver->mem_destroy(stager->rings[i]);
     if (stager && stager->stream)
         stager->device->driver->stream_destroy(stager->stream);
     free(stager);
@@ -80,7 +93,7 @@ void stager_destroy(struct stager *stager)
 static void cut(struct job *job)
 {
     const size_t *region = job->copy->region;
-    size_t room = PIECE_BYTES;
+    size_t room = job->kind->piece_bytes;
     job->pieces = 1;
     for (unsigned d = 0; d < 3; d++) {
         job->step[d] = size_max(size_min(region[d], room), 1);
@@ -111,8 +124,7 @@ static struct copy part_of(const struct job *job, size_t first, size_t length)
 /* Slots are as large as a piece, so that neighbours lie in the ring without a gap. */
 static char *slot_of(const struct job *job, size_t piece)
 {
-    return (char *)job->stager->ring->host +
-           piece % RING_SLOTS * job->step[0] * job->step[1] * job->step[2];
+    return job->ring + piece % RING_SLOTS * job->step[0] * job->step[1] * job->step[2];
 }
 
 static bool is_upload(const struct job *job)
@@ -132,7 +144,10 @@ static bool copy_a_piece(struct job *job)
             return false;
     } while (!atomic_compare_exchange_weak(&job->claimed, &index, index + 1));
     const struct copy piece = part_of(job, index, 1);
-    (is_upload(job) ? copy_pack : copy_unpack)(&piece, slot_of(job, index));
+    if (is_upload(job))
+        copy_pack(&piece, slot_of(job, index), COPY_PAST_CACHES);
+    else
+        copy_unpack(&piece, slot_of(job, index), job->kind->downloads);
     job->last_copied[index % RING_SLOTS] = index + 1;
     return true;
 }
@@ -165,7 +180,8 @@ static size_t next_length(const struct job *job)
     size_t first = job->submitted, line = job->count[job->cut_dimension];
     size_t end = is_upload(job) ? job->copied : size_min(job->copied + RING_SLOTS, 2 * first + 2);
     size_t adjacent = size_min(RING_SLOTS - first % RING_SLOTS, line - first % line);
-    return size_min(size_min(end, job->pieces) - first, size_min(adjacent, MAX_TRANSFER_PIECES));
+    return size_min(size_min(end, job->pieces) - first,
+                    size_min(adjacent, job->kind->transfer_pieces));
 }
 
 static cl_int begin_transfer(struct job *job, size_t length)
@@ -206,18 +222,24 @@ static void drive(struct job *job)
 
 /* ---- A copy ---- */
 
-/* Helpers leave once all pieces are claimed, and the caller sees the rest through. */
+/* Helpers leave once all pieces are claimed, and the caller sees the rest through. An idle helper
+ * yields, since it may have been woken on a processor that another member needs. */
 static void take_part(void *data, unsigned member)
 {
     struct job *job = data;
     uint64_t progress = clock_now();
     while (!job->is_over && (member == 0 || job->claimed < job->pieces)) {
         drive(job);
-        if (copy_a_piece(job))
+        if (copy_a_piece(job)) {
             progress = clock_now();
-        else if (clock_now() - progress > PATIENCE_NS && member)
+            continue;
+        }
+        bool is_stalled = clock_now() - progress > PATIENCE_NS;
+        if (member && is_stalled)
             return;
-        else if (clock_now() - progress > PATIENCE_NS)
+        if (member)
+            sched_yield();
+        else if (is_stalled)
             clock_sleep(NAP_NS);
     }
 }
@@ -234,33 +256,40 @@ static unsigned threads_for(struct stager *stager, size_t size)
     return size_min(size / BYTES_PER_THREAD, stager->thread_limit);
 }
 
-static cl_int copy_through_ring(struct stager *stager, const struct copy *copy)
+static cl_int copy_through_ring(struct job *job)
 {
-    struct job job = {.stager = stager, .copy = copy};
-    cut(&job);
-    crew_run(threads_for(stager, copy_size(copy)), take_part, &job);
+    cut(job);
+    crew_run(threads_for(job->stager, copy_size(job->copy)), take_part, job);
     /* Only a failure leaves any. */
-    for (struct transfer *transfer; (transfer = oldest_transfer(&job)); job.transfers_ended++)
+    for (struct transfer *transfer; (transfer = oldest_transfer(job)); job->transfers_ended++)
         fence_drain(&transfer->fence);
-    return job.error;
+    return job->error;
 }
 
-static bool has_ring(struct stager *stager)
+/* Returns false if there is no pinned memory. */
+static bool choose_ring(struct job *job)
 {
-    const struct mem_request request = {.size = (size_t)RING_SLOTS * PIECE_BYTES,
+    struct stager *stager = job->stager;
+    bool is_huge = copy_size(job->copy) > RING_SLOTS * ring_kinds[1].piece_bytes;
+    struct device_mem **ring = &stager->rings[is_huge];
+    job->kind = &ring_kinds[is_huge];
+    const struct mem_request request = {.size = RING_SLOTS * job->kind->piece_bytes,
                                         .host_visible = true};
-    return stager->ring || stager->device->driver->mem_create(stager->device, &request,
-                                                              &stager->ring) == CL_SUCCESS;
+    if (!*ring && stager->device->driver->mem_create(stager->device, &request, ring))
+        return false;
+    job->ring = (*ring)->host;
+    return true;
 }
 
 cl_int stager_copy(struct stager *stager, const struct copy *copy)
 {
     struct device *device = stager->device;
+    struct job job = {.stager = stager, .copy = copy};
     pthread_mutex_lock(&stager->lock);
     cl_int err =
         stager->stream ? CL_SUCCESS : device->driver->stream_create(device, NULL, &stager->stream);
-    if (!err && copy_size(copy) >= STAGED_COPY_MIN && has_ring(stager))
-        err = copy_through_ring(stager, copy);
+    if (!err && copy_size(copy) >= STAGED_COPY_MIN && choose_ring(&job))
+        err = copy_through_ring(&job);
     else if (!err)
         err = copy_and_finish(stager->stream, copy);
     pthread_mutex_unlock(&stager->lock);

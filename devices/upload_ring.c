@@ -38,7 +38,7 @@ bool upload_ring_submit(struct upload_ring *ring, struct stream *stream, const s
         return false;
     char *block = (char *)ring->memory->host + (size_t)ring->segment * RING_UPLOAD_MAX + ring->used;
     ring->used += size;
-    copy_pack(upload, block);
+    copy_pack(upload, block, COPY_CACHED);
     struct copy on_bus = copy_via(upload, block);
     return stream->device->driver->copy(stream, &on_bus, NULL) == CL_SUCCESS;
 }

@@ -117,7 +117,7 @@ static cl_int download_via_block(const struct enqueue *enqueue, struct command *
     command->copy = copy_via(&download, block->mem->host);
     cl_int err = enqueue_command(enqueue, command);
     if (!err)
-        copy_unpack(&download, block->mem->host);
+        copy_unpack(&download, block->mem->host, COPY_CACHED);
     pool_give_back(pool, block, (struct milestone){NO_QUEUE, 0});
     return err;
 }

@@ -600,12 +600,12 @@ DEVICE_TEST(large_images_of_every_kind_keep_their_pixels_in_place)
     }
 }
 
-/* Each goes round the staging ring, in pieces that are parts of rows, rows, or slices. Short reads,
+/* Each goes round a staging ring, in pieces that are parts of rows, rows, or slices. Short reads,
  * which are not staged, show where those have gone. */
 DEVICE_TEST(large_rectangles_keep_their_rows_in_place)
 {
     static const size_t regions[][3] = {
-        {(9 << 18) + 5, 1, 1}, {75001, 11, 3}, {9001, 90, 3}, {251, 37, 260}};
+        {(9 << 20) + 5, 1, 1}, {75001, 11, 3}, {9001, 90, 3}, {251, 37, 260}};
     const size_t zero[3] = {0}, short_read = 32 << 10;
     for (size_t i = 0; i < COUNT(regions); i++) {
         const size_t *words = regions[i], region[3] = {words[0] * WORD, words[1], words[2]};
