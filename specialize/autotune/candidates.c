@@ -63,6 +63,7 @@ void candidates_add(struct candidates *out, const struct scene *scene, struct tu
 void candidates_find(const struct scene *scene, unsigned round, struct candidates *out)
 {
     out->count = 0;
+    out->favourite = (struct tuning){0};
     /* A tuning could need more registers, so that not all groups are resident. A kernel whose
      * groups wait for each other would then hang. */
     if (scene->traits.flags & TRAIT_WAITS)
@@ -84,4 +85,6 @@ void candidates_find(const struct scene *scene, unsigned round, struct candidate
         for (unsigned i = place + 1; i < out->count; i++)
             worth[i] *= out->at[i].family == chosen.family && worth[i] > 0 ? sibling_discount : 1;
     }
+    if (round == 0 && out->count && tuning_equal(&out->at[0].tuning, &out->favourite))
+        out->count = 1;
 }

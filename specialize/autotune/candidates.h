@@ -31,9 +31,11 @@ struct candidates {
         float promise;   /* the speed-up that it might bring */
         unsigned family; /* candidates of one family tend to win or lose together */
     } at[MAX_CANDIDATES];
+    struct tuning favourite; /* one that nearly always wins clearly; may be empty */
 };
 
-/* All that a round could try, the most promising first, and one of each family before a second. */
+/* All that a round could try, the most promising first, and one of each family before a second. A
+ * favourite that comes first has the first round to itself, and so waits for no other's compile. */
 void candidates_find(const struct scene *scene, unsigned round, struct candidates *out);
 
 /* The rest is for the two models, candidates_gpu.c and candidates_cpu.c. */

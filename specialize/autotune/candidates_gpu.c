@@ -324,10 +324,17 @@ static void offer_rewritings(const struct gpu_model *m)
         tuning.flags |= sets[i];
         if (o.blocks && o.launched <= o.blocks + nearly_fits(o))
             tuning.registers = registers_for(o, o.launched);
-        offer(m, tuning,
-              (sets[i] & TUNE_OPTIMISTIC ? optimism : 1) * (sets[i] & TUNE_SHUFFLES ? 1.2f : 1),
-              FAMILY_REWRITING);
+        float gain =
+            (sets[i] & TUNE_OPTIMISTIC ? optimism : 1) * (sets[i] & TUNE_SHUFFLES ? 1.25f : 1);
+        unsigned place = m->out->count;
+        offer(m, tuning, gain, FAMILY_REWRITING);
+        if (sets[i] == possible && gain > 1.2f && m->out->count > place)
+            m->out->favourite = m->out->at[place].tuning;
     }
+    struct tuning plainer = m->scene->leader;
+    plainer.flags &= ~TUNE_SHUFFLES;
+    if (plainer.flags & TUNE_OPTIMISTIC)
+        offer(m, plainer, 1.03f, FAMILY_REWRITING);
 }
 
 static void offer_other_tiles(const struct gpu_model *m)

@@ -224,6 +224,11 @@ void tuner_advance(struct tuner *tuner, double *budget_ns)
         wanted = policy_rivals_in_sight(&expense);
         affordable = budget_ns ? (unsigned)fmax(0, fmin(*budget_ns / cost_ns, MAX_RIVALS))
                                : policy_affordable_in_run(&expense);
+        /* On a GPU, a subject whose values have repaid a compile may have a first round of one
+         * rival at once. The exit would order that anyway. */
+        if (!budget_ns && !s->rounds && !expense.shared_cores && tunes(set) &&
+            tuner->subject->key->assumed & VALUE_SPECS)
+            affordable = size_max(affordable, 1);
         affordable = size_min(affordable, MAX_RIVALS - set->rivals);
     }
     bool checks_values = !tunes(set) && tuner->subject->key->assumed & VALUE_SPECS;

@@ -78,7 +78,16 @@ TEST(a_launch_that_nearly_fits_the_device_gets_the_registers_to_fit)
     assert_true(
         tuning_equal(&found.at[0].tuning,
                      &(struct tuning){.flags = TUNE_OPTIMISTIC | TUNE_SHUFFLES, .registers = 64}));
-    assert_true(tuning_equal(&found.at[1].tuning, &(struct tuning){.registers = 64}));
+    assert_int_equal(found.count, 1);
+    scene.traits.flags = 0;
+    candidates_find(&scene, 0, &found);
+    assert_true(tuning_equal(&found.at[0].tuning, &(struct tuning){.registers = 64}));
+
+    /* A favourite does not keep out what promises more. */
+    scene = product(4096);
+    scene.traits.flags |= TRAIT_RARE_CASES;
+    candidates_find(&scene, 0, &found);
+    assert_true(found.count > 8);
 }
 
 TEST(small_groups_are_packed_along_a_dimension_that_has_enough)
