@@ -249,6 +249,53 @@ TEST(fusion_that_loses_is_dropped)
     EXPECT_FUSIONS(report, "kernels", 0, 0);
 }
 
+/* It ends, or first lets go of the device, as soon as the fused kernel has been asked for. */
+static void leave_early(u32 releases)
+{
+    open_device();
+    cl_context own = CREATE(clCreateContext, NULL, 1, &device, NULL, NULL);
+    cl_command_queue line = CREATE(clCreateCommandQueueWithProperties, own, device, NULL);
+    const char *source = counting_source;
+    cl_program program = build(CREATE(clCreateProgramWithSource, own, 1, &source, NULL), "");
+    cl_kernel k = kernel_in(program, "k");
+    cl_mem sums = CREATE(clCreateBuffer, own, 0, N * sizeof(u32), NULL);
+    const size_t items = N, group = GROUP;
+    const int step = 1;
+    set_buffer(k, 0, sums);
+    SET(k, 1, step);
+    for (u32 i = 1; i <= 8 * 2 * REPEATS; i++) {
+        CL(clEnqueueNDRangeKernel(line, k, 1, NULL, &items, &group, 0, NULL, NULL));
+        if (i % 8 == 0)
+            CL(clFinish(line));
+    }
+    if (!releases)
+        return;
+    CL(clReleaseKernel(k));
+    CL(clReleaseProgram(program));
+    CL(clReleaseMemObject(sums));
+    CL(clReleaseCommandQueue(line));
+    CL(clReleaseContext(own));
+}
+
+static void leave_and_return(u32 releases)
+{
+    scenario_finish(EAGER "TAILORCL_SEARCH=pruned TAILORCL_BACKGROUND=always", leave_early,
+                    releases);
+    struct report *report = scenario_run(FUSED, add_up, REPEATS);
+    EXPECT_FUSIONS(report, "launches", 1, REPEATS);
+    EXPECT_COUNTER(report, "compiles", 0, 0);
+}
+
+TEST(a_compile_outlives_the_application)
+{
+    leave_and_return(false);
+}
+
+TEST(a_compile_outlives_the_context)
+{
+    leave_and_return(true);
+}
+
 /* ---- Hazards. Each changes one thing in a sequence that has been fused. ---- */
 
 static const struct hazard {

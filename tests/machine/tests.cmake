@@ -30,3 +30,4 @@ foreach(program behaviour_background behaviour_batches
     trouble_compiler)
   add_dependencies(${program} tailorcl-mock tailorcl-jit-mock)
 endforeach()
+add_dependencies(behaviour_fusion tailorcl-mock)
