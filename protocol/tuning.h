@@ -50,8 +50,9 @@ struct traits {
     float work, loads;
     float serial_work;     /* the work in divergent code */
     float shared_loads[3]; /* loads that neighbours in that dimension have in common */
-    /* With TRAIT_REGROUPS on a GPU: the sectors of memory that a warp would touch if it lay along
-     * either of the first two dimensions, or across groups. The last is 0 if that makes no sense.
+    /* With TRAIT_REGROUPS on a GPU: the sectors plus cache lines that a warp would touch if it lay
+     * along either of the first two dimensions, or across groups. The last is 0 if that makes no
+     * sense.
      */
     float sectors[2], sectors_across;
     uint32_t tables;       /* a bit for each argument that is read at several constant offsets */

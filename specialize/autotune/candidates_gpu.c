@@ -22,6 +22,10 @@ enum {
     LARGEST_CODE = 8000,     /* instructions, after coarsening */
     SHORT_WORK = 150,        /* A work-item with less work mostly pays for its start. */
     MANY_LOADS = 12,
+    /* A thread's registers beyond these are mostly needed again for each further work-item. */
+    COMMON_REGISTERS = 48,
+    MANY_REGISTERS = 96,
+    MOST_REGISTERS = 255,
     MOST_ITEMS = 32,
 };
 
@@ -46,8 +50,16 @@ static double fill_of(const struct scene *scene, const struct tuning *tuning)
     struct geometry geometry = scene_geometry(scene, tuning);
     double threads = product_of(geometry.threads);
     double warp = (double)scene->device->info.group_multiple;
-    return fmin(1, pow(blocks * threads / BUSY_UNIT_THREADS, 0.6)) * sqrt(fmin(1, blocks)) *
-           occupied * threads / (ceil(threads / warp) * warp);
+    /* A thread with many registers has much independent work of its own. */
+    double busy = BUSY_UNIT_THREADS / (scene->registers > MANY_REGISTERS ? 2.0 : 1.0);
+    return fmin(1, pow(blocks * threads / busy, 0.6)) * sqrt(fmin(1, blocks)) * occupied * threads /
+           (ceil(threads / warp) * warp);
+}
+
+static bool would_spill(const struct scene *scene, uint32_t items)
+{
+    return !scene->leader.items[0] && scene->registers > COMMON_REGISTERS &&
+           (scene->registers - COMMON_REGISTERS) * items > MOST_REGISTERS;
 }
 
 /* `gain` is the speed-up over the leader if both filled the device. */
@@ -57,7 +69,7 @@ static void offer(const struct gpu_model *m, struct tuning tuning, float gain, e
     struct geometry geometry = scene_geometry(scene, &tuning);
     uint32_t items = product_of(geometry.items);
     if (items > 1 && (!has(m, TRAIT_COARSENS) || items > MOST_ITEMS ||
-                      scene->traits.size * items > LARGEST_CODE))
+                      scene->traits.size * items > LARGEST_CODE || would_spill(scene, items)))
         return;
     if ((tuning.block[0] && !has(m, TRAIT_REGROUPS | TRAIT_PACKS)) ||
         (tuning.merge > 1 && !has(m, TRAIT_MERGES)))
@@ -143,6 +155,11 @@ static void offer_tiles(const struct gpu_model *m)
     }
 }
 
+static float share_of_loads(const struct traits *traits, unsigned dim)
+{
+    return traits->shared_loads[dim] / fmaxf(traits->loads, 1);
+}
+
 /* Code may count on which work-items share a warp, so warps stay whole. */
 static void offer_shares_of_group(const struct gpu_model *m)
 {
@@ -152,12 +169,46 @@ static void offer_shares_of_group(const struct gpu_model *m)
         for (unsigned items = 2; items <= 8; items *= 2) {
             struct tuning tuning = {.flags = TUNE_NARROW, .items = {1, 1, 1}};
             tuning.items[d] = items;
-            float shared = m->scene->traits.shared_loads[d] / fmaxf(m->scene->traits.loads, 1);
+            float shared = share_of_loads(&m->scene->traits, d);
             if (group[d] % items == 0 && below * group[d] / items % warp == 0)
                 offer(m, tuning, (1.15f + shared / 2) * (1 - m->parting / 4) - 0.02f * (float)items,
                       d ? FAMILY_TALL : FAMILY_WIDE);
         }
     }
+}
+
+/* A kernel that asks for its group may have a layout of its own, which other blocks would spoil.
+ * These keep the group, and give a thread two neighbours that load the same. */
+static void offer_pairs_in_group(const struct gpu_model *m)
+{
+    const struct scene *scene = m->scene;
+    if (scene->traits.sectors_across <= 0 ||
+        range_group_items(&scene->range) < 2 * scene->device->info.group_multiple)
+        return;
+    for (unsigned d = 0; d < 3; d++) {
+        struct tuning tuning = {.flags = TUNE_NARROW | TUNE_ADJACENT, .items = {1, 1, 1}};
+        tuning.items[d] = 2;
+        if (share_of_loads(&scene->traits, d) > 0.3f && m->has_loop)
+            offer(m, tuning, 1 + share_of_loads(&scene->traits, d), d ? FAMILY_TALL : FAMILY_WIDE);
+    }
+}
+
+/* A range of a few warps for each compute unit waits for its loads. Each warp gets a block, which
+ * keeps its place in the group, and all the registers that loads far ahead can use. */
+static void offer_lone_warps(const struct gpu_model *m)
+{
+    const struct scene *scene = m->scene;
+    const size_t *global = scene->range.global;
+    if (global[0] * global[1] * global[2] > (size_t)USUAL_THREADS * scene->compute_units ||
+        !m->has_loop)
+        return;
+    struct tuning tuning = {.unroll = 8, .registers = MOST_REGISTERS};
+    size_t room = scene->device->info.group_multiple;
+    for (unsigned d = 0; d < 3; d++) {
+        tuning.block[d] = size_min(scene->range.group[d], room);
+        room /= tuning.block[d];
+    }
+    offer(m, tuning, 1.3f, FAMILY_OTHER);
 }
 
 /* Several small groups in a block fill its warps, and a compute unit holds only so many blocks. */
@@ -201,23 +252,34 @@ static void offer_blocks(const struct gpu_model *m)
               m->has_loop && m->parting > 0.5f ? 1.1f : 0.95f, FAMILY_BLOCK);
 }
 
+/* Returns the gain from laying warps so that they touch these sectors; 0 if there is little. */
+static float gain_of_turning(const struct traits *traits, float sectors)
+{
+    bool helps = sectors > 0 && sectors < 0.75f * traits->sectors[0];
+    return helps ? fminf(traits->sectors[0] / sectors, 2.5f) : 0;
+}
+
 /* A warp is best laid along the ids whose addresses are closest. */
 static void offer_turned_warps(const struct gpu_model *m)
 {
-    static const uint8_t single[3] = {1, 1, 1};
+    static const uint8_t single[3] = {1, 1, 1}, pair[3] = {1, 2, 1};
     const struct scene *scene = m->scene;
     const struct traits *traits = &scene->traits;
     unsigned warp = scene->device->info.group_multiple;
-    if (!m->is_flat && traits->sectors[1] > 0 && 2 * traits->sectors[1] < traits->sectors[0])
-        for (unsigned width = 1; width <= 4; width *= 4)
-            offer(m, tile(scene, scene->leader, single, width, USUAL_THREADS), 2.5f, FAMILY_TURNED);
-    if (traits->sectors_across <= 0 || 2 * traits->sectors_across >= traits->sectors[0] ||
-        scene->range.global[0] < 4 * scene->range.group[0])
-        return;
     struct tuning tuning = scene->leader;
-    tuning.flags |= TUNE_ACROSS;
-    for (unsigned width = warp; width >= warp / 2; width /= 2)
-        offer(m, tile(scene, tuning, single, width, USUAL_THREADS), 2.5f, FAMILY_TURNED);
+    float gain = m->is_flat ? 0 : gain_of_turning(traits, traits->sectors[1]);
+    for (unsigned width = 1; gain && width <= 4; width *= 4)
+        offer(m, tile(scene, tuning, single, width, USUAL_THREADS), gain, FAMILY_TURNED);
+
+    gain = gain_of_turning(traits, traits->sectors_across);
+    if (!gain || scene->range.global[0] < 4 * scene->range.group[0])
+        return;
+    tuning.flags |= TUNE_ACROSS | TUNE_NARROW;
+    offer(m, tile(scene, tuning, single, warp / 2, USUAL_THREADS), gain, FAMILY_TURNED);
+    offer(
+        m,
+        tile(scene, tuning, share_of_loads(traits, 1) > 0.3f ? pair : single, warp, USUAL_THREADS),
+        gain, FAMILY_TURNED);
 }
 
 /* ---- Every round: changes to the leader ---- */
@@ -230,14 +292,15 @@ static void offer_merges(const struct gpu_model *m, float discount)
     unsigned now = size_max(tuning.merge, 1);
     bool is_coarse = tuning.items[0];
     /* What long code hoists takes more registers than it is worth. */
-    float gain = m->scene->traits.size > 2 * SHORT_WORK ? 0.02f : 0.2f;
+    bool is_long = m->scene->traits.size > 2 * SHORT_WORK;
     for (unsigned merge = 1; merge <= 16; merge *= 2) {
         bool is_next = now == 1 ? merge == 4 : merge == 2 * now || 2 * merge == now;
         tuning.merge = merge;
         offer(m, tuning,
-              is_next && !is_coarse ? 1 + gain * discount
-              : merge == 2          ? 1.01f
-                                    : 0.9f,
+              is_long && now == 1     ? 0.9f
+              : is_next && !is_coarse ? 1 + 0.2f * discount
+              : merge == 2            ? 1.01f
+                                      : 0.9f,
               FAMILY_MERGE);
     }
 }
@@ -297,13 +360,14 @@ static void offer_registers(const struct gpu_model *m, unsigned round)
         tuning.registers = registers_for(o, o.launched);
         offer(m, tuning, 1.25f, FAMILY_REGISTERS);
     }
-    for (unsigned more = 0; more < 2 && round > 0; more++) {
+    for (unsigned more = 0; more < 2; more++) {
+        bool is_urgent = more && m->scene->registers > MANY_REGISTERS;
         unsigned wanted =
             more ? o.blocks + size_max(o.blocks / 5, 1) : o.blocks - size_max(o.blocks / 4, 1);
-        if (!o.blocks || !wanted || wanted > o.most)
+        if (!o.blocks || !wanted || wanted > o.most || (round == 0 && !is_urgent))
             continue;
         tuning.registers = registers_for(o, wanted);
-        offer(m, tuning, 1.04f, FAMILY_REGISTERS);
+        offer(m, tuning, is_urgent ? 1.1f : 1.04f, FAMILY_REGISTERS);
     }
 }
 
@@ -379,7 +443,7 @@ void candidates_for_threads(const struct scene *scene, unsigned round, struct ca
 
     struct tuning other = scene->leader;
     other.flags ^= TUNE_NARROW;
-    offer(&m, other, round ? 1.05f : 1.02f, FAMILY_OTHER);
+    offer(&m, other, round || !(other.flags & TUNE_NARROW) ? 1.05f : 1.08f, FAMILY_OTHER);
     offer(&m, scene->leader, 1.2f, FAMILY_OTHER); /* with warp barriers, if it lacks them */
     offer_rewritings(&m);
     offer_merges(&m, round == 0 ? 1 : 0.5f);
@@ -394,6 +458,8 @@ void candidates_for_threads(const struct scene *scene, unsigned round, struct ca
         offer_tiles(&m);
         offer_blocks(&m);
         offer_turned_warps(&m);
+        offer_pairs_in_group(&m);
+        offer_lone_warps(&m);
     } else {
         offer_shares_of_group(&m);
     }

@@ -111,6 +111,22 @@ TEST(warps_are_turned_to_where_addresses_are_close)
     assert_in_range(found.at[0].tuning.block[0], 1, 4);
 }
 
+TEST(kernel_with_many_registers_and_its_own_layout_keeps_its_groups)
+{
+    struct scene scene = product(1024);
+    scene.range.group[0] = 8;
+    scene.range.group[1] = 16;
+    scene.registers = 128;
+    scene.traits.sectors[0] = scene.traits.sectors[1] = scene.traits.sectors_across = 6e4f;
+    assert_int_equal(most_items_among_first(&scene, 1), 2);
+    assert_int_equal(found.at[0].tuning.block[0], 0);
+
+    scene.range.global[0] = scene.range.global[1] = 64;
+    candidates_find(&scene, 0, &found);
+    assert_true(tuning_equal(&found.at[0].tuning,
+                             &(struct tuning){.block = {8, 4, 1}, .unroll = 8, .registers = 255}));
+}
+
 static void expect_possible(const struct scene *scene, const struct tuning *tuning)
 {
     struct geometry geometry = scene_geometry(scene, tuning);
@@ -186,6 +202,7 @@ int main(void)
                CASE(a_launch_that_nearly_fits_the_device_gets_the_registers_to_fit),
                CASE(small_groups_are_packed_along_a_dimension_that_has_enough),
                CASE(warps_are_turned_to_where_addresses_are_close),
+               CASE(kernel_with_many_registers_and_its_own_layout_keeps_its_groups),
                CASE(every_candidate_fits_its_kernel_and_device_and_has_a_text),
                CASE(text_that_is_no_tuning_is_refused));
 }

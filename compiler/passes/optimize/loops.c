@@ -8,7 +8,9 @@
 enum {
     MOST_BUDGETS = 4, /* a loop that several work-items share gets a budget for each, up to this */
     MOST_BOUNDED_TRIPS = 16,
-    SHORT_BODY = 25, /* instructions */
+    HALO_TRIPS = 3,
+    HALO_BUDGET = 1500, /* instructions */
+    SHORT_BODY = 25,    /* instructions */
 };
 
 static void set_number(struct pass_state *state, const char *option, unsigned number)
@@ -152,6 +154,17 @@ void unroll_as_tuned(struct pass_state *state)
         unroll_requested_loops(state);
 }
 
+static size_t size_of(struct shim_loop *loop)
+{
+    size_t size = 0;
+    LLVMBasicBlockRef block;
+    for (size_t i = 0; (block = shim_loop_block(loop, i)); i++) {
+        FOR_EACH_IN_BLOCK (instruction, block)
+            size++;
+    }
+    return size;
+}
+
 /* A short loop of unknown length within another is often a window of 3, 5 or 7, which would run
  * wholly in the remainder of LLVM's 8 copies. NVIDIA's compiler makes 4. */
 static void limit_inner_loops(LLVMValueRef function)
@@ -159,13 +172,25 @@ static void limit_inner_loops(LLVMValueRef function)
     struct shim_analysis *analysis = shim_analysis_create(function);
     struct shim_loop *loop;
     for (size_t i = 0; (loop = shim_loop_at(analysis, i)); i++) {
-        size_t size = 0;
-        FOR_EACH_IN_BLOCK (instruction, shim_loop_block(loop, 0))
-            size++;
         unsigned trips = shim_loop_most_trips(analysis, loop);
-        if (shim_loop_parent(loop) && !shim_loop_block(loop, 1) && size <= SHORT_BODY &&
+        if (shim_loop_parent(loop) && !shim_loop_block(loop, 1) && size_of(loop) <= SHORT_BODY &&
             (!trips || trips > UINT16_MAX) && !shim_loop_unrolling_is_decided(loop))
             shim_loop_request_unrolling(loop, 4);
+    }
+    shim_analysis_destroy(analysis);
+}
+
+/* A loop that loads a tile with its halo makes two trips in a few work-items, and one in the rest.
+ * What is hoisted out of it saves nothing, and takes the registers that its loads need. */
+static void unroll_halo_loops(LLVMValueRef function)
+{
+    struct shim_analysis *analysis = shim_analysis_create(function);
+    struct shim_loop *loop;
+    for (size_t i = 0; (loop = shim_loop_at(analysis, i)); i++) {
+        size_t trips = shim_loop_most_trips(analysis, loop);
+        if (trips > 1 && trips <= HALO_TRIPS && shim_loop_is_innermost(loop) &&
+            !shim_loop_unrolling_is_decided(loop) && trips * size_of(loop) <= HALO_BUDGET)
+            shim_loop_request_unrolling(loop, trips);
     }
     shim_analysis_destroy(analysis);
 }
@@ -176,6 +201,7 @@ void unroll_remaining_loops(struct pass_state *state)
         state->tuning.unroll = 0;
     if (!has_loop(state->unit->module))
         return;
+    unroll_halo_loops(state->kernel);
     if (!state->tuning.merge)
         limit_inner_loops(state->kernel);
     struct geometry geometry = tuning_geometry(&state->tuning, state->key->group);

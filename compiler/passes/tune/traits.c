@@ -10,6 +10,7 @@ enum {
     USUAL_TRIPS = 64,
     WARP_LANES = 32,
     SECTOR_BYTES = 32,
+    LINE_BYTES = 128,
 };
 
 static float weight_of(const struct dependence *d, LLVMBasicBlockRef block)
@@ -23,10 +24,12 @@ static float weight_of(const struct dependence *d, LLVMBasicBlockRef block)
     return weight;
 }
 
+/* Neighbours mostly share their group's id, unless a group is one work-item wide. */
 static unsigned sources_along(const struct pass_state *state, unsigned dim)
 {
+    bool crosses_groups = !state->grouping.cooperates && state->key->group[dim] <= 1;
     return SOURCE_BIT(SOURCE_THREAD, dim) | SOURCE_BIT(SOURCE_ITEM, dim) |
-           (state->grouping.cooperates ? 0 : SOURCE_BIT(SOURCE_BLOCK, dim));
+           (crosses_groups ? SOURCE_BIT(SOURCE_BLOCK, dim) : 0);
 }
 
 static void weigh_block(struct pass_state *state, const struct dependence *d,
@@ -48,7 +51,13 @@ static void weigh_block(struct pass_state *state, const struct dependence *d,
     }
 }
 
-/* Returns the sectors of global memory that a warp would touch, if that id ran along its lanes. */
+static float pieces_spanned(float slope, unsigned piece_bytes)
+{
+    return fmaxf(1, fminf(slope * WARP_LANES / (float)piece_bytes, WARP_LANES));
+}
+
+/* Returns the sectors plus the cache lines of global memory that a warp would touch, if that id ran
+ * along its lanes. */
 static float count_sectors(const struct dependence *d, unsigned source)
 {
     struct slopes slopes;
@@ -60,8 +69,9 @@ static float count_sectors(const struct dependence *d, unsigned source)
             LLVMValueRef address = ir_address(instruction);
             if (!address || ir_space(address) != SPACE_GLOBAL)
                 continue;
-            float spanned = slope_of(&slopes, address) * WARP_LANES / SECTOR_BYTES;
-            sectors += weight * fmaxf(1, fminf(spanned, WARP_LANES));
+            float slope = slope_of(&slopes, address);
+            sectors +=
+                weight * (pieces_spanned(slope, SECTOR_BYTES) + pieces_spanned(slope, LINE_BYTES));
         }
     }
     slopes_finish(&slopes);

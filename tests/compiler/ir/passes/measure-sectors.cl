@@ -1,7 +1,7 @@
 // The addresses of `in` follow the group id, those of `out` the second dimension.
 // RUN: tailorcl-opt --group 8,16 --passes specialize,geometry,lower,simplify,measure-traits \
 // RUN:   --print state %s | FileCheck %s
-// CHECK: sectors: 64 5, across 36
+// CHECK: sectors: 128 7, across 69
 
 kernel void k(global int *out, global int *in, int width)
 {
