@@ -15,7 +15,7 @@ enum {
     MAX_DIVISIONS = 6,
     /* Each costs a copy of the batch. Beyond this the sequence is taken to have no steady form. */
     MAX_NOTED_MISSES = 32,
-    HUSHED_REPEATS = 4,
+    HUSHED_REPEATS = 8,
 };
 
 struct fuser {
@@ -160,23 +160,26 @@ bool fuser_find(struct fuser *fuser, const struct repeat *repeat, size_t first,
     return true;
 }
 
-static void hush_fused_kernels(const struct fuser *fuser, const struct repeat *repeat)
+static void hush(const struct repeat *repeat, uint64_t launches)
 {
     struct variant_set *sets[LONGEST_REPEAT];
     size_t count = 0;
-    for (uint64_t rest = fuser->covered; rest; rest &= rest - 1)
+    for (uint64_t rest = launches; rest; rest &= rest - 1)
         sets[count++] = repeat->at[__builtin_ctzll(rest)].set;
     variant_sets_hush(sets, count, HUSHED_REPEATS);
 }
 
 enum fuser_state fuser_end_repeat(struct fuser *fuser, const struct repeat *repeat)
 {
-    hush_fused_kernels(fuser, repeat);
+    hush(repeat, fuser->covered);
     if (!fuser->count)
         return add_division(fuser, repeat);
     const struct division *newest = fuser->divisions[fuser->count - 1];
-    if (!newest->is_done)
+    if (!newest->is_done) {
+        /* Timed launches could otherwise end every batch, and the kernels would never be tried. */
+        hush(repeat, bits_of(0, repeat->count));
         return FUSER_PREPARING;
+    }
     uint64_t expected = 0;
     for (size_t first = 0; first < LONGEST_REPEAT; first++)
         expected |= bits_of(first, newest->runs[first].count);

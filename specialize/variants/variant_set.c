@@ -129,13 +129,19 @@ void variant_set_save_soon(struct variant_set *set)
 
 /* ---- Batches ---- */
 
+/* A kernel may be in several sequences, and a short one must not cut short what a long one asks. */
 void variant_sets_hush(struct variant_set *const *sequence, size_t length, unsigned repeats)
 {
-    for (size_t i = 0; i < length; i++)
-        atomic_store_explicit(&sequence[i]->hushed_launches, 0, memory_order_relaxed);
-    for (size_t i = 0; i < length; i++)
-        if (sequence[i]->may_fuse)
-            atomic_fetch_add_explicit(&sequence[i]->hushed_launches, repeats, memory_order_relaxed);
+    for (size_t i = 0; i < length; i++) {
+        struct variant_set *set = sequence[i];
+        size_t earlier = i, launches = 0;
+        while (earlier && sequence[earlier - 1] != set)
+            earlier--;
+        for (size_t j = i; !earlier && set->may_fuse && j < length; j++)
+            launches += sequence[j] == set ? repeats : 0;
+        if (launches > atomic_load_explicit(&set->hushed_launches, memory_order_relaxed))
+            atomic_store_explicit(&set->hushed_launches, launches, memory_order_relaxed);
+    }
 }
 
 /* ---- Exit ---- */
