@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from . import compile_time
 from .apps import run_apps
 from .experiments import CEILINGS, Experiments, Runs, turns
-from .figures import Figure, Table, figure_of, most_compiles
+from .figures import Figure, Table, figure_of, mean_of, most_compiles
 from .forms import FORMS
 from .suite import BENCHMARKS, DEMO, TOP_LEVEL
 from .testbed import STOCK, Run, Side
@@ -203,7 +203,9 @@ def run_costs(lab: Experiments) -> None:
         runs[side].append(lab.testbed.run(subjects[side], "costs", "--warmups=1", *lab.cases))
     table = cost_table(lab, "Microseconds for a step", others)
     names = (name for each in runs.values() for name in each[0].values if name.endswith("_us"))
-    add_costs(table, {name: name.removesuffix("_us") for name in names}, runs)
+    ratios = add_costs(table, {name: name.removesuffix("_us") for name in names}, runs)
+    means = (mean_of(column) for column in zip(*ratios, strict=True))
+    table.add("geometric mean", "", *(cell for mean in means for cell in ("", f"{mean:.3f}")))
 
 
 def run_demo(lab: Experiments) -> None:
@@ -247,12 +249,16 @@ def cost_table(lab: Experiments, title: str, sides: Sequence[Side]) -> Table:
     return lab.table(f"{title}; a ratio is the cost over the stock platform's", headings, 32, 14)
 
 
-def add_costs(table: Table, labels: dict[str, str], runs: Runs) -> None:
+def add_costs(table: Table, labels: dict[str, str], runs: Runs) -> list[list[Figure]]:
+    """Returns each row's ratios."""
+    ratios = []
     for name, label in labels.items():
         stock = figure_of(runs[STOCK], name)
-        ours = (figure_of(runs[side], name) for side in runs if side != STOCK)
+        ours = [figure_of(runs[side], name) for side in runs if side != STOCK]
         cells = (f"{figure:.2f}" for cost in ours for figure in (cost, cost / stock))
         table.add(label, f"{stock:.2f}", *cells)
+        ratios.append([cost / stock for cost in ours])
+    return ratios
 
 
 MODES = {
