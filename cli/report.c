@@ -149,6 +149,31 @@ static void print_kernel_times(const struct account *account, size_t count)
     putchar('\n');
 }
 
+/* Those that have a plan. The gain is over launches that go out one by one. */
+static void print_batches(json_object *batches)
+{
+    json_object *batch, *first, *part;
+    bool has_heading = false;
+    for (size_t i = 0; next_element(batches, &i, &batch);) {
+        json_object *kernels = member(batch, "kernels"), *plan = member(batch, "champion");
+        if (!length_of(plan) || !next_element(kernels, &(size_t){0}, &first))
+            continue;
+        if (!has_heading)
+            printf("%-32s %6s %10s %9s  %s\n", "Batch that begins with", "Length", "Repeats",
+                   "Gain", "Plan");
+        has_heading = true;
+        print_label(text_of(first));
+        printf(" %6zu %10s %9s ", length_of(kernels),
+               figure_whole(member_number(batch, "repeats")).text,
+               figure_ratio(member_number(batch, "gain")).text);
+        for (size_t j = 0; next_element(plan, &j, &part);)
+            printf(" %s", figure_name(text_of(part), 20).text);
+        putchar('\n');
+    }
+    if (has_heading)
+        putchar('\n');
+}
+
 void account_print(const struct account *account, enum detail detail)
 {
     json_object *line, *bad_settings = member(account->root, "bad_settings");
@@ -163,6 +188,8 @@ void account_print(const struct account *account, enum detail detail)
     if (account->kernel_count)
         print_kernel_times(account, detail == DETAIL_LEADING ? account->leading_count
                                                              : account->kernel_count);
+    if (detail != DETAIL_LEADING)
+        print_batches(member(account->root, "batches"));
     account_advise(account, &lines);
     if (lines.size) {
         puts("What would gain more:");

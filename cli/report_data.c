@@ -99,6 +99,9 @@ static void merge(json_object *into, json_object *other)
         member_add(into, counts[i], member_number(other, counts[i]));
     for (size_t i = 0; next_element(member(other, "kernels"), &i, &kernel);)
         json_object_array_add(member(into, "kernels"), json_object_get(kernel));
+    for (size_t i = 0; json_object_is_type(member(into, "batches"), json_type_array) &&
+                       next_element(member(other, "batches"), &i, &kernel);)
+        json_object_array_add(member(into, "batches"), json_object_get(kernel));
     merge_bad_settings(into, other);
 }
 

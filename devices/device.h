@@ -225,8 +225,8 @@ struct graph {
     size_t count;
     const struct launch *launches[MAX_GRAPH_LAUNCHES];
     uint64_t after[MAX_GRAPH_LAUNCHES];
-    /* A launch may take its place on the device before those have ended, and wait there. */
-    bool starts_early;
+    /* These launches may take their place on the device before those have ended, and wait there. */
+    uint64_t early;
 };
 
 /* With the last two, nothing has been submitted. */

@@ -20,7 +20,7 @@ struct cuda_graph {
     nv_graph_exec exec;
     /* Launches of one graph never overlap, so each stream has its own. It may have gone. */
     const struct stream *stream;
-    bool starts_early;
+    uint64_t early;
     size_t count;
     struct node {
         const struct function *function;
@@ -93,7 +93,8 @@ static nv_result add_node(struct cuda_graph *graph, struct node *node, const str
     nv_graph_node earlier[MAX_GRAPH_LAUNCHES];
     for (uint64_t after = node->after; after; after &= after - 1)
         earlier[count++] = graph->nodes[__builtin_ctzll(after)].handle;
-    bool is_early = graph->starts_early && count == 1 && !has_images(launch);
+    bool is_early = graph->early & launch_bit((size_t)(node - graph->nodes)) && count == 1 &&
+                    !has_images(launch);
     count -= is_early;
     nv_result result =
         cuda.graph_add_kernel(&node->handle, graph->graph, count ? earlier : NULL, count, call);
@@ -118,7 +119,7 @@ static nv_result set_node(struct cuda_graph *graph, struct node *node, const str
     if (!pieces_next(&pieces) ||
         memcmp(pieces.groups, pieces.block.groups, sizeof pieces.groups) != 0)
         return NV_ERROR_INVALID_VALUE;
-    words[launch->arg_count + 1] = graph->starts_early;
+    words[launch->arg_count + 1] = graph->early != 0;
     memcpy(call.groups, pieces.groups, sizeof call.groups);
     if (!graph->exec)
         return add_node(graph, node, launch, &call);
@@ -142,7 +143,7 @@ static struct cuda_graph *graph_create(const struct stream *stream, const struct
     if (!graph)
         return NULL;
     graph->stream = stream;
-    graph->starts_early = wanted->starts_early;
+    graph->early = wanted->early;
     for (size_t i = 0; i < wanted->count; i++)
         graph->nodes[graph->count++] =
             (struct node){.function = wanted->launches[i]->function, .after = wanted->after[i]};
@@ -152,8 +153,8 @@ static struct cuda_graph *graph_create(const struct stream *stream, const struct
 static bool can_serve(const struct cuda_graph *graph, const struct stream *stream,
                       const struct graph *wanted)
 {
-    bool same = graph->stream == stream && graph->starts_early == wanted->starts_early &&
-                graph->count == wanted->count;
+    bool same =
+        graph->stream == stream && graph->early == wanted->early && graph->count == wanted->count;
     for (size_t i = 0; same && i < wanted->count; i++)
         same = graph->nodes[i].function == wanted->launches[i]->function &&
                graph->nodes[i].after == wanted->after[i];

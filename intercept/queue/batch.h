@@ -27,6 +27,7 @@ struct batch_launch {
     /* A bit for each collected launch whose work it does. If it is not one of them itself, and the
      * driver refuses it, they are submitted in its place. */
     uint64_t members;
+    uint64_t usual_ns; /* 0 if unknown */
 
     /* Only collected launches need these. */
     struct variant_set *variants;

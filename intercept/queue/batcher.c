@@ -10,6 +10,11 @@
 #include "specialize/report/trace.h"
 #include "specialize/variants/plan_race.h"
 
+enum {
+    /* A single launch has only its submission to gain from a plan, which a longer one dwarfs. */
+    LONGEST_SINGLE_NS = 10000
+};
+
 /* The time between two markers, for a race or for the trace. */
 struct span {
     struct list link;
@@ -256,7 +261,7 @@ static uint64_t token_of(const struct command *command)
     return token;
 }
 
-static void begin_sequence(struct batching *state)
+static void begin_sequence(struct batching *state, uint64_t first_ns)
 {
     struct batcher *batcher = &state->queue->batcher;
     bool follows_wait = atomic_load_explicit(&batcher->was_awaited, memory_order_relaxed);
@@ -266,7 +271,7 @@ static void begin_sequence(struct batching *state)
         sequences_predict(&state->sequences, state->token, follows_wait, &is_proven);
     unsigned offered = next ? plans_for_length(batcher->offered, next->length) : 0;
     state->predicted = next;
-    if (!offered)
+    if (!offered || (next->length == 1 && first_ns > LONGEST_SINGLE_NS))
         return;
     if (!next->race)
         next->race =
@@ -305,7 +310,7 @@ enum admission batcher_admit(cl_command_queue queue, const struct command *comma
     if (!open->length) {
         atomic_store_explicit(&queue->batcher.first_open, queue->timeline.submitted + 1,
                               memory_order_release);
-        begin_sequence(state);
+        begin_sequence(state, command->selection->sample->usual_ns);
     }
     const struct sample *sample = command->selection->sample;
     bool is_sample = sample->wanted && !sample->is_for_trace;

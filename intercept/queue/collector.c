@@ -42,6 +42,7 @@ static cl_int keep(struct collected *kept, const struct command *command, size_t
     kept->base = (struct batch_launch){.launch = command->launch,
                                        .may_overlap = selection->sample->may_overlap,
                                        .members = launch_bit(index),
+                                       .usual_ns = selection->sample->usual_ns,
                                        .variants = selection->variants,
                                        .signature = selection->signature,
                                        .enqueued = *selection->enqueued};

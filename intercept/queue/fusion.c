@@ -66,6 +66,7 @@ static bool keep(const struct fused_launch *found, const struct batch_launch *co
     for (size_t i = 0; i < count; i++)
         out->uses[i] = (struct arg_use){.is_written = found->params[i].written};
     for (size_t i = 0; i < found->count; i++) {
+        out->usual_ns += members[i]->usual_ns / found->count;
         out->members |= members[i]->members;
         out->may_overlap &= members[i]->may_overlap;
         out->launch.may_chain &= members[i]->launch.may_chain;

@@ -3,6 +3,9 @@
 #include "base/options.h"
 
 enum {
+    /* Groups that start early go where there is room, which may load the units unevenly. That costs
+     * a share of the launch's time, and the gain is a microsecond or two. */
+    LONGEST_EARLY_NS = 64000,
     EARLY = SPEC_BIT(SPEC_DEPENDENT_LAUNCH),
     GRAPH_PLANS = SPEC_BIT(SPEC_GRAPH) | SPEC_BIT(SPEC_BRANCHES),
 };
@@ -53,11 +56,13 @@ static bool make_graph(unsigned plan, const struct batch *batch, struct graph *g
 {
     bool has_branches = plan & SPEC_BIT(SPEC_BRANCHES) && batch_order(batch, graph->after);
     graph->count = batch->count;
-    graph->starts_early = plan & EARLY && batch->count > 1;
+    graph->early = 0;
     for (size_t i = 0; i < batch->count; i++) {
         graph->launches[i] = &batch->launches[i]->launch;
         if (!has_branches)
             graph->after[i] = launch_bit(i) >> 1;
+        if (plan & EARLY && graph->after[i] && batch->launches[i]->usual_ns < LONGEST_EARLY_NS)
+            graph->early |= launch_bit(i);
     }
     return has_branches;
 }
@@ -94,7 +99,7 @@ static size_t submit_graph(struct stream *stream, unsigned plan, const struct ba
     note_result(outcome, SPEC_BIT(has_branches ? SPEC_BRANCHES : SPEC_GRAPH), PLAN_APPLIED);
     if (!has_branches)
         note_result(outcome, plan & SPEC_BIT(SPEC_BRANCHES), PLAN_UNSUITED);
-    note_result(outcome, plan & EARLY, graph.starts_early ? PLAN_APPLIED : PLAN_UNSUITED);
+    note_result(outcome, plan & EARLY, graph.early ? PLAN_APPLIED : PLAN_UNSUITED);
     outcome->was_built = result == GRAPH_BUILT;
     return batch->count;
 }

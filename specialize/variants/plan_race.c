@@ -21,16 +21,25 @@ enum {
     ROUND = 2 * STINT,
     MAX_ROUNDS = MAX_DUEL_SAMPLES / (STINT - 1),
     FAIR_SAMPLES = 6,
+    /* A sequence that is common can afford more: one for each so many repeats, up to a limit. */
+    REPEATS_PER_SAMPLE = 16,
+    AMPLE_SAMPLES = 16,
+    /* A launch that is timed ends its batch. So the search gets one in so many repeats for its
+     * routine samples. */
+    REPEATS_PER_ROUTINE = 16,
     LONGEST_DELAY = 64,
+    /* With launches this long, a graph without branches has little to gain. */
+    LONG_LAUNCH_SPAN_NS = 20000,
     /* An application may be far ahead of its device, so a duel does not wait for each time. */
-    MOST_UNDER_WAY = 16,
+    MOST_UNDER_WAY = 32,
     /* In repeats, over all runs. */
     FIRST_REMATCH = 256,
     REMATCH_GROWTH = 4,
     LONGEST_REST = 1 << 16,
 };
 
-static const double clear_gain = 1.5, least_gain = 1.01, telling_deviations = 2.5;
+static const double clear_gain = 1.5, gain_beyond_a_line = 1.15, least_gain = 1.01,
+                    telling_deviations = 2.5;
 
 /* In the order of their challenges. What may gain most comes first. */
 static const enum specialization changes[] = {SPEC_FUSION, SPEC_BRANCHES, SPEC_GRAPH,
@@ -286,6 +295,9 @@ static void settle(struct plan_race *race, struct summary challenger, struct sum
     } else if (!plan) {
         race->gain = (uint32_t)(1000 / ratio);
     }
+    if (is_won && plan & race->duel.change & SPEC_BIT(SPEC_BRANCHES) &&
+        ratio > gain_beyond_a_line && champion.mean > (double)race->length * LONG_LAUNCH_SPAN_NS)
+        race->untried &= ~SPEC_BIT(SPEC_GRAPH);
     end_duel(race);
 }
 
@@ -295,7 +307,9 @@ static void judge(struct plan_race *race)
     struct duel *duel = &race->duel;
     unsigned count = size_min(duel->counts[0], duel->counts[1]);
     bool is_last = duel->turns == MAX_ROUNDS * ROUND && !duel->under_way;
-    if (count < (is_last ? FAIR_SAMPLES : STINT - 1)) {
+    size_t enough =
+        size_min((race->earlier_repeats + race->repeats) / REPEATS_PER_SAMPLE, AMPLE_SAMPLES);
+    if (count < (is_last ? FAIR_SAMPLES : size_max(enough, STINT - 1))) {
         if (is_last)
             postpone_duel(race);
         return;
@@ -346,6 +360,10 @@ struct turn plan_race_turn(struct plan_race *race, bool is_likely)
     bool prepares = race->repeats <= PREPARING_REPEATS && !options()->plan &&
                     (race->champion | race->untried) & fusion;
     turn.plan |= prepares && !turn.is_timed ? fusion : 0;
+    bool is_routine = race->repeats % REPEATS_PER_ROUTINE == 0 && !turn.is_timed;
+    if (race->length > 1 && !options()->plan &&
+        (race->champion || (race->repeats >= race->next_duel && changes_of(race))))
+        variant_sets_spare(race->kernels, race->length, is_routine ? 0 : 2);
     if (prepares || duel->change == fusion)
         variant_sets_hush(race->kernels, race->length, STINT);
     pthread_mutex_unlock(&race->lock);

@@ -430,12 +430,12 @@ static struct variant *select_version(struct variant_set *set, const struct vari
     return tuned ? tuned : best;
 }
 
-/* A kernel is never hushed before its time is known. */
-static bool take_hushed_launch(struct variant_set *set)
+/* A kernel is never hushed or spared before its time is known. */
+static bool take_launch(const struct variant_set *set, _Atomic unsigned *launches)
 {
-    unsigned left = atomic_load_explicit(&set->hushed_launches, memory_order_relaxed);
+    unsigned left = atomic_load_explicit(launches, memory_order_relaxed);
     if (left)
-        atomic_store_explicit(&set->hushed_launches, left - 1, memory_order_relaxed);
+        atomic_store_explicit(launches, left - 1, memory_order_relaxed);
     return left && set->profiler.launch_ns;
 }
 
@@ -443,7 +443,8 @@ cl_int variant_set_select(struct variant_set *set, struct launch *launch, struct
 {
     *sample = (struct sample){0};
     pthread_mutex_lock(&set->lock);
-    sample->is_hushed = take_hushed_launch(set);
+    sample->is_hushed = take_launch(set, &set->hushed_launches);
+    sample->is_spared = take_launch(set, &set->spared_launches);
     const struct variant_key *facts = derive_facts(set, launch);
     struct variant *best = facts ? select_version(set, facts, launch, sample) : NULL;
     if (best) {
@@ -455,6 +456,7 @@ cl_int variant_set_select(struct variant_set *set, struct launch *launch, struct
         set->launches++;
         /* A tuner times its own launches. Others are timed ever more rarely, for the stakes. */
         bool is_due = set->allowed && is_power_of_two(best->launches) && !best->latest_tuner &&
+                      !(sample->is_spared && best->timed_launches) &&
                       !(best->key->flags & KEY_TUNED);
         sample->wanted |= (set->profiler.wants_timing || is_due) && !sample->is_hushed &&
                           options()->jit != JIT_EAGER;

@@ -73,6 +73,7 @@ struct variant_set {
 
     struct variant_set *_Atomic next_created;
     _Atomic unsigned hushed_launches; /* the next so many are not timed */
+    _Atomic unsigned spared_launches; /* and so many are timed only for a trial */
 
     /* Guards the rest, and the variants. Never held during I/O. To hold two sets' locks, take the
      * older set's first. */
@@ -133,6 +134,8 @@ void compile_speculatively(struct variant_set *set, const struct variant *shape,
  * this stops the timing of the kernels that may be fused, for some repeats of their sequence. It
  * takes no lock. */
 void variant_sets_hush(struct variant_set *const *sequence, size_t length, unsigned repeats);
+/* Routine samples of all its kernels wait for that many repeats. It takes no lock either. */
+void variant_sets_spare(struct variant_set *const *sequence, size_t length, unsigned repeats);
 void variant_set_save_keys(struct variant_set *set);
 /* The same in the background, with the lock held. */
 void variant_set_save_soon(struct variant_set *set);

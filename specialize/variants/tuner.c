@@ -296,6 +296,10 @@ struct variant *tuner_choose(struct variant *subject, const struct launch *launc
     if (s->phase == SEARCH_RESTING && is_due)
         tuner_advance(tuner, NULL);
 
+    is_due |= tuner->owes_sample;
+    tuner->owes_sample = is_due && sample->is_spared && s->launch_ns > 0 && !s->unusual;
+    is_due &= !tuner->owes_sample;
+
     int trial = next_on_trial(tuner, launch);
     unsigned entrant = trial >= 0 ? (unsigned)trial : s->champion;
     if (trial < 0 && entrant && !entrant_can_run(tuner, entrant, launch) &&

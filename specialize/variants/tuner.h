@@ -24,6 +24,7 @@ struct tuner {
     uint64_t launches, next_sample, untimed_launches;
     double run_ns, run_compile_ns;
     double run_lost_ns; /* by trials against the champion, less what they have won */
+    bool owes_sample;   /* one fell due on a launch that was spared */
     bool has_raced;
     bool has_aged;    /* this run is counted in the search's age */
     bool is_foreseen; /* it was made at exit, for the subject that the next run will have */

@@ -144,6 +144,17 @@ void variant_sets_hush(struct variant_set *const *sequence, size_t length, unsig
     }
 }
 
+void variant_sets_spare(struct variant_set *const *sequence, size_t length, unsigned repeats)
+{
+    for (size_t i = 0; i < length; i++)
+        atomic_store_explicit(&sequence[i]->spared_launches, 0, memory_order_relaxed);
+    for (size_t i = 0; repeats && i < length; i++) {
+        _Atomic unsigned *count = &sequence[i]->spared_launches;
+        atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + repeats,
+                              memory_order_relaxed);
+    }
+}
+
 /* ---- Exit ---- */
 
 void variant_sets_each(void (*visit)(struct variant_set *set, void *data), void *data)

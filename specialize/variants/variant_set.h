@@ -23,6 +23,7 @@ struct sample {
     double items;
     struct variant *variant;
     bool is_hushed;    /* it may be fused, so the search leaves it alone */
+    bool is_spared;    /* it may be in a batch, so a routine sample waits for a later launch */
     bool is_first;     /* the kernel's first launch in this run */
     bool races_tables; /* it is a trial for tables.h */
     bool is_for_trace; /* it is wanted for nothing else */

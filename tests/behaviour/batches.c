@@ -341,6 +341,26 @@ TEST(the_fastest_plan_is_kept_and_remembered)
     EXPECT_BATCHES(report, "planned.branches", 0, 0);
 }
 
+static void repeat_long_sequence(u32 repeats)
+{
+    begin();
+    for (u32 i = 0; i < repeats; i++) {
+        steps(31);
+        CL(clFinish(queue));
+    }
+    check_sums();
+}
+
+/* While a search is open, a sample falls due in each of the first repeats. */
+TEST(routine_samples_leave_room_for_a_duel_in_a_short_run)
+{
+    if (!driver_has_graphs())
+        test_skip("the driver has no graphs");
+    struct report *report =
+        scenario_run(on_mock_machine(TIMED "MOCK_SPANS_US=1000,900,100"), repeat_long_sequence, 21);
+    EXPECT_BATCHES(report, "champion.branches", 1, 1);
+}
+
 TEST(nothing_is_held_back_for_plans_that_lose)
 {
     struct report *report = race(300, 101, 5 * REPEATS);

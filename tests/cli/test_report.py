@@ -71,6 +71,14 @@ class Report(UserTest):
         self.assertEqual(page.text.count(MARKUP), 8)
         self.assertNotIn("img", page.tags)
 
+    def test_batches_that_have_a_plan(self) -> None:
+        for name, plan in (("kept", ["graph", "fusion"]), ("plain", []), ("wide", ["branches"])):
+            batch = {"kernels": [name, "next"], "repeats": 1200, "champion": plan, "gain": 1.25}
+            report = {"format": 1, "kernels": [], "batches": [batch]}
+            (self.home / name).write_text(json.dumps(report))
+        table = flat(self.tailorcl("report", "kept", "plain", "wide").stdout)
+        self.assertIn("kept 2 1,200 1.25x graph fusion wide 2 1,200 1.25x branches", table)
+
     def test_files_that_are_no_reports(self) -> None:
         for text, reason in (("{", "not JSON"), ("[]", "not a report"), ('{"format": 9}', "newer")):
             (self.home / "bad").write_text(text)
