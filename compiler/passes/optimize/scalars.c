@@ -39,9 +39,8 @@ static void cut_chains_of_loops(struct pass_state *state)
     struct shim_loop *loop;
     for (size_t i = MANY_LOOPS; (loop = shim_loop_at(analysis, i)); i++) {
         LLVMBasicBlockRef exit = shim_loop_parent(loop) ? NULL : shim_loop_exit(loop, 0);
-        LLVMValueRef first = exit ? LLVMGetFirstInstruction(exit) : NULL, body = first;
-        while (body && ir_is(body, LLVMPHI))
-            body = LLVMGetNextInstruction(body);
+        LLVMValueRef first = exit ? LLVMGetFirstInstruction(exit) : NULL;
+        LLVMValueRef body = exit ? ir_first_after_phis(exit) : NULL;
         for (LLVMValueRef phi = first; phi && ir_is(phi, LLVMPHI);
              phi = LLVMGetNextInstruction(phi)) {
             if (!ir_is_integer(LLVMTypeOf(phi)))

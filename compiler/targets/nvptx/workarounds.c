@@ -106,6 +106,16 @@ static void address_as_private(struct unit *unit, LLVMValueRef access)
                    LLVMBuildAddrSpaceCast(unit_before(unit, access), pointer, type, ""));
 }
 
+/* LLVM turns a choice by `a && b` into two choices, as for a processor with one flag. The assembler
+ * combines conditions for free. */
+static void keep_condition_whole(struct unit *unit, LLVMValueRef select)
+{
+    LLVMValueRef condition = LLVMGetOperand(select, 0);
+    if (ir_element_bits(LLVMTypeOf(select)) != 1 && !ir_is_vector(LLVMTypeOf(condition)) &&
+        (ir_is(condition, LLVMAnd) || ir_is(condition, LLVMOr) || ir_is(condition, LLVMSelect)))
+        LLVMSetOperand(select, 0, LLVMBuildFreeze(unit_before(unit, select), condition, ""));
+}
+
 static void work_around(struct unit *unit, LLVMValueRef instruction)
 {
     if (LLVMIsAMemCpyInst(instruction) || LLVMIsAMemSetInst(instruction))
@@ -114,6 +124,8 @@ static void work_around(struct unit *unit, LLVMValueRef instruction)
         mask_count(unit, instruction, 2);
     else if (ir_address(instruction) && LLVMGetVolatile(instruction))
         address_as_private(unit, instruction);
+    else if (ir_is(instruction, LLVMSelect))
+        keep_condition_whole(unit, instruction);
     else if (ir_is(instruction, LLVMLShr))
         mask_count(unit, instruction, 1);
     else if ((ir_is(instruction, LLVMFPExt) || ir_is(instruction, LLVMFPTrunc)) &&

@@ -9,3 +9,12 @@ define void @f(i64 %x, i32 %y) {
   %short = lshr i32 %y, %y
   ret void
 }
+
+; A choice by two conditions stays one choice.
+; CHECK: [[WHOLE:%[0-9]+]] = freeze i1 %both
+; CHECK-NEXT: select i1 [[WHOLE]]
+define float @g(i1 %a, i1 %b, float %x) {
+  %both = and i1 %a, %b
+  %choice = select i1 %both, float %x, float 0.0
+  ret float %choice
+}
