@@ -320,8 +320,9 @@ enum admission batcher_admit(cl_command_queue queue, const struct command *comma
         end_turn(state, false);
     state->launch_ns[open->length] = sample->usual_ns;
     /* A launch that has gone out cannot be fused. */
-    return state->is_collecting && (open->length >= state->expected->lead ||
-                                    state->turn.plan & SPEC_BIT(SPEC_FUSION))
+    return state->expected && state->is_collecting &&
+                   (open->length >= state->expected->lead ||
+                    state->turn.plan & SPEC_BIT(SPEC_FUSION))
                ? ADMIT_TO_BATCH
                : ADMIT_AT_ONCE;
 }
