@@ -46,7 +46,8 @@ enum trait {
  * instructions for each work-item, with a guess for the trips of loops. */
 struct traits {
     uint32_t flags;
-    uint32_t size; /* instructions */
+    uint32_t size;      /* instructions */
+    uint32_t loop_size; /* on a GPU, those of the largest loop that could be unrolled */
     float work, loads;
     float serial_work;     /* the work in divergent code */
     float shared_loads[3]; /* loads that neighbours in that dimension have in common */

@@ -20,6 +20,7 @@ enum {
     USUAL_THREADS = 128,     /* of a block */
     BUSY_UNIT_THREADS = 400, /* Enough threads to hide latency, if each has much to do. */
     LARGEST_CODE = 8000,     /* instructions, after coarsening */
+    LARGEST_UNROLLED = 1600, /* A longer loop gains nothing, and is slow to compile. */
     SHORT_WORK = 150,        /* A work-item with less work mostly pays for its start. */
     MANY_LOADS = 12,
     /* A thread's registers beyond these are mostly needed again for each further work-item. */
@@ -314,7 +315,8 @@ static void offer_unrolling(const struct gpu_model *m, float discount)
     struct tuning tuning = m->scene->leader;
     for (size_t i = 0; i < COUNT_OF(factors) && m->has_loop; i++) {
         tuning.unroll = factors[i].copies;
-        offer(m, tuning, 1 + factors[i].gain * discount, FAMILY_UNROLL);
+        if (m->scene->traits.loop_size * tuning.unroll <= LARGEST_UNROLLED)
+            offer(m, tuning, 1 + factors[i].gain * discount, FAMILY_UNROLL);
     }
 }
 

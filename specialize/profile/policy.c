@@ -159,6 +159,13 @@ double policy_tolerable_loss(const struct expense *e, double saved_ns)
            UNNOTICED_LOSS_NS * e->stake.share + saved_ns / 2;
 }
 
+/* On shared cores, compiles get no processor while the launches last, so lateness says nothing. */
+bool policy_starts_without_late_rivals(const struct wait_for_rivals *wait)
+{
+    return !wait->shares_cores && wait->late < wait->ready && wait->run_launches >= FIRST_WINDOW &&
+           wait->launches > wait->run_launches / 4;
+}
+
 /* ---- Exit ---- */
 
 /* A twentieth of the run, or enough for a few compiles. Nothing if the kernels hardly count. */

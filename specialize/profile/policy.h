@@ -92,6 +92,16 @@ unsigned policy_affordable_in_run(const struct expense *expense);
 /* The time that trials may lose in one run. The champion saves `saved_ns` in it. */
 double policy_tolerable_loss(const struct expense *expense, double saved_ns);
 
+/* A race some of whose rivals are still being compiled. */
+struct wait_for_rivals {
+    unsigned ready, late;
+    uint64_t launches;     /* that it has waited for in this run */
+    uint64_t run_launches; /* of a whole run; 0 if unknown */
+    bool shares_cores;
+};
+
+bool policy_starts_without_late_rivals(const struct wait_for_rivals *wait);
+
 /* ---- Exit ---- */
 
 /* How long an application may wait at its exit for compiles that could not outlive it. */

@@ -25,7 +25,7 @@ static unsigned field_size(const struct tuner *tuner)
 }
 
 /* A candidate that promises less is not worth a compile. */
-static const float least_promise = 1.0f;
+static const float least_promise = 1.0f, share_of_best_promise = 0.2f;
 
 static bool tunes(const struct variant_set *set)
 {
@@ -138,6 +138,11 @@ static void line_up_candidates(struct tuner *tuner, unsigned round, unsigned mos
         limit -= search->entrants[i].racing && i != search->standing.champion && limit > 1;
     limit -= round + 1 == SEARCH_ROUNDS; /* for the predecessor */
     limit = size_min(limit, most);
+    /* Beside a far better prospect, a slight one only takes compiles from other kernels. The next
+     * round tries it on the leader. */
+    float needed = least_promise;
+    if (round == 0 && candidates.count && scene.device->info.class == DEVICE_GPU)
+        needed += fmaxf(0, candidates.at[0].promise - 1) * share_of_best_promise;
     if (round == 0 && !exhaustive)
         line_up_favourite(tuner, lineup);
     for (unsigned i = 0; i < candidates.count && lineup->count < limit; i++) {
@@ -145,7 +150,7 @@ static void line_up_candidates(struct tuner *tuner, unsigned round, unsigned mos
         bool again = false;
         for (unsigned j = 0; j < lineup->count; j++)
             again |= tuning_equal(&lineup->at[j].tuning, &candidate->tuning);
-        if (!again && (exhaustive || candidate->promise > least_promise))
+        if (!again && (exhaustive || candidate->promise > needed))
             line_up(search, lineup, ENTRANT_TUNED, candidate->tuning);
     }
 }

@@ -180,13 +180,32 @@ static bool entrant_is_ready(struct tuner *tuner, unsigned entrant)
     return true;
 }
 
+/* A few rivals that are slow to compile do not hold up the others for long. */
 static bool all_entrants_are_ready(struct tuner *tuner)
 {
-    bool all = true;
-    for (unsigned i = 1; i < tuner->search.count; i++)
-        if (tuner->search.entrants[i].racing)
-            all &= entrant_is_ready(tuner, i);
-    return all;
+    struct search *search = &tuner->search;
+    bool is_late[MAX_ENTRANTS] = {false};
+    unsigned ready = 0, late = 0;
+    bool must_wait = false;
+    for (unsigned i = 1; i < search->count; i++) {
+        if (!search->entrants[i].racing)
+            continue;
+        is_late[i] = !entrant_is_ready(tuner, i);
+        late += is_late[i];
+        must_wait |=
+            is_late[i] && (i == search->standing.champion || tuner->variants[i]->is_loading);
+        ready += !is_late[i] && search->entrants[i].racing && i != search->standing.champion;
+    }
+    struct wait_for_rivals wait = {ready, late, ++tuner->waited_launches,
+                                   search->standing.run_launches,
+                                   tuner->subject->set->device->info.class == DEVICE_CPU};
+    if (late && (must_wait || !policy_starts_without_late_rivals(&wait)))
+        return false;
+    for (unsigned i = 1; i < search->count; i++)
+        if (is_late[i])
+            search_withdraw(search, i);
+    tuner->waited_launches = 0;
+    return true;
 }
 
 /* An entrant may assume what its subject does not, such as small buffers. */

@@ -22,6 +22,7 @@ struct tuner {
     /* In this run. */
     struct scene scene; /* as of the latest timed launch */
     uint64_t launches, next_sample, untimed_launches;
+    uint64_t waited_launches; /* since the race has lacked some entrant's code */
     double run_ns, run_compile_ns;
     double run_lost_ns; /* by trials against the champion, less what they have won */
     bool owes_sample;   /* one fell due on a launch that was spared */

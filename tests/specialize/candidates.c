@@ -127,6 +127,17 @@ TEST(kernel_with_many_registers_and_its_own_layout_keeps_its_groups)
                              &(struct tuning){.block = {8, 4, 1}, .unroll = 8, .registers = 255}));
 }
 
+TEST(long_loop_is_unrolled_only_a_few_times)
+{
+    struct scene scene = product(4096);
+    scene.traits.loop_size = 300;
+    candidates_find(&scene, 1, &found);
+    unsigned most = 0;
+    for (unsigned i = 0; i < found.count; i++)
+        most = size_max(most, found.at[i].tuning.unroll);
+    assert_int_equal(most, 4);
+}
+
 static void expect_possible(const struct scene *scene, const struct tuning *tuning)
 {
     struct geometry geometry = scene_geometry(scene, tuning);
@@ -203,6 +214,7 @@ int main(void)
                CASE(small_groups_are_packed_along_a_dimension_that_has_enough),
                CASE(warps_are_turned_to_where_addresses_are_close),
                CASE(kernel_with_many_registers_and_its_own_layout_keeps_its_groups),
+               CASE(long_loop_is_unrolled_only_a_few_times),
                CASE(every_candidate_fits_its_kernel_and_device_and_has_a_text),
                CASE(text_that_is_no_tuning_is_refused));
 }

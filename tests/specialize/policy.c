@@ -1,5 +1,6 @@
 /* When a compile is worth its cost. */
 #include "specialize/profile/policy.h"
+#include "base/bytes.h"
 #include "tests/support/unit.h"
 
 enum {
@@ -54,6 +55,17 @@ TEST(short_launches_get_rivals_only_if_they_are_many)
     assert_true(policy_rivals_in_sight(&e) > 0);
     e.stake.run_ns = 500 * e.launch_ns;
     assert_false(policy_can_time(&e));
+}
+
+TEST(few_late_rivals_hold_up_a_race_for_a_quarter_of_a_run)
+{
+    assert_true(policy_starts_without_late_rivals(&(struct wait_for_rivals){5, 1, 26, 100, false}));
+    static const struct wait_for_rivals goes_on[] = {{5, 1, 25, 100, false},
+                                                     {3, 3, 90, 100, false},
+                                                     {5, 1, 90, 0, false},
+                                                     {5, 1, 90, 100, true}};
+    for (size_t i = 0; i < COUNT_OF(goes_on); i++)
+        assert_false(policy_starts_without_late_rivals(&goes_on[i]));
 }
 
 TEST(search_stops_when_its_rounds_bring_nothing)
@@ -115,6 +127,7 @@ int main(void)
                CASE(compiles_within_a_run_take_no_longer_than_the_kernel_has),
                CASE(rivals_go_to_kernels_that_hold_the_time),
                CASE(short_launches_get_rivals_only_if_they_are_many),
+               CASE(few_late_rivals_hold_up_a_race_for_a_quarter_of_a_run),
                CASE(search_stops_when_its_rounds_bring_nothing),
                CASE(old_search_compiles_only_what_one_run_repays),
                CASE(no_rival_runs_where_a_slow_one_could_trip_a_watchdog),

@@ -110,27 +110,38 @@ void unroll_array_loops(struct pass_state *state, unsigned budget)
         unroll_known_loops(state, budget);
 }
 
-/* Asks for `count` copies of each innermost loop that has no pragma, and returns whether there is
- * such a loop. A `count` of 0 asks for nothing. */
-static bool request_unrolling(LLVMValueRef function, unsigned count)
+static size_t size_of(struct shim_loop *loop)
 {
-    bool any = false;
+    size_t size = 0;
+    LLVMBasicBlockRef block;
+    for (size_t i = 0; (block = shim_loop_block(loop, i)); i++) {
+        FOR_EACH_IN_BLOCK (instruction, block)
+            size++;
+    }
+    return size;
+}
+
+/* Asks for `count` copies of each innermost loop that has no pragma, and returns the size of the
+ * largest, or 0 if there is none. A `count` of 0 asks for nothing. */
+static size_t request_unrolling(LLVMValueRef function, unsigned count)
+{
+    size_t largest = 0;
     struct shim_analysis *analysis = shim_analysis_create(function);
     struct shim_loop *loop;
     for (size_t i = 0; (loop = shim_loop_at(analysis, i)); i++) {
         if (!shim_loop_is_innermost(loop) || shim_loop_unrolling_is_decided(loop))
             continue;
-        any = true;
+        largest = size_max(largest, size_of(loop));
         if (count == 1)
             shim_loop_forbid_unrolling(loop);
         else if (count)
             shim_loop_request_unrolling(loop, count);
     }
     shim_analysis_destroy(analysis);
-    return any;
+    return largest;
 }
 
-bool has_loop_to_unroll(LLVMValueRef function)
+size_t largest_loop_to_unroll(LLVMValueRef function)
 {
     return request_unrolling(function, 0);
 }
@@ -152,17 +163,6 @@ void unroll_as_tuned(struct pass_state *state)
     state->traits.flags |= TRAIT_LOOP;
     if (state->tuning.unroll > 1)
         unroll_requested_loops(state);
-}
-
-static size_t size_of(struct shim_loop *loop)
-{
-    size_t size = 0;
-    LLVMBasicBlockRef block;
-    for (size_t i = 0; (block = shim_loop_block(loop, i)); i++) {
-        FOR_EACH_IN_BLOCK (instruction, block)
-            size++;
-    }
-    return size;
 }
 
 /* A short loop of unknown length within another is often a window of 3, 5 or 7, which would run

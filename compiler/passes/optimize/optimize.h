@@ -49,4 +49,5 @@ void unroll_without_cleanup(struct pass_state *state, unsigned budget);
 void unroll_array_loops(struct pass_state *state, unsigned budget);
 /* Unrolls the loops for which a pragma or shim_loop_request_unrolling() asks, and no others. */
 void unroll_requested_loops(struct pass_state *state);
-bool has_loop_to_unroll(LLVMValueRef function);
+/* Returns its instructions, or 0 if there is none. */
+size_t largest_loop_to_unroll(LLVMValueRef function);

@@ -101,6 +101,7 @@ void measure_traits(struct pass_state *state)
     dependence_finish(&d);
     if (!threads_meet_at_barriers(state, false))
         state->traits.flags &= ~TRAIT_MERGES;
-    if (has_loop_to_unroll(state->kernel))
+    state->traits.loop_size = largest_loop_to_unroll(state->kernel);
+    if (state->traits.loop_size)
         state->traits.flags |= TRAIT_LOOP;
 }
