@@ -114,3 +114,16 @@ bool exchanges_without_barrier(LLVMValueRef kernel)
     shim_analysis_destroy(analysis);
     return found;
 }
+
+bool listens_without_barrier(LLVMValueRef kernel)
+{
+    FOR_EACH_INSTRUCTION (instruction, kernel) {
+        bool is_special_load = ir_is(instruction, LLVMLoad)
+                                   ? !ir_is_plain_access(instruction) &&
+                                         ir_space(ir_address(instruction)) != SPACE_PRIVATE
+                                   : LLVMIsAMemCpyInst(instruction) && ir_is_volatile(instruction);
+        if (is_special_load || ir_is(instruction, LLVMFence))
+            return true;
+    }
+    return false;
+}

@@ -7,3 +7,7 @@
 
 /* Needs: barriers that are not lowered yet. */
 bool exchanges_without_barrier(LLVMValueRef kernel);
+/* Whether the kernel has a fence, or a volatile or atomic load of memory that is not private. It
+ * may then see what other work-items or the host write while it runs. Needs: fences are not
+ * lowered. */
+bool listens_without_barrier(LLVMValueRef kernel);

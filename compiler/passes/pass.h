@@ -63,8 +63,9 @@ struct pass_state {
     unsigned arg_count;  /* of its own parameters, which come before any that passes append */
     /* See summary.h. */
     bool prints, uses_variables, has_barrier, communicates, hidden_pointers, hidden_constants;
-    bool is_section;           /* it is the helper of UNEVEN_NEEDS_HELPER */
-    bool is_fused;             /* it is made of kernels that have been canonicalized and prepared */
+    bool listens;    /* see exchanges.h; fold_tables() sets it, while fences are in sight */
+    bool is_section; /* it is the helper of UNEVEN_NEEDS_HELPER */
+    bool is_fused;   /* it is made of kernels that have been canonicalized and prepared */
     unsigned generic_accesses; /* those whose address space could not be inferred */
     bool tags_pointers;        /* generic pointers carry their address space at run time */
     struct grouping grouping;

@@ -40,6 +40,13 @@ static const char source[] = SOURCE(
         out[get_global_id(0)] = held[63 - get_local_id(0)];
     }
 
+    kernel void fenced(global uint *out) {
+        local uint held[24];
+        held[get_local_id(0)] = get_global_id(0);
+        mem_fence(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = held[23 - get_local_id(0)];
+    }
+
     kernel void poll(volatile global uint *out) {
         local uint seen;
         do {
@@ -231,6 +238,21 @@ TEST(groups_with_barriers_are_packed_only_if_all_meet)
     expect_tuned(report, "reverse", "block=192", 1);
     expect_tuned(report, "leave_early", "block=192", 1);
     expect_tuned(report, "poll", "", 1);
+}
+
+static void check_fenced(u32 unused)
+{
+    need_warps(unused);
+    cl_kernel k = prepare("fenced");
+    for (u32 i = 0; i < 10 * 24; i++)
+        want[i] = i / 24 * 24 + 23 - i % 24;
+    launch(k, 10 * 24, 1, (size_t[]){24, 1}, 0);
+}
+
+TEST(groups_that_meet_by_a_fence_stay_in_their_warps)
+{
+    expect_tuned(scenario_run(EAGER "TAILORCL_TUNING=block=120,items=2", check_fenced, 0), "fenced",
+                 "", 1);
 }
 
 static void launch_without_group_size(u32 unused)

@@ -2,9 +2,11 @@
  * Other loads still read the buffer. Without tables in the key, it only notes which would pay.
  * Needs: a canonicalized kernel. It runs again after unrolling, which makes more offsets constant.
  * Safe because a launch selects this variant only while the buffer is known to hold those bytes,
- * which it is not if any kernel may have written it. */
+ * which it is not if any kernel may have written it. A kernel that might see a flag which the host
+ * sets while it runs is left alone. */
 #include <string.h>
 
+#include "compiler/analysis/exchanges.h"
 #include "compiler/passes/specialize/specialize.h"
 
 enum {
@@ -30,7 +32,8 @@ void fold_tables(struct pass_state *state)
 {
     uint8_t mask[MAX_TABLE_BYTES];
     memset(mask, 0xff, sizeof mask);
-    for (unsigned i = 0; i < state->arg_count; i++) {
+    state->listens = state->listens || listens_without_barrier(state->kernel);
+    for (unsigned i = 0; i < state->arg_count && !state->listens; i++) {
         LLVMValueRef param = LLVMGetParam(state->kernel, i);
         struct bytes table = key_table(state->key, i);
         if (!ir_is_pointer(param) || ir_byval_type(state->kernel, i))

@@ -1,6 +1,7 @@
 /* Reduces a tuning to the parts that are safe for the kernel and that the target has. */
 #include <string.h>
 
+#include "compiler/analysis/exchanges.h"
 #include "compiler/analysis/waiting.h"
 #include "compiler/passes/tune/tune.h"
 
@@ -31,11 +32,14 @@ static uint32_t permitted(struct pass_state *state)
         return traits;
     /* Each work-item keeps its thread and its warp. The barrier that regroup() puts between merged
      * blocks brings a warp together again. */
-    bool keeps_step = is_gpu && items_may_keep_step(state->kernel);
+    bool keeps_step =
+        is_gpu && (items_may_keep_step(state->kernel) || exchanges_without_barrier(state->kernel));
     pass_note_idiom(state, IDIOM_KEEPS_STEP, keeps_step);
     if (keeps_step)
         return traits | (state->grouping.has_local_memory ? TRAIT_MERGES : 0);
+    /* Packing may split a group between two warps. */
     if (state->grouping.cooperates && state->capabilities->warp_size &&
+        !listens_without_barrier(state->kernel) &&
         packed_local_bytes(state) <= MOST_PACKED_BYTES / 2)
         traits |= TRAIT_PACKS;
     return traits | (state->grouping.cooperates ? 0 : TRAIT_REGROUPS) |
