@@ -10,11 +10,14 @@ static const char arithmetic[] =
     "mad24 max min mov mul mul24 neg not or popc prmt rcp rem rsqrt sad selp set setp shf shl shr "
     "sin slct sqrt sub tanh xor";
 
-static bool statement_computes(const char *statement)
+/* A register that is declared outside braces outlasts the statement too. */
+static bool statement_computes(const char *statement, int depth)
 {
     char mnemonic[16] = "";
-    if (!*statement || *statement == ';' || starts_with(statement, ".reg"))
+    if (!*statement || *statement == ';')
         return true;
+    if (starts_with(statement, ".reg"))
+        return depth > 0;
     memcpy(mnemonic, statement, size_min(strcspn(statement, ". \t\n;"), sizeof mnemonic - 1));
     return list_has_word(arithmetic, mnemonic);
 }
@@ -25,11 +28,13 @@ bool assembly_only_computes(LLVMValueRef call)
     const char *text = shim_assembly_text(call);
     if (!text || !*text || strpbrk(text, "%[") || strstr(text, ".cc"))
         return false;
+    int depth = 0;
     for (; *text; text += *text == ';') {
-        text += strspn(text, " \t\n{}");
-        if (!statement_computes(text))
+        for (; *text && strchr(" \t\n{}", *text) && depth >= 0; text++)
+            depth += (*text == '{') - (*text == '}');
+        if (depth < 0 || !statement_computes(text, depth))
             return false;
         text += strcspn(text, ";");
     }
-    return true;
+    return depth == 0;
 }

@@ -13,6 +13,9 @@ struct retry {
 /* The loop must be a single block to be recognized. */
 struct retry retry_of(struct shim_loop *loop);
 
+/* Whether a loop of one block ends when its test finds two values equal, or a swap successful. */
+bool leaves_if_equal(struct shim_loop *loop);
+
 bool is_exchange(LLVMValueRef value);
 /* Whether the function has any atomic exchange or compare-and-swap. */
 bool has_swap(LLVMValueRef function);

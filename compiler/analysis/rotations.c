@@ -149,8 +149,10 @@ static void note_access(struct shim_analysis *analysis, struct rotation *rotatio
     LLVMValueRef counter = LLVMGetFirstInstruction(shim_loop_block(rotation->loop, 0));
     LLVMBasicBlockRef latch = LLVMGetIncomingBlock(
         counter, !shim_loop_contains(rotation->loop, LLVMGetIncomingBlock(counter, 0)));
-    known->is_always_accessed |=
-        shim_block_dominates(analysis, LLVMGetInstructionParent(access), latch);
+    if (shim_block_dominates(analysis, LLVMGetInstructionParent(access), latch)) {
+        known->is_always_accessed = true;
+        known->always_written |= ir_is(access, LLVMStore) ? words : 0;
+    }
 }
 
 /* ---- The loop ---- */

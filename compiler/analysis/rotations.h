@@ -22,6 +22,7 @@ struct rotating_array {
     LLVMValueRef base, index;
     uint32_t stride;
     uint32_t words, written; /* a bit for each 4 bytes of an element */
+    uint32_t always_written; /* those that each trip stores */
     bool is_always_accessed; /* in each trip, which shows that the element exists */
 };
 

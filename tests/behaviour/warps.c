@@ -9,7 +9,7 @@ static const char source[] = SOURCE(
         uint old, seen = *p;
         do
             old = seen;
-        while ((seen = atomic_cmpxchg(p, old, as_uint(as_float(old) + x))) != old);
+        while (as_float(seen = atomic_cmpxchg(p, old, as_uint(as_float(old) + x))) != as_float(old));
         return as_float(old);
     }
 
@@ -86,6 +86,20 @@ static const char source[] = SOURCE(
         barrier(CLK_LOCAL_MEM_FENCE);
         for (uint i = l; i < 64; i += get_local_size(0))
             out[i] = tile[i].sum;
+    }
+
+    kernel void sharing(global uint *out, uint trips) {
+        local uint sums[32];
+        uint l = get_local_id(0);
+        sums[l % 32] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint j = 0, t = l % 32; j < trips; j++, t = (t + 1) & 31) {
+            if (t % 2 == l / 32)
+                sums[t] += 1;
+            mem_fence(CLK_LOCAL_MEM_FENCE);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[l % 32] = sums[l % 32];
     }
 
     kernel void reducing(global uint *out, global const uint *in) {
@@ -321,6 +335,27 @@ static void break_each_condition(u32 unused)
 TEST(a_tile_is_shuffled_only_by_a_whole_warp_that_agrees)
 {
     expect_idiom("shuffling", "TAILORCL_TUNING=shuffles", break_each_condition, 0,
+                 "passed on by shuffles");
+}
+
+/* Two warps go round one tile, and each updates its own elements. The mock lets the second start
+ * before the first has ended only after thousands of instructions. */
+static void share_a_tile(u32 trips)
+{
+    need_scheduled_lanes();
+    u32 want[WARP];
+    for (u32 i = 0; i < WARP; i++)
+        want[i] = trips;
+    cl_kernel k = kernel_of(source, kernel_name);
+    set_buffer(k, 0, wiped(0));
+    SET(k, 1, trips);
+    run(k, (size_t)2 * WARP, (size_t)2 * WARP);
+    expect(slot(0), want, WARP);
+}
+
+TEST(a_warp_stores_only_the_elements_that_it_has_changed)
+{
+    expect_idiom("sharing", "TAILORCL_TUNING=shuffles", share_a_tile, 9999,
                  "passed on by shuffles");
 }
 

@@ -12,7 +12,7 @@ void optimize_little(struct pass_state *state);
 enum atomic_addition {
     ADDITION_MISSING,
     ADDITION_EXACT,
-    ADDITION_FLUSHES, /* subnormal floats */
+    ADDITION_DIFFERS, /* from the operator, in whether it flushes subnormal floats */
 };
 
 typedef enum atomic_addition atomic_addition_query(const struct pass_state *state,

@@ -5,8 +5,9 @@
  * trip that fails leaves no trace. The rest of that trip is copied, since later code may use its
  * values.
  *
- * Where the hardware's addition flushes subnormals, it gets only addends of at least 2^-100. Such
- * an addend absorbs any subnormal, and no sum with it is subnormal. The loop stays for the rest. */
+ * Where the hardware's addition treats subnormals otherwise, it gets only addends of at least
+ * 2^-100. Such an addend absorbs any subnormal, and no sum with it is subnormal. The loop stays for
+ * the rest. */
 #include <stdlib.h>
 
 #include "compiler/analysis/retries.h"
@@ -18,7 +19,7 @@ struct addition {
     LLVMBasicBlockRef before, body, after; /* the preheader, the loop's only block, and its exit */
     LLVMValueRef reader, writer;           /* these give the old value, and store the sum */
     LLVMValueRef sum, addend;
-    bool flushes;
+    bool is_guarded;
 };
 
 /* ---- Finding the loops ---- */
@@ -38,20 +39,6 @@ static LLVMValueRef other_term(LLVMValueRef sum, LLVMValueRef old)
         return LLVMGetOperand(sum, 1);
     bool commutes = ir_is(sum, LLVMFAdd) && without_casts(LLVMGetOperand(sum, 1)) == old;
     return commutes ? LLVMGetOperand(sum, 0) : NULL;
-}
-
-/* Whether the loop ends when its test finds two values equal, or a swap successful. */
-static bool leaves_if_equal(const struct addition *addition)
-{
-    LLVMValueRef branch = LLVMGetBasicBlockTerminator(addition->body);
-    LLVMValueRef test = LLVMGetCondition(branch);
-    bool is_integral = ir_is(test, LLVMICmp), is_real = ir_is(test, LLVMFCmp);
-    if (ir_is(test, LLVMExtractValue) || (is_integral && LLVMGetICmpPredicate(test) == LLVMIntEQ) ||
-        (is_real && LLVMGetFCmpPredicate(test) == LLVMRealOEQ))
-        return LLVMGetSuccessor(branch, 0) == addition->after;
-    return ((is_integral && LLVMGetICmpPredicate(test) == LLVMIntNE) ||
-            (is_real && LLVMGetFCmpPredicate(test) == LLVMRealUNE)) &&
-           LLVMGetSuccessor(branch, 1) == addition->after;
 }
 
 /* Whether the loop does nothing else to memory, and carries nothing else between trips. */
@@ -116,8 +103,8 @@ static bool match(struct shim_loop *loop, struct addition *addition)
                                   .body = shim_loop_block(loop, 0),
                                   .after = shim_loop_exit(loop, 0)};
     return addition->before && addition->after && !shim_loop_block(loop, 1) &&
-           ir_is(LLVMGetBasicBlockTerminator(addition->body), LLVMBr) &&
-           leaves_if_equal(addition) && (match_swap(loop, addition) || match_exchanges(addition)) &&
+           ir_is(LLVMGetBasicBlockTerminator(addition->body), LLVMBr) && leaves_if_equal(loop) &&
+           (match_swap(loop, addition) || match_exchanges(addition)) &&
            shim_loop_invariant(loop, LLVMGetOperand(addition->writer, 0));
 }
 
@@ -171,15 +158,17 @@ static void copy_last_trip(LLVMBuilderRef b, const struct addition *addition, LL
     value_map_finish(&copies);
 }
 
-/* Any first guess will do for the loop, so the addition need not wait for the load of one. */
-static void drop_first_guess(const struct addition *addition)
+/* Any value that the memory has held will do as the loop's first guess, so the addition need not
+ * wait for the program's load of one. */
+static void replace_first_guess(LLVMBuilderRef b, const struct addition *addition,
+                                LLVMValueRef seen)
 {
     LLVMValueRef phi = addition->reader;
     if (!ir_is(phi, LLVMPHI))
         return;
     unsigned entry = LLVMGetIncomingBlock(phi, 0) == addition->body;
     LLVMValueRef guess = LLVMGetIncomingValue(phi, entry);
-    LLVMSetOperand(phi, entry, LLVMConstNull(LLVMTypeOf(phi)));
+    LLVMSetOperand(phi, entry, LLVMBuildBitCast(b, seen, LLVMTypeOf(phi), ""));
     while (ir_is(guess, LLVMBitCast) && !LLVMGetFirstUse(guess)) {
         LLVMValueRef source = LLVMGetOperand(guess, 0);
         LLVMInstructionEraseFromParent(guess);
@@ -198,6 +187,7 @@ static void build_probe(LLVMBuilderRef b, const struct addition *addition, LLVMV
     LLVMTypeRef type = LLVMTypeOf(addend), bits = ir_integers_like(type, ir_element_bits(type));
     LLVMValueRef seen = LLVMBuildLoad2(b, type, LLVMGetOperand(addition->writer, 0), "");
     LLVMSetVolatile(seen, true);
+    replace_first_guess(b, addition, seen);
     LLVMValueRef sum = LLVMBuildBitCast(b, LLVMBuildFAdd(b, seen, addend, ""), bits, "");
     LLVMValueRef stays = LLVMBuildICmp(b, LLVMIntEQ, sum, LLVMBuildBitCast(b, seen, bits, ""), "");
     LLVMAddIncoming(old, &seen, &(LLVMBasicBlockRef){LLVMGetInsertBlock(b)}, 1);
@@ -206,7 +196,6 @@ static void build_probe(LLVMBuilderRef b, const struct addition *addition, LLVMV
 
 static void replace_loop(struct unit *unit, const struct addition *addition)
 {
-    drop_first_guess(addition);
     LLVMBasicBlockRef loop = shim_split_block(LLVMGetBasicBlockTerminator(addition->before));
     LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(addition->before));
     LLVMBuilderRef b = unit->builder;
@@ -220,7 +209,7 @@ static void replace_loop(struct unit *unit, const struct addition *addition)
     if (ir_is(addition->sum, LLVMFSub))
         addend = LLVMBuildFNeg(b, addend, "");
     LLVMValueRef is_safe = ir_integer(LLVMInt1TypeInContext(unit->context), true);
-    if (addition->flushes)
+    if (addition->is_guarded)
         is_safe = LLVMBuildFCmp(b, LLVMRealUGE, ir_intrinsic(b, "llvm.fabs", &addend, 1),
                                 LLVMConstReal(LLVMTypeOf(addend), least_safe_addend), "");
     LLVMBasicBlockRef add = ir_new_block(b), probe = ir_new_block(b), done = ir_new_block(b);
@@ -258,7 +247,7 @@ void replace_swap_additions(struct pass_state *state, atomic_addition_query *ask
         enum atomic_addition kind =
             bits < 32 ? ADDITION_MISSING
                       : ask(state, ir_space(LLVMGetOperand(addition->writer, 0)), bits);
-        addition->flushes = kind == ADDITION_FLUSHES;
+        addition->is_guarded = kind == ADDITION_DIFFERS;
         count += kind != ADDITION_MISSING;
         pass_note_idiom(state, IDIOM_NO_ATOMIC_ADDITION, kind == ADDITION_MISSING);
     }

@@ -206,8 +206,9 @@ static enum atomic_addition addition_in(const struct pass_state *state, enum add
 {
     if (bits == 64)
         return capability_of(state) >= 60 ? ADDITION_EXACT : ADDITION_MISSING;
-    return space == SPACE_LOCAL || state->settings.flush_denormals ? ADDITION_EXACT
-                                                                   : ADDITION_FLUSHES;
+    /* Only the addition in global memory flushes. A generic pointer may lead to either. */
+    bool agrees = space == (state->settings.flush_denormals ? SPACE_GLOBAL : SPACE_LOCAL);
+    return agrees ? ADDITION_EXACT : ADDITION_DIFFERS;
 }
 
 static void use_atomic_additions(struct pass_state *state)

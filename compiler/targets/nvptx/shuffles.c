@@ -19,7 +19,8 @@ struct rewriting {
     struct rotation rotation;
     LLVMTypeRef word;
     LLVMValueRef lane, trips;
-    LLVMValueRef elements[MOST_ROTATING_WORDS]; /* a private variable for each array */
+    LLVMValueRef elements[MOST_ROTATING_WORDS];  /* a private variable for each array */
+    LLVMValueRef originals[MOST_ROTATING_WORDS]; /* likewise, for what the lane has loaded */
 };
 
 /* ---- Values before and after the loop ---- */
@@ -206,6 +207,26 @@ static LLVMBasicBlockRef add_plain_copy(const struct rewriting *r, LLVMValueRef 
     return start;
 }
 
+/* A word that no lane has stored may belong to another warp, so only one that has changed is
+ * stored. Lane `last` has loaded it. */
+static void store_changed_words(const struct rewriting *r, unsigned number, LLVMValueRef last,
+                                LLVMValueRef before)
+{
+    const struct rotating_array *array = &r->rotation.arrays[number];
+    for (uint32_t words = array->written & ~array->always_written; words; words &= words - 1) {
+        LLVMBuilderRef b = unit_before(r->unit, before);
+        uint64_t offset = sizeof(uint32_t) * __builtin_ctz(words);
+        LLVMValueRef now =
+            LLVMBuildLoad2(b, r->word, ir_byte_offset(b, r->elements[number], offset), "");
+        LLVMValueRef first =
+            LLVMBuildLoad2(b, r->word, ir_byte_offset(b, r->originals[number], offset), "");
+        first = nvptx_build_shuffle(b, first, last, LLVMConstAllOnes(r->word));
+        LLVMValueRef differs = LLVMBuildFreeze(b, LLVMBuildICmp(b, LLVMIntNE, now, first, ""), "");
+        unit_before(r->unit, shim_if_then(differs, before));
+        LLVMBuildStore(b, now, ir_byte_offset(b, build_element(r, array, last), offset));
+    }
+}
+
 static void rewrite(struct rewriting *r, struct shim_analysis *analysis)
 {
     struct unit *unit = r->unit;
@@ -222,20 +243,26 @@ static void rewrite(struct rewriting *r, struct shim_analysis *analysis)
     nvptx_build_meeting(unit_before(unit, LLVMGetBasicBlockTerminator(start)), all);
     for (unsigned i = 0; i < rotation->array_count; i++) {
         const struct rotating_array *array = &rotation->arrays[i];
-        r->elements[i] = ir_variable(b, LLVMArrayType(r->word, array->stride / sizeof(uint32_t)));
+        LLVMTypeRef type = LLVMArrayType(r->word, array->stride / sizeof(uint32_t));
+        r->elements[i] = ir_variable(b, type);
+        r->originals[i] = ir_variable(b, type);
         copy_words(r, r->elements[i], build_element(r, array, r->lane), array->words);
+        copy_words(r, r->originals[i], r->elements[i], array->written);
     }
     use_private_elements(r);
     unit_before(unit, end);
     pass_elements_on(r);
 
-    unit_before(unit, shim_if_then(test, ir_first_after_phis(after)));
+    LLVMValueRef done = shim_if_then(test, ir_first_after_phis(after));
+    unit_before(unit, done);
     LLVMValueRef last = build_position(r, r->trips);
     for (unsigned i = 0; i < rotation->array_count; i++) {
         const struct rotating_array *array = &rotation->arrays[i];
-        copy_words(r, build_element(r, array, last), r->elements[i], array->written);
+        copy_words(r, build_element(r, array, last), r->elements[i], array->always_written);
     }
-    nvptx_build_meeting(b, all);
+    for (unsigned i = 0; i < rotation->array_count; i++)
+        store_changed_words(r, i, last, done);
+    nvptx_build_meeting(unit_before(unit, done), all);
 }
 
 static void select_shuffles(struct pass_state *state)

@@ -4,7 +4,8 @@
 // RUN: tailorcl-opt --kernel branching --print grouping %s | FileCheck %s --check-prefix=BRANCHING
 // RUN: tailorcl-opt --kernel printing --print grouping %s | FileCheck %s --check-prefix=PRINTING
 // RUN: tailorcl-opt --kernel computing --print grouping %s | FileCheck %s
-// RUN: for kernel in lane voting carrying; do tailorcl-opt --kernel $kernel --print grouping %s \
+// RUN: for kernel in lane voting carrying opening declaring; do \
+// RUN:   tailorcl-opt --kernel $kernel --print grouping %s \
 // RUN:   | FileCheck %s --check-prefix=PRINTING || exit 1; done
 // CHECK: grouping:{{$}}
 // LOOPING: grouping: sees_groups cooperates{{$}}
@@ -22,3 +23,5 @@ kernel void computing(global int *p)
 kernel void lane(global int *p) { __asm("mov.u32 %0, %%laneid;" : "=r"(*p)); }
 kernel void voting(global int *p) { __asm("not.b32 %0, 0; activemask.b32 %0;" : "=r"(*p)); }
 kernel void carrying(global int *p) { __asm("addc.u32 %0, 0, 0;" : "=r"(*p)); }
+kernel void opening(void) { __asm("{ .reg .pred p;"); }
+kernel void declaring(void) { __asm(".reg .pred p;"); }

@@ -1,7 +1,8 @@
 // Only a loop that other work-items end is a wait. On a GPU, any loop that has a fence or branches
 // on what it learns still counts as keeping step.
 // RUN: for kernel in lock through_memory through_a_branch after_a_fence retrying appending counted \
-// RUN:   fenced grid_barrier local_lock by_assembly fenced_barrier; do \
+// RUN:   fenced grid_barrier local_lock by_assembly fenced_barrier ticket_lock until_disturbed \
+// RUN:   indexed_retry; do \
 // RUN:   tailorcl-opt --kernel $kernel --passes canonicalize,simplify --print waiting %s | xargs \
 // RUN:     echo $kernel; done | FileCheck %s
 
@@ -89,4 +90,32 @@ kernel void fenced_barrier(local int *p)
 {
     for (; *p; barrier(CLK_LOCAL_MEM_FENCE))
         mem_fence(CLK_LOCAL_MEM_FENCE);
+}
+
+// What this swap expects is not what it found.
+// CHECK: ticket_lock work-items: may wait
+kernel void ticket_lock(global int *turn, volatile global int *ticket)
+{
+    int mine;
+    do
+        mine = *ticket;
+    while (atomic_cmpxchg(turn, mine, -1) != mine);
+}
+
+// CHECK: until_disturbed work-items: may wait
+kernel void until_disturbed(volatile global int *p)
+{
+    int old;
+    do
+        old = *p;
+    while (atomic_cmpxchg(p, old, old) == old);
+}
+
+// CHECK: indexed_retry work-items: never wait
+kernel void indexed_retry(volatile global int *p, global int *at)
+{
+    int old;
+    do
+        old = p[*at + 1];
+    while (atomic_cmpxchg(p + (*at + 1), old, old * 3) != old);
 }

@@ -6,6 +6,9 @@
 // RUN:   | FileCheck %s
 // RUN: tailorcl-opt --target nvptx:sm_52 --options -cl-std=CL3.0 --kernel doubles --passes all \
 // RUN:   --print ir,state %s | FileCheck %s --check-prefix=OLD
+// RUN: tailorcl-opt --options '-cl-std=CL3.0 -cl-denorms-are-zero' --kernel in_local --passes all \
+// RUN:   %s | FileCheck %s --check-prefix=FLUSHING
+// FLUSHING: fcmp {{.*}} 0x39B0000000000000
 
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #define KERNEL(name, ...)                                                                  \
