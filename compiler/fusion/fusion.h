@@ -33,6 +33,7 @@ struct fusion {
     unsigned count;
     uint32_t group[3];
     uint64_t global[3];     /* whole groups that cover every member's range */
+    double most_items;      /* of one member */
     struct buffer accesses; /* of struct access, in the order of the members */
 };
 

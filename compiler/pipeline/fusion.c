@@ -46,6 +46,22 @@ static const char *load_member(const struct job *job, struct unit *unit,
     return obstacle;
 }
 
+/* Extends the fused range to the member's. Returns false if it would be mostly idle, as for a row
+ * and a column, whose fused range is a whole plane. */
+static bool cover_member(struct fusion *fusion, const struct member *member)
+{
+    double own = 1, fused = 1;
+    for (unsigned d = 0; d < 3; d++) {
+        uint64_t padded = size_max(member->global[d] + fusion->group[d] - 1, fusion->group[d]) /
+                          fusion->group[d] * fusion->group[d];
+        fusion->global[d] = size_max(fusion->global[d], padded);
+        own *= (double)padded;
+        fused *= (double)fusion->global[d];
+    }
+    fusion->most_items = own > fusion->most_items ? own : fusion->most_items;
+    return fused <= 2 * fusion->most_items && fused <= INT32_MAX;
+}
+
 /* Links the next member into the unit's module. Returns why it cannot be fused, or NULL. */
 static const char *add_member(const struct job *job, struct fusion *fusion,
                               struct pass_controls controls)
@@ -75,10 +91,8 @@ static const char *add_member(const struct job *job, struct fusion *fusion,
     }
     member->function = LLVMGetNamedFunction(unit->module, TARGET_ENTRY);
     ir_rename(member->function, "tailorcl.member");
-    for (unsigned d = 0; d < 3; d++) {
-        uint64_t groups = (member->global[d] + key->group[d] - 1) / key->group[d];
-        fusion->global[d] = size_max(fusion->global[d], size_max(groups, 1) * key->group[d]);
-    }
+    if (!cover_member(fusion, member))
+        return "its range has another shape";
     return fusion_check_next(fusion);
 }
 

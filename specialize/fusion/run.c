@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "base/options.h"
 #include "base/record.h"
+#include "specialize/profile/screening.h"
 #include "specialize/variants/facts.h"
 #include "specialize/variants/table.h"
 
@@ -122,6 +123,9 @@ static bool add_member(struct run *run, const struct repeated_launch *launch, si
     struct binding bindings[MAX_MEMBER_ARGS];
     if (!may_be_member(launch) || !takes_group_of(launch, &run->range))
         return false;
+    const struct launch enqueued = {.range = launch->range,
+                                    .args = (struct launch_arg *)launch->args,
+                                    .arg_count = kernel->arg_count};
     key_start(&run->key, kernel->arg_count);
     for (unsigned i = 0; i < kernel->arg_count; i++) {
         const struct launch_arg *arg = &launch->args[i];
@@ -129,7 +133,8 @@ static bool add_member(struct run *run, const struct repeated_launch *launch, si
         bindings[i] = (struct binding){UNBOUND, declared->written && launch->last_reader[i] < end};
         run->dead_stores += bindings[i].is_dead;
         if (arg->kind == ARG_VALUE && launch->set->allowed & SPEC_BIT(SPEC_VALUES) &&
-            !(varying >> i & 1) && fold_control_bytes(&run->key, i, arg, declared))
+            !(varying >> i & 1) && screen_passes_argument(&enqueued, i, declared->control) &&
+            fold_control_bytes(&run->key, i, arg, declared))
             continue;
         bindings[i].param = (arg->kind == ARG_VALUE ? add_param : bind_buffer)(run, arg, declared);
         if (bindings[i].param == UNBOUND)

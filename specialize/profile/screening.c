@@ -30,14 +30,33 @@ static uint64_t largest_size(const struct launch *launch)
     return largest;
 }
 
+static bool looks_like_a_size(uint64_t value, const struct launch *launch)
+{
+    return is_within(value, any_count) || is_within(value, largest_size(launch));
+}
+
 uint64_t screen_values(const struct watch_list *watch_list, const struct launch *launch,
                        const uint64_t *values)
 {
     uint64_t too_large = 0;
     FOR_EACH_WATCHED (i, watch_list_all(watch_list->count) & ~watch_list->global_size)
-        if (!is_within(values[i], any_count) && !is_within(values[i], largest_size(launch)))
+        if (!looks_like_a_size(values[i], launch))
             too_large |= UINT64_C(1) << i;
     return too_large;
+}
+
+bool screen_passes_argument(const struct launch *launch, size_t index, const uint8_t *mask)
+{
+    const struct launch_arg *arg = &launch->args[index];
+    size_t step = watch_list_piece_size(arg->size);
+    for (size_t offset = 0; offset < arg->size; offset += step) {
+        uint64_t value = 0, selected = 0;
+        memcpy(&value, (const char *)arg->value + offset, size_min(step, arg->size - offset));
+        memcpy(&selected, mask + offset, size_min(step, arg->size - offset));
+        if (!looks_like_a_size(value & selected, launch))
+            return false;
+    }
+    return true;
 }
 
 /* ---- Histories that were not screened ---- */

@@ -351,6 +351,34 @@ TEST(a_fused_kernel_is_not_used_once_a_condition_is_broken)
     EXPECT_FUSIONS(report, "not_fused", 2, NO_LIMIT);
 }
 
+static const char edge_source[] =
+    SOURCE(
+    kernel void row(global uint *a) { a[get_global_id(0)] += 1; }
+
+    kernel void column(global uint *a) { a[get_global_id(1)] += 1; });
+
+static void walk_two_edges(u32 unused)
+{
+    (void)unused;
+    cl_program program = build(program_from(edge_source), "");
+    const cl_kernel edges[] = {kernel_in(program, "row"), kernel_in(program, "column")};
+    const size_t global[2][2] = {{N, 1}, {1, N}}, group[2] = {1, 1};
+    for (unsigned i = 0; i < 2; i++)
+        set_buffer(edges[i], 0, wiped(i));
+    for (unsigned time = 0; time < REPEATS; time++) {
+        for (unsigned i = 0; i < 2; i++)
+            CL(clEnqueueNDRangeKernel(queue, edges[i], 2, NULL, global[i], group, 0, NULL, NULL));
+        CL(clFinish(queue));
+    }
+}
+
+TEST(a_row_and_a_column_are_not_fused_into_a_plane)
+{
+    struct report *report = scenario_run(FUSED, walk_two_edges, 0);
+    EXPECT_FUSIONS(report, "launches", 0, 0);
+    EXPECT_FUSIONS(report, "not_fused", 1, 1);
+}
+
 /* ---- Random expressions ---- */
 
 static struct step random_step(u64 *seed)

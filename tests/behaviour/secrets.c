@@ -110,3 +110,26 @@ TEST(keys_reach_no_file_and_sizes_are_folded)
     /* A report and a trace for each run, the export and the history. */
     EXPECT(folder_walk(test_folder(), expect_no_key).files >= 2 * RUNS + 2);
 }
+
+/* A modulus steers the kernel as a size does, and only its value tells it from one. */
+static void reduce_twice(u32 unused)
+{
+    (void)unused;
+    cl_kernel k = compile(
+        "kernel void k(global uint *p, uint modulus) { p[get_global_id(0)] %= modulus; }", "");
+    set_buffer(k, 0, wiped(0));
+    SET(k, 1, key.s[1]);
+    for (int launch = 0; launch < 10 * LAUNCHES; launch++) {
+        enqueue(k, N, 0, NULL);
+        enqueue(k, N, 0, NULL);
+        CL(clFinish(queue));
+    }
+}
+
+TEST(keys_reach_no_fused_code)
+{
+    const struct report *report = scenario_run(
+        "TAILORCL_SEARCH=off TAILORCL_PLAN=fusion TAILORCL_DUMP_DIR=dumps", reduce_twice, 0);
+    EXPECT(report_fusions(report, "launches") > 0);
+    EXPECT(folder_walk(test_folder(), expect_no_key).files > 0);
+}
