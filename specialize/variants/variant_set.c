@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/log.h"
 #include "base/options.h"
@@ -169,15 +170,24 @@ void variant_sets_each(void (*visit)(struct variant_set *set, void *data), void 
     pthread_mutex_unlock(&registry.lock);
 }
 
-/* Only a mutex that checks for errors refuses its owner. */
+/* A mutex that checks for errors refuses its owner. But a signal may have stopped this thread in
+ * the midst of locking or unlocking, where no owner is recorded. */
+static bool lock_unless_held_here(pthread_mutex_t *lock)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 2;
+    return pthread_mutex_timedlock(lock, &deadline) == 0;
+}
+
 static bool is_held_here(pthread_mutex_t *lock)
 {
-    return pthread_mutex_lock(lock) || pthread_mutex_unlock(lock);
+    return !lock_unless_held_here(lock) || pthread_mutex_unlock(lock);
 }
 
 bool variant_sets_are_interrupted(void)
 {
-    if (pthread_mutex_lock(&registry.lock))
+    if (!lock_unless_held_here(&registry.lock))
         return true;
     struct variant_set **sets = (struct variant_set **)registry.all.data;
     bool is_held = false;
