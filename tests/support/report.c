@@ -274,7 +274,9 @@ static json_object *parse(const char *path)
     size_t bytes;
     char *contents = read_file(path, &bytes);
     json_tokener *tokener = json_tokener_new();
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+    /* When strict, json-c 0.18 refuses every character beyond ASCII. */
+    int strictness = json_c_version_num() >> 8 == 18 ? 0 : JSON_TOKENER_STRICT;
+    json_tokener_set_flags(tokener, strictness | JSON_TOKENER_VALIDATE_UTF8);
     json_object *root = json_tokener_parse_ex(tokener, contents, (int)bytes + 1);
     if (!root)
         test_fail("%s: %s", path, json_tokener_error_desc(json_tokener_get_error(tokener)));

@@ -44,9 +44,11 @@ static void start_ranks(u32 count)
     char *self = realpath("/proc/self/exe", NULL);
     pid_t pid = fork();
     if (pid == 0) {
+        /* Open MPI 5 ignores this variable. As a flag it would leave it without an interface. */
+        setenv("OMPI_MCA_oob_tcp_if_include", "lo", 1);
         execlp("mpirun.openmpi", "mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to",
-               "none", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo", "--mca",
-               "mpi_yield_when_idle", "1", "-np", text("%u", count), self, NULL);
+               "none", "--mca", "btl", "self,vader", "--mca", "mpi_yield_when_idle", "1", "-np",
+               text("%u", count), self, NULL);
         _exit(127);
     }
     free(self);
