@@ -74,6 +74,20 @@ DEVICE_TEST(fill_takes_every_pattern_size_and_copies_the_pattern)
     }
 }
 
+/* A GPU's driver writes the first repeats, and doubles them by copying. */
+DEVICE_TEST(a_large_fill_repeats_a_long_pattern_to_its_end)
+{
+    const u32 pattern[] = {1, 2, 3, 4};
+    const size_t words = COUNT(pattern) * 100001, first = COUNT(pattern), all = words + 2 * first;
+    u32 *model = allocate(all * sizeof *model);
+    cl_mem buffer = buffer_with(CL_MEM_COPY_HOST_PTR, all, model);
+    for (size_t i = 0; i < words; i++)
+        model[first + i] = pattern[i % COUNT(pattern)];
+    CL(clEnqueueFillBuffer(queue, buffer, pattern, sizeof pattern, sizeof pattern,
+                           words * sizeof *model, 0, NULL, NULL));
+    expect(buffer, model, all);
+}
+
 DEVICE_TEST(bad_ranges_and_pointers_are_refused)
 {
     static const size_t ranges[][2] = {

@@ -7,6 +7,7 @@
  * have put the long ones first. */
 #include <string.h>
 
+#include "compiler/analysis/scopes.h"
 #include "compiler/passes/tune/dependence.h"
 #include "compiler/targets/gpu_arguments.h"
 #include "compiler/targets/nvptx/nvptx.h"
@@ -25,6 +26,32 @@ static bool may_hear_from_other_groups(LLVMValueRef instruction)
     LLVMValueRef address =
         ir_is_atomic_update(instruction) ? LLVMGetOperand(instruction, 0) : ir_address(instruction);
     return address && ir_space(address) != SPACE_LOCAL && !ir_is_plain_access(instruction);
+}
+
+static bool touches_global(LLVMValueRef instruction, LLVMOpcode opcode)
+{
+    return ir_is(instruction, opcode) && ir_space(ir_address(instruction)) == SPACE_GLOBAL;
+}
+
+/* Whether a thread may read what another one writes, as when a buffer is shifted in place. That is
+ * a race, but over a long distance it ends alike every time that the blocks start in order. */
+static bool may_read_others_results(LLVMValueRef kernel)
+{
+    struct value_list written = {0};
+    bool may = false;
+    FOR_EACH_INSTRUCTION (instruction, kernel) {
+        if (touches_global(instruction, LLVMStore))
+            value_list_add(&written, ir_address(instruction));
+    }
+    FOR_EACH_INSTRUCTION (instruction, kernel) {
+        if (!touches_global(instruction, LLVMLoad) ||
+            value_list_has(&written, ir_address(instruction)))
+            continue;
+        for (size_t i = 0; !may && i < written.count; i++)
+            may = may_share_object(ir_address(instruction), written.items[i]);
+    }
+    value_list_finish(&written);
+    return may;
 }
 
 /* Whether every block goes through each loop as often as the others, or only a few times. */
@@ -75,7 +102,7 @@ void nvptx_allow_reversal(struct pass_state *state)
         if (may_hear_from_other_groups(instruction))
             return;
     }
-    if (!blocks_are_alike(state))
+    if (may_read_others_results(state->kernel) || !blocks_are_alike(state))
         return;
     FOR_EACH_INSTRUCTION (instruction, state->kernel) {
         if (ir_calls(instruction, id_prefix))
