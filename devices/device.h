@@ -184,6 +184,7 @@ struct function {
     struct device *device;
     size_t max_group_items;
     unsigned registers;                /* of a thread; 0 if unknown */
+    bool may_wait;                     /* the driver knows that it may wait for what others write */
     bool can_run_backwards;            /* set by the runtime, before the first launch */
     _Atomic uint64_t chained_launches; /* those that the driver has interleaved with others */
 };

@@ -84,6 +84,7 @@ cl_int cpu_function_load(struct device *device, struct bytes code, struct functi
         free(function);
         return CL_OUT_OF_RESOURCES;
     }
+    function->base.may_wait = header.may_wait;
     function->entry = (cpu_entry *)symbols[0].address;
     function->count_groups = (cpu_group_counter *)symbols[1].address;
     *out = &function->base;

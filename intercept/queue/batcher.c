@@ -23,11 +23,19 @@ struct span {
     unsigned traced_plan; /* 0 if it is for the race */
 };
 
+/* The fused code of a forgotten sequence, which launches before the fence may still be running. */
+struct leftover {
+    struct list link;
+    struct fence *fence;
+    void *rewriter_state;
+};
+
 struct batching {
     cl_command_queue queue;
     struct sequences sequences;
     struct collector collector;
     struct list spans; /* those that have both their markers, oldest first */
+    struct list leftovers;
 
     /* For the open sequence. */
     uint64_t token;             /* of the command that is being admitted */
@@ -111,10 +119,45 @@ static void read_spans(struct batching *state, bool may_wait)
     }
 }
 
+/* ---- Forgotten sequences ---- */
+
+static void free_leftovers(struct batching *state, bool may_wait)
+{
+    LIST_FOR_EACH_SAFE (link, &state->leftovers) {
+        struct leftover *leftover = CONTAINER_OF(link, struct leftover, link);
+        if (!may_wait && state->queue->driver->fence_poll(leftover->fence) > CL_COMPLETE)
+            return;
+        fence_drain(&leftover->fence);
+        fusion_rewriter.forget(leftover->rewriter_state);
+        list_remove(link);
+        free(leftover);
+    }
+}
+
+static void forget_sequence(struct sequences *all, struct sequence *sequence)
+{
+    struct batching *state = CONTAINER_OF(all, struct batching, sequences);
+    cl_command_queue queue = state->queue;
+    free_leftovers(state, false);
+    if (!sequence->rewriter_state)
+        return;
+    struct leftover *leftover = malloc(sizeof *leftover);
+    if (leftover && fence_mark(queue->stream, &leftover->fence) == CL_SUCCESS) {
+        leftover->rewriter_state = sequence->rewriter_state;
+        list_append(&state->leftovers, &leftover->link);
+        return;
+    }
+    free(leftover);
+    queue->driver->stream_finish(queue->stream);
+    fusion_rewriter.forget(sequence->rewriter_state);
+}
+
 void batcher_poll(cl_command_queue queue)
 {
-    if (queue->batcher.state)
+    if (queue->batcher.state) {
         read_spans(queue->batcher.state, false);
+        free_leftovers(queue->batcher.state, false);
+    }
 }
 
 /* ---- The end of a batch ---- */
@@ -191,12 +234,6 @@ void batcher_expire(cl_command_queue queue)
 
 /* ---- Admitting commands ---- */
 
-static void forget_sequence(struct sequences *all, struct sequence *sequence)
-{
-    plan_forget(CONTAINER_OF(all, struct batching, sequences)->queue->stream,
-                sequence->rewriter_state);
-}
-
 static bool has_state(cl_command_queue queue)
 {
     struct batching *state = queue->batcher.state;
@@ -204,6 +241,7 @@ static bool has_state(cl_command_queue queue)
         state->queue = queue;
         state->sequences.forget = forget_sequence;
         list_init(&state->spans);
+        list_init(&state->leftovers);
     }
     return state != NULL;
 }
@@ -230,7 +268,7 @@ static bool meets_host(cl_command_queue queue, const struct command *command)
 {
     for (size_t i = 0; i < command->use_count; i++) {
         cl_mem root = command->uses[i].mem->root;
-        if (root->host_ptr && root->handles[0]->host)
+        if ((root->host_ptr || root->pinning == PIN_CONTENTS) && root->handles[0]->host)
             return true;
     }
     return command->launch.is_indirect && queue->context->shares_with_host;
@@ -362,6 +400,7 @@ void batcher_finish(cl_command_queue queue)
     end_turn(state, false);
     read_spans(state, true);
     sequences_finish(&state->sequences);
+    free_leftovers(state, true);
     collector_finish(&state->collector);
     free(state);
 }

@@ -143,11 +143,3 @@ struct plan_outcome plan_submit(struct stream *stream, struct side_streams *side
     submit_in_turn(stream, rewritten, done, batch, waits, errors);
     return outcome;
 }
-
-void plan_forget(struct stream *stream, void *rewriter_state)
-{
-    if (!rewriter_state)
-        return;
-    stream->device->driver->stream_finish(stream);
-    fusion_rewriter.forget(rewriter_state);
-}

@@ -20,8 +20,6 @@ struct plan_outcome {
 struct plan_outcome plan_submit(struct stream *stream, struct side_streams *sides, unsigned plan,
                                 const struct batch *batch, void **rewriter_state,
                                 const uint64_t *waits, cl_int *errors);
-/* Accepts NULL. */
-void plan_forget(struct stream *stream, void *rewriter_state);
 
 /* Submits one launch, or its fallback if the driver refuses it. `fence` may be NULL. */
 cl_int launch_start(struct stream *stream, const struct launch *launch, struct fence *fence);

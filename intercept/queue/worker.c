@@ -25,14 +25,17 @@ static cl_event next_to_await(cl_command_queue queue)
     return event;
 }
 
+/* The lock's holder may never let go: a signal's handler may be ending the process from there, and
+ * the exit waits for the guard. Any other holder is soon gone, and the worker looks again. */
 static void flush_if_stalled(cl_command_queue queue, uint64_t last_collected)
 {
     if (!shutdown_guard_enter())
         return;
-    pthread_mutex_lock(&queue->lock);
-    if (queue->batcher.last_collected == last_collected)
-        batcher_expire(queue);
-    pthread_mutex_unlock(&queue->lock);
+    if (pthread_mutex_trylock(&queue->lock) == 0) {
+        if (queue->batcher.last_collected == last_collected)
+            batcher_expire(queue);
+        pthread_mutex_unlock(&queue->lock);
+    }
     shutdown_guard_leave();
 }
 

@@ -464,7 +464,10 @@ cl_int variant_set_select(struct variant_set *set, struct launch *launch, struct
         sample->wanted |= sample->is_for_trace;
         sample->kernel_name = load_le64(set->history_name.bytes);
         sample->usual_ns = set->profiler.launch_ns;
-        sample->may_batch = set->allowed & SPEC_BIT(SPEC_BATCHES);
+        /* The events of a batch end together. So the application could wait for an earlier launch,
+         * and a kernel for what the application then writes. */
+        sample->may_batch = set->allowed & SPEC_BIT(SPEC_BATCHES) && !best->function->may_wait &&
+                            !(best->traits.flags & TRAIT_WAITS);
         sample->may_overlap = best->traits.size && !(best->traits.flags & TRAIT_WAITS) &&
                               !*set->kernel->hidden_pointers;
         sample->variant = best;

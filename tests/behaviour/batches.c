@@ -197,6 +197,73 @@ TEST(a_batch_goes_out_although_nothing_flushes_it)
     EXPECT_BATCHES(report, "flushed", 1, NO_LIMIT);
 }
 
+/* Returns a word that a running kernel sees the host write. */
+static volatile u32 *map_flag(cl_mem *buffer)
+{
+    if (!device_is_cpu())
+        test_skip("a GPU does not see the host's writes");
+    *buffer = upload(buffer_with(0, 1, NULL), &(u32){0}, 1);
+    return CREATE(clEnqueueMapBuffer, queue, *buffer, CL_TRUE, CL_MAP_WRITE, 0, sizeof(u32), 0,
+                  NULL, NULL);
+}
+
+static const char waiter_source[] =
+    "kernel void k(volatile global uint *flag, uint x) { while (*flag != x) continue; }";
+
+static void shake_hands(u32 unused)
+{
+    (void)unused;
+    cl_mem buffer;
+    volatile u32 *flag = map_flag(&buffer);
+    cl_kernel waiter = compile(waiter_source, "");
+    begin();
+    set_buffer(waiter, 0, buffer);
+    for (u32 repeat = 1; repeat <= REPEATS; repeat++) {
+        cl_event before;
+        step(0, NULL);
+        step(1, &before);
+        SET(waiter, 1, repeat);
+        enqueue(waiter, 1, 1, NULL);
+        CL(clWaitForEvents(1, &before));
+        *flag = repeat;
+        CL(clFinish(queue));
+    }
+    check_sums();
+}
+
+TEST(an_event_does_not_wait_for_a_later_kernel_that_waits_for_the_host)
+{
+    struct report *report = scenario_run(COLLECTED, shake_hands, 0);
+    EXPECT_BATCHES(report, "planned.batches", 1, NO_LIMIT);
+}
+
+/* Far more sequences than a queue remembers follow one that has been fused. */
+static void forget_behind_a_kernel(u32 unused)
+{
+    (void)unused;
+    cl_mem buffer;
+    volatile u32 *flag = map_flag(&buffer);
+    cl_kernel waiter = compile(waiter_source, "");
+    repeat_sequence(REPEATS);
+    set_buffer(waiter, 0, buffer);
+    SET(waiter, 1, (u32){1});
+    enqueue(waiter, 1, 1, NULL);
+    set_buffer(k, 0, buffer_with(0, 1 << 16, NULL));
+    for (u32 i = 0; i < 256; i++) {
+        enqueue(k, (size_t)1 << i % 16, 0, NULL);
+        enqueue(k, (size_t)1 << i / 16, 0, NULL);
+        CL(clFlush(queue));
+    }
+    *flag = 1;
+    check_sums();
+}
+
+TEST(forgetting_a_sequence_does_not_wait_for_the_device)
+{
+    struct report *report = scenario_run("TAILORCL_PLAN=fusion", forget_behind_a_kernel, 0);
+    EXPECT(report_fusions(report, "launches") > 0);
+}
+
 /* ---- Events ---- */
 
 static void profile_each(u32 keeps_all)

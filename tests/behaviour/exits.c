@@ -15,8 +15,10 @@ static _Thread_local u32 unlocks_left;
 __attribute__((visibility("default"))) int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
     static int (*_Atomic real)(pthread_mutex_t *);
-    if (unlocks_left && !--unlocks_left)
+    if (unlocks_left && !--unlocks_left) {
+        usleep(5000); /* lets other threads come to need the lock */
         exit(SCENARIO_PASSED);
+    }
     if (!real)
         real = dlsym(RTLD_NEXT, "pthread_mutex_unlock");
     return real(mutex);
@@ -36,6 +38,30 @@ TEST(a_handler_may_exit_while_a_launch_holds_any_of_its_locks)
 {
     for (u32 unlock = 1; unlock <= 24; unlock++)
         scenario_finish("TAILORCL_REPORT=report.json", exit_within_a_launch, unlock);
+}
+
+/* The queue's worker finds that the batch has stalled. */
+static void exit_within_a_batch(u32 unlock)
+{
+    cl_kernel k = compile("kernel void k(global uint *p) { p[get_global_id(0)] += 1; }", NULL);
+    set_buffer(k, 0, wiped(0));
+    for (u32 i = 0; i < 320; i++) {
+        enqueue(k, N, GROUP, NULL);
+        if (i % 8 == 7)
+            CL(clFinish(queue));
+    }
+    enqueue(k, N, GROUP, NULL);
+    alarm(30);
+    unlocks_left = unlock;
+    for (u32 i = 0; i < unlock; i++)
+        enqueue(k, N, GROUP, NULL);
+    test_fail("the launches took no lock");
+}
+
+TEST(a_handler_may_exit_while_a_batch_is_being_collected)
+{
+    for (u32 unlock = 1; unlock <= 4; unlock++)
+        scenario_finish("TAILORCL_PLAN=fusion", exit_within_a_batch, unlock);
 }
 
 /* ---- With a kernel that never ends ---- */
