@@ -98,7 +98,7 @@ static void cut(struct job *job)
     for (unsigned d = 0; d < 3; d++) {
         job->step[d] = size_max(size_min(region[d], room), 1);
         job->count[d] = (region[d] + job->step[d] - 1) / job->step[d];
-        room /= region[d];
+        room = job->count[d] == 1 ? room / job->step[d] : 0;
         if (job->pieces == 1)
             job->cut_dimension = d;
         job->pieces *= job->count[d];

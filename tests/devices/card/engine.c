@@ -37,7 +37,7 @@ static cl_platform_id open_pocl(void)
     return icd_library_open("libpocl.so.2", "POCL");
 }
 
-static bool open_engine(struct unit *unit)
+static bool open_engine(void)
 {
     if (engine.queue)
         return true;
@@ -48,13 +48,13 @@ static bool open_engine(struct unit *unit)
         engine.context = api->clCreateContext(NULL, 1, &engine.device, NULL, NULL, NULL);
     if (api && engine.context)
         engine.queue = api->clCreateCommandQueue(engine.context, engine.device, 0, NULL);
-    return engine.queue || unit_fail(unit, "the engine cannot be opened");
+    return api && engine.queue;
 }
 
 bool engine_load(struct engine_kernel *loaded, struct card_program *program, struct bytes code)
 {
-    if (!open_engine(&program->unit))
-        return false;
+    if (!open_engine())
+        return unit_fail(&program->unit, "the engine cannot be opened");
     const cl_icd_dispatch *api = engine.api;
     const unsigned char *data = code.data;
     cl_int err;
