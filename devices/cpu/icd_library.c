@@ -1,7 +1,7 @@
 #include "devices/cpu/icd_library.h"
 
 #include <dlfcn.h>
-#include <string.h>
+#include <strings.h>
 
 #include "base/log.h"
 
@@ -19,7 +19,7 @@ cl_platform_id icd_library_open(const char *library, const char *suffix)
     if (!list || list(1, &platform, NULL) || !platform ||
         icd_api(platform)->clGetPlatformInfo(platform, CL_PLATFORM_ICD_SUFFIX_KHR,
                                              sizeof its_suffix, its_suffix, NULL) ||
-        strcmp(its_suffix, suffix) != 0) {
+        strcasecmp(its_suffix, suffix) != 0) {
         log_info("%s is not %s", library, suffix);
         return NULL;
     }

@@ -162,7 +162,7 @@ static bool summon(struct pool *pool)
 static size_t pocl_enumerate(struct device **devices, size_t capacity)
 {
     bool is_ours_alone = !dlopen(library_name, RTLD_LAZY | RTLD_NOLOAD);
-    cl_platform_id platform = capacity ? icd_library_open(library_name, "POCL") : NULL;
+    cl_platform_id platform = capacity ? icd_library_open(library_name, "PoCL") : NULL;
     if (!platform)
         return 0;
     pocl.cl = icd_api(platform);

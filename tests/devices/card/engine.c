@@ -34,7 +34,7 @@ static cl_platform_id open_pocl(void)
     setenv("POCL_WORK_GROUP_METHOD", "loops", true);
     setenv("POCL_DEVICES", "basic", true);
     setenv("POCL_SIGFPE_HANDLER", "0", true);
-    return icd_library_open("libpocl.so.2", "POCL");
+    return icd_library_open("libpocl.so.2", "PoCL");
 }
 
 static bool open_engine(void)
@@ -42,7 +42,7 @@ static bool open_engine(void)
     if (engine.queue)
         return true;
     cl_platform_id platform =
-        engine_takes_spirv() ? icd_library_open(getenv("MOCK_ENGINE"), "INTEL") : open_pocl();
+        engine_takes_spirv() ? icd_library_open(getenv("MOCK_ENGINE"), "Intel") : open_pocl();
     const cl_icd_dispatch *api = engine.api = platform ? icd_api(platform) : NULL;
     if (api && !api->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &engine.device, NULL))
         engine.context = api->clCreateContext(NULL, 1, &engine.device, NULL, NULL, NULL);
