@@ -7,12 +7,14 @@
 #include "base/clock.h"
 #include "base/processors.h"
 #include "base/thread.h"
+#include "devices/cuda/driver.h"
 #include "specialize/client/client.h"
 #include "specialize/variants/plan_race.h"
 #include "specialize/variants/table.h"
 #include "tests/machine/machine.h"
 
 MOCKED(client_await);
+MOCKED(cuda_launch_graph);
 MOCKED(plan_race_timed);
 MOCKED(posix_spawn);
 MOCKED(process_time_used);
@@ -41,6 +43,17 @@ void __wrap_plan_race_timed(const struct turn *turn, uint64_t span_ns)
     for (int i = 0; times && span_ns && i <= index; i++)
         span_ns = 1000 * strtoull(times + (i > 0), &times, 10);
     __real_plan_race_timed(turn, span_ns);
+}
+
+/* Building a graph takes no time, so that none is postponed. A build may lack the driver. */
+#pragma weak __real_cuda_launch_graph
+enum graph_result __wrap_cuda_launch_graph(struct stream *stream, const struct graph *wanted)
+{
+    struct cuda_graphs *graphs = &cuda_device(stream->device)->graphs;
+    pthread_mutex_lock(&graphs->lock);
+    graphs->build_ns = 0;
+    pthread_mutex_unlock(&graphs->lock);
+    return __real_cuda_launch_graph(stream, wanted);
 }
 
 /* This decides how much may be compiled after the application's exit. */
