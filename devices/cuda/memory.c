@@ -213,13 +213,12 @@ nv_result cuda_issue_copy(const struct copy *copy, void *stream)
     return result;
 }
 
-/* CUDA fills with patterns of up to 4 bytes. The first repeats of a longer pattern are written word
- * by word, and that part is then doubled by copying. */
+/* CUDA fills with patterns of up to 4 bytes. A longer pattern is written word by word into the
+ * first 64 KiB, and that part is then doubled by copying. */
 static nv_result fill_long_pattern(nv_address start, size_t size, const uint8_t *pattern,
                                    size_t period, nv_stream stream)
 {
-    const size_t first_repeats = 32768;
-    size_t done = size_min(size, first_repeats * period);
+    size_t done = size_min(size, 64 << 10);
     nv_result result = NV_SUCCESS;
     for (size_t at = 0; !result && at < period; at += sizeof(unsigned)) {
         unsigned word;
