@@ -1,5 +1,8 @@
 /* Which folders hold the cache. Its entries are machine code, so nothing is taken from a folder or
- * a file that another user could have written. */
+ * a file that another user could have written.
+ *
+ * A cache has code/ (store.h), history.sqlite (history.h), claims/ (claim.h), usage (evict.h) and
+ * allowance (protocol/allowance.h). */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
-/* Reports as the library writes them (docs/configuration.md), read and added up. Whatever a file
- * lacks, or has with the wrong type, reads as empty or 0. */
+/* Reports as the library writes them (docs/report.md), read and added up. Whatever a file lacks, or
+ * has with the wrong type, reads as empty or 0. */
 #pragma once
 
 #include <json-c/json.h>

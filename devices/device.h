@@ -221,7 +221,9 @@ static inline uint64_t launch_bit(size_t index)
     return UINT64_C(1) << index;
 }
 
-/* Launches that are submitted as one command. Each starts after the earlier ones in its `after`. */
+/* Launches that are submitted as one command. Each starts after the earlier ones in its `after`.
+ * HIP's graphs and Level Zero's command lists are not used for this: updating one must leave its
+ * earlier launches alone, and only a card could show that it does. */
 struct graph {
     size_t count;
     const struct launch *launches[MAX_GRAPH_LAUNCHES];

@@ -1,6 +1,5 @@
 /* The idioms of hand-tuned kernels that the compiler knows. It returns those that it has found as a
- * set of bits, and the report puts them into words. docs/vectorizer.md and docs/tuning.md explain
- * them. */
+ * set of bits, and the report puts them into words. idioms.c says what becomes of each. */
 #pragma once
 
 enum idiom {

@@ -31,7 +31,8 @@ void *value_map_get(const struct value_map *map, LLVMValueRef key);
 void value_map_put(struct value_map *map, LLVMValueRef key, void *data);
 void value_map_finish(struct value_map *map);
 
-/* A work list that takes each value once. */
+/* A work list that takes each value once. Values share operands, so following them by plain
+ * recursion can take exponential time. */
 struct walk {
     struct value_list pending;
     struct value_map seen;

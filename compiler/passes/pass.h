@@ -1,4 +1,5 @@
-/* Passes, the tables that list them, and the runner. docs/compiler.md gives the overview. */
+/* Passes, the tables that list them, and the runner. docs/architecture.md lists the stages, and
+ * docs/contributing.md the steps that add a pass. */
 #pragma once
 
 #include "compiler/analysis/build_settings.h"

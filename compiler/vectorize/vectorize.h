@@ -1,5 +1,10 @@
-/* SPEC_VECTORIZE: runs the work-items of a group in the lanes of vectors. docs/vectorizer.md has
- * an overview. */
+/* SPEC_VECTORIZE: runs the work-items of a group in the lanes of vectors. The table in vectorize.c
+ * lists the passes.
+ *
+ * A vector holds a tile of the group: some rows of neighbouring work-items. The rows share loads,
+ * so in a matrix product one load of b[k][j] serves them all. A value that all lanes share stays a
+ * scalar. Neighbouring addresses become one wide access, and scattered ones a gather or a scatter.
+ * Where lanes take different branches, the vector runs each side with a mask. */
 #pragma once
 
 #include "compiler/passes/pass.h"

@@ -5,7 +5,8 @@ from the number of kernels that a test builds (0.15 s each) and the data that it
 
 The arguments leave out most inputs. math_brute_force gives a function 2^19 floats and 2^18 doubles,
 half stores one block of inputs in 256, and integer_ops runs only the quick forms of its operators.
-Images are small, with no random or maximum sizes.
+Images are small, with no random or maximum sizes. The programs allocations and thread_dimensions
+do not run, nor do those of further extensions and of features that no device has.
 """
 
 import re

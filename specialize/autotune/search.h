@@ -1,5 +1,9 @@
 /* A search decides which of several versions serves one kind of launch. Each launch runs one
- * entrant, and reports its time. It has no clock, lock or I/O. docs/tuning.md has the method. */
+ * entrant, and reports its time. It has no clock, lock or I/O.
+ *
+ * It goes in rounds. The entrants of a round are timed in turn, in random order, and drop out when
+ * they trail by more than the noise. The winner replaces the champion only if that is worth a
+ * change. specialize/variants/rounds.c chooses the entrants. */
 #pragma once
 
 #include "base/hash.h"

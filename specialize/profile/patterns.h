@@ -1,5 +1,7 @@
 /* The patterns of a kernel's watched values over a run, in fixed space: which of them take only a
- * few values together, which move in equal steps, and which bits of each are never set. */
+ * few values together, which move in equal steps, and which bits of each are never set.
+ *
+ * A launch that sets such a bit runs a plainer variant, and the bit is never assumed again. */
 #pragma once
 
 #include "specialize/profile/watch_list.h"

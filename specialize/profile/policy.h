@@ -1,5 +1,5 @@
 /* When values deserve a variant, and a variant deserves rivals. Pure functions: no clock, lock or
- * I/O. docs/architecture.md and docs/tuning.md outline the rules. */
+ * I/O. docs/specializations.md and docs/tuning.md outline the rules. */
 #pragma once
 
 #include <stdbool.h>

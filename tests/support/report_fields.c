@@ -8,7 +8,7 @@
 #define WORD(constant, name, level) name " "
 #define SPECIALIZATION_NAMES SPECIALIZATIONS(WORD)
 
-/* docs/configuration.md describes these. Lists of names are separated by spaces. */
+/* docs/report.md describes these. Lists of names are separated by spaces. */
 static const struct field {
     const char *list, *names;
     const char *values;  /* NULL if it may have any */

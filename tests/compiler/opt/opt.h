@@ -1,5 +1,7 @@
 /* tailorcl-opt: runs named passes on one file, and prints the IR or analyses of it.
- * docs/compiler.md describes its use. */
+ * docs/contributing.md describes its use.
+ *
+ * A new analysis gets a printer in analyses.c, and a test in tests/compiler/ir/analyses/. */
 #pragma once
 
 #include "cli/launch_facts.h"

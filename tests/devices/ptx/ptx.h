@@ -1,5 +1,10 @@
 /* An interpreter for PTX, with which CUDA's mock runs kernels. Code that it does not know, and code
- * that breaks a rule as it runs, is a violation. The caller holds the mock's lock. */
+ * that breaks a rule as it runs, is a violation. The caller holds the mock's lock.
+ *
+ * It runs warps of 32, and stops at a misaligned or out-of-bounds access, or at a barrier or
+ * shuffle that some of its lanes miss. It does not model NVIDIA's assembler, textures, the errors
+ * of approximate instructions, weak memory ordering, lanes that run out of step, or groups and
+ * streams that run at the same time. */
 #pragma once
 
 #include <stdbool.h>
