@@ -1,14 +1,16 @@
-# The programs are ordinary OpenCL 1.2 applications, and link nothing of TailorCL.
+# The programs are ordinary OpenCL applications, and link nothing of TailorCL. They use 1.2, and
+# 2.0 only for `--memory svm`.
 get_directory_property(definitions COMPILE_DEFINITIONS)
-list(TRANSFORM definitions REPLACE "^(CL_TARGET_OPENCL_VERSION)=.*" "\\1=120")
+list(TRANSFORM definitions REPLACE "^(CL_TARGET_OPENCL_VERSION)=.*" "\\1=200")
 set_directory_properties(PROPERTIES COMPILE_DEFINITIONS "${definitions}")
 
-add_library(bench_harness STATIC harness/host.c harness/session.c harness/workload.c)
+add_library(bench_harness STATIC harness/host.c harness/memory.c harness/session.c harness/workload.c)
 target_link_libraries(bench_harness PUBLIC OpenCL::OpenCL m)
 add_custom_target(benchmarks)
 
 foreach(name 3mm commutator convolution docking dslash fft gemm hydro ising jacobi mandelbrot nbody
-    reduction sph syrk triad xslookup changing costs growth many overhead peak phases shrinking)
+    reduction sph syrk triad xslookup changing costs growth many overhead peak phases resample
+    shrinking)
   set(named ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}-name.c)
   file(CONFIGURE OUTPUT ${named} CONTENT "const char program_name[] = \"${name}\";\n")
   add_executable(bench_${name} programs/${name}.c ${named})

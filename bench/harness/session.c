@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     MAX_PLATFORMS = 16,
@@ -23,12 +24,13 @@ enum size {
 
 struct choices {
     cl_device_type device_type; /* 0: a GPU if there is one, else a CPU */
-    const char *source_path, *build_options;
+    const char *source_path, *binary_path, *build_options;
     bool primed;
 };
 
 static const char *const size_names[] = {"tiny", "cpu", "gpu", NULL};
 static const char *const device_names[] = {"cpu", "gpu", NULL};
+static const char *const memory_names[] = {"buffers", "svm", "host", "pinned", NULL};
 
 struct session session = {.warm_ups = 2, .repetitions = 10};
 
@@ -39,7 +41,8 @@ static struct {
     cl_kernel kernel;
 } kernels[MAX_KERNELS];
 static cl_mem buffers[MAX_BUFFERS];
-static int kernel_count, buffer_count;
+static void *svm_allocations[MAX_BUFFERS];
+static int kernel_count, buffer_count, svm_count;
 static FILE *report;
 static char *report_members;
 static size_t report_length;
@@ -60,6 +63,9 @@ static _Noreturn void exit_with_usage(FILE *out, const char *operand_help, int s
             "  --warmups N          untimed repetitions before them\n"
             "  --primed             first run another program, so that the compiler is loaded\n"
             "  --source FILE        source or SPIR-V to use in place of the built-in %s.cl\n"
+            "  --binary FILE        a program binary to load, which is saved if it is not there\n"
+            "  --memory KIND        buffers (the default), svm, host or pinned\n"
+            "  --profiled           read the time of each launch from its event\n"
             "  --options TEXT       for clBuildProgram\n",
             program_name, operand_help ? operand_help : "", program_name);
     exit(status);
@@ -84,15 +90,13 @@ static int parse_count(const char *option, int least)
 
 static struct choices parse_options(int argc, char **argv, const char *operand_help)
 {
-    static const struct option options[] = {{"device", required_argument, NULL, 'd'},
-                                            {"size", required_argument, NULL, 's'},
-                                            {"reps", required_argument, NULL, 'r'},
-                                            {"warmups", required_argument, NULL, 'w'},
-                                            {"source", required_argument, NULL, 'f'},
-                                            {"primed", no_argument, NULL, 'p'},
-                                            {"options", required_argument, NULL, 'o'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"device", required_argument, NULL, 'd'}, {"size", required_argument, NULL, 's'},
+        {"reps", required_argument, NULL, 'r'},   {"warmups", required_argument, NULL, 'w'},
+        {"source", required_argument, NULL, 'f'}, {"binary", required_argument, NULL, 'b'},
+        {"memory", required_argument, NULL, 'm'}, {"profiled", no_argument, NULL, 'e'},
+        {"primed", no_argument, NULL, 'p'},       {"options", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},         {0}};
     struct choices choices = {.build_options = ""};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
@@ -111,6 +115,15 @@ static struct choices parse_options(int argc, char **argv, const char *operand_h
             break;
         case 'f':
             choices.source_path = optarg;
+            break;
+        case 'b':
+            choices.binary_path = optarg;
+            break;
+        case 'm':
+            session.memory = parse_name("--memory", memory_names);
+            break;
+        case 'e':
+            session.is_profiled = true;
             break;
         case 'o':
             choices.build_options = optarg;
@@ -194,20 +207,51 @@ static cl_program program_from_spirv(cl_device_id device, const void *module, si
     return program;
 }
 
-static cl_program program_from_file(cl_device_id device, const char *path)
+/* The contents end with a NUL, and have room for SPIR-V's magic number. */
+static char *read_file(const char *path, size_t *read)
 {
-    static const cl_uint spirv_magic = 0x07230203;
     errno = 0;
     FILE *file = fopen(path, "rb");
     long length = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
-    char *contents = host_alloc(length + 1 + sizeof spirv_magic, 1);
+    char *contents = host_alloc(length + 1 + sizeof(cl_uint), 1);
     if (length <= 0 || fseek(file, 0, SEEK_SET) != 0 || fread(contents, length, 1, file) != 1)
         fail("cannot read %s: %s", path, errno ? strerror(errno) : "it is empty");
     fclose(file);
     contents[length] = '\0';
+    *read = length;
+    return contents;
+}
+
+static cl_program program_from_file(cl_device_id device, const char *path)
+{
+    static const cl_uint spirv_magic = 0x07230203;
+    size_t length;
+    const char *contents = read_file(path, &length);
     return memcmp(contents, &spirv_magic, sizeof spirv_magic) == 0
                ? program_from_spirv(device, contents, length)
                : program_from_text(contents);
+}
+
+static cl_program program_from_binary(cl_device_id device, const char *path)
+{
+    size_t length;
+    cl_int status;
+    const unsigned char *binary = (unsigned char *)read_file(path, &length);
+    cl_program program =
+        clCreateProgramWithBinary(session.context, 1, &device, &length, &binary, NULL, &status);
+    check_status(status, "clCreateProgramWithBinary");
+    return program;
+}
+
+static void save_binary(const char *path)
+{
+    size_t length;
+    CHECK(clGetProgramInfo(session.program, CL_PROGRAM_BINARY_SIZES, sizeof length, &length, NULL));
+    void *binary = host_alloc(length, 1);
+    CHECK(clGetProgramInfo(session.program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(binary, length, 1, file) != 1 || fclose(file) != 0)
+        fail("cannot write %s: %s", path, strerror(errno));
 }
 
 static void build_program(cl_device_id device, cl_program program, const char *options)
@@ -231,12 +275,26 @@ static void prime(cl_device_id device)
                   program_from_text("kernel void primer(global float *x) { *x = sin(*x); }"), "");
     cl_kernel kernel = clCreateKernel(session.program, "primer", &status);
     check_status(status, "clCreateKernel");
-    cl_mem buffer = session_buffer(CL_MEM_READ_WRITE, sizeof(float));
+    cl_mem buffer = session_buffer(CL_MEM_READ_WRITE, sizeof(float), NULL);
     CHECK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
     CHECK(clEnqueueTask(session.queue, kernel, 0, NULL, NULL));
     CHECK(clFinish(session.queue));
     CHECK(clReleaseKernel(kernel));
     CHECK(clReleaseProgram(session.program));
+}
+
+static void build_chosen_program(cl_device_id device, const struct choices *choices)
+{
+    const char *binary = choices->binary_path, *source = choices->source_path;
+    if (binary && access(binary, F_OK) == 0) {
+        build_program(device, program_from_binary(device, binary), choices->build_options);
+        return;
+    }
+    build_program(device,
+                  source ? program_from_file(device, source) : program_from_text(program_source),
+                  choices->build_options);
+    if (binary)
+        save_binary(binary);
 }
 
 void session_start(int argc, char **argv, const char *operand_help)
@@ -252,15 +310,13 @@ void session_start(int argc, char **argv, const char *operand_help)
     cl_int status;
     session.context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
     check_status(status, "clCreateContext");
-    session.queue = clCreateCommandQueue(session.context, device, 0, &status);
+    session.queue = clCreateCommandQueue(
+        session.context, device, session.is_profiled ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
     check_status(status, "clCreateCommandQueue");
     if (choices.primed)
         prime(device);
     double start = elapsed_ms();
-    build_program(device,
-                  choices.source_path ? program_from_file(device, choices.source_path)
-                                      : program_from_text(program_source),
-                  choices.build_options);
+    build_chosen_program(device, &choices);
     report_number("build_ms", elapsed_ms() - start);
 }
 
@@ -270,6 +326,8 @@ int session_finish(void)
         CHECK(clReleaseKernel(kernels[i].kernel));
     for (int i = 0; i < buffer_count; i++)
         CHECK(clReleaseMemObject(buffers[i]));
+    for (int i = 0; i < svm_count; i++)
+        clSVMFree(session.context, svm_allocations[i]);
     CHECK(clReleaseProgram(session.program));
     CHECK(clReleaseCommandQueue(session.queue));
     CHECK(clReleaseContext(session.context));
@@ -306,14 +364,52 @@ cl_kernel session_kernel(const char *name)
     return kernels[kernel_count++].kernel;
 }
 
-cl_mem session_buffer(cl_mem_flags flags, size_t bytes)
+static cl_mem own(cl_mem object)
 {
     if (buffer_count == MAX_BUFFERS)
-        fail("more than %d buffers", MAX_BUFFERS);
+        fail("more than %d buffers and images", MAX_BUFFERS);
+    return buffers[buffer_count++] = object;
+}
+
+cl_mem session_buffer(cl_mem_flags flags, size_t bytes, void *host_pointer)
+{
     cl_int status;
-    buffers[buffer_count] = clCreateBuffer(session.context, flags, bytes, NULL, &status);
+    cl_mem buffer = clCreateBuffer(session.context, flags, bytes, host_pointer, &status);
     check_status(status, "clCreateBuffer");
-    return buffers[buffer_count++];
+    return own(buffer);
+}
+
+cl_mem session_image(cl_channel_type type, size_t width, size_t height, size_t depth, void *pixels)
+{
+    const cl_image_format format = {CL_RGBA, type};
+    const cl_image_desc shape = {.image_type =
+                                     depth ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D,
+                                 .image_width = width,
+                                 .image_height = height,
+                                 .image_depth = depth};
+    cl_mem_flags flags = pixels ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
+    cl_int status;
+    cl_mem image = clCreateImage(session.context, flags, &format, &shape, pixels, &status);
+    check_status(status, "clCreateImage");
+    return own(image);
+}
+
+void *session_svm(size_t bytes)
+{
+    if (svm_count == MAX_BUFFERS)
+        fail("more than %d allocations", MAX_BUFFERS);
+    void *address = clSVMAlloc(session.context, CL_MEM_READ_WRITE, bytes, 0);
+    if (!address)
+        fail("no shared virtual memory");
+    return svm_allocations[svm_count++] = address;
+}
+
+bool session_has_svm(const void *address)
+{
+    for (int i = 0; i < svm_count; i++)
+        if (svm_allocations[i] == address)
+            return true;
+    return false;
 }
 
 double elapsed_ms(void)

@@ -10,12 +10,21 @@
 extern const char program_name[];
 extern const char program_source[];
 
+enum memory_kind {
+    MEMORY_BUFFERS,
+    MEMORY_SVM,
+    MEMORY_HOST,   /* CL_MEM_USE_HOST_PTR */
+    MEMORY_PINNED, /* CL_MEM_ALLOC_HOST_PTR */
+};
+
 struct session {
     cl_context context;
     cl_command_queue queue; /* in order */
     cl_program program;
     int warm_ups, repetitions;
-    char **operands; /* what follows the options; ends with NULL */
+    enum memory_kind memory;
+    bool is_profiled; /* the queue is, and each launch has an event */
+    char **operands;  /* what follows the options; ends with NULL */
 };
 
 extern struct session session;
@@ -32,8 +41,12 @@ int session_finish(void);
 int sized(int tiny, int cpu, int gpu);
 /* Returns the same object for the same name. The session owns it. */
 cl_kernel session_kernel(const char *name);
-/* Creates a buffer that the session owns. */
-cl_mem session_buffer(cl_mem_flags flags, size_t bytes);
+/* These create memory that the session owns. */
+cl_mem session_buffer(cl_mem_flags flags, size_t bytes, void *host_pointer);
+/* The image is RGBA, and 2-D if `depth` is 0. Kernels can write it if there are no `pixels`. */
+cl_mem session_image(cl_channel_type type, size_t width, size_t height, size_t depth, void *pixels);
+void *session_svm(size_t bytes);
+bool session_has_svm(const void *address);
 
 /* Returns the milliseconds since session_start. */
 double elapsed_ms(void);

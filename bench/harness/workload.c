@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bench/harness/memory.h"
+
 struct writable {
     struct writable *next;
     cl_mem buffer;
@@ -21,17 +23,18 @@ struct launch {
 };
 
 static int passes_run;
+static size_t launch_count;
 static struct writable *writables;
 static struct launch *launches, **launches_end = &launches;
 
 cl_mem repeating_input_buffer(const void *pattern, size_t pattern_bytes, size_t bytes)
 {
-    cl_mem buffer = session_buffer(CL_MEM_READ_ONLY, bytes);
+    cl_mem buffer = memory_create(CL_MEM_READ_ONLY, bytes);
     size_t filled = pattern_bytes < bytes ? pattern_bytes : bytes;
-    CHECK(clEnqueueWriteBuffer(session.queue, buffer, CL_TRUE, 0, filled, pattern, 0, NULL, NULL));
+    memory_write(buffer, pattern, filled);
     while (filled < bytes) {
         size_t more = filled < bytes - filled ? filled : bytes - filled;
-        CHECK(clEnqueueCopyBuffer(session.queue, buffer, buffer, 0, filled, more, 0, NULL, NULL));
+        memory_copy(buffer, buffer, filled, more);
         filled += more;
     }
     return buffer;
@@ -45,7 +48,7 @@ cl_mem input_buffer(const void *data, size_t bytes)
 static cl_mem add_writable(cl_mem initial, size_t bytes)
 {
     struct writable *writable = host_alloc(1, sizeof *writable);
-    cl_mem buffer = session_buffer(CL_MEM_READ_WRITE, bytes);
+    cl_mem buffer = memory_create(CL_MEM_READ_WRITE, bytes);
     *writable = (struct writable){writables, buffer, initial, bytes, NULL};
     writables = writable;
     return buffer;
@@ -115,15 +118,27 @@ void add_launch(const char *kernel, struct grid grid, const struct arg *args)
     }
     *launches_end = launch;
     launches_end = &launch->next;
+    launch_count++;
 }
 
-static void enqueue_launch(const struct launch *launch)
+static void enqueue_launch(const struct launch *launch, cl_event *event)
 {
     const struct grid *grid = &launch->grid;
     for (cl_uint i = 0; launch->args[i].size; i++)
-        CHECK(clSetKernelArg(launch->kernel, i, launch->args[i].size, launch->args[i].value));
+        memory_set_arg(launch->kernel, i, launch->args[i].size, launch->args[i].value);
     CHECK(clEnqueueNDRangeKernel(session.queue, launch->kernel, grid->dimensions, NULL,
-                                 grid->global, grid->local[0] ? grid->local : NULL, 0, NULL, NULL));
+                                 grid->global, grid->local[0] ? grid->local : NULL, 0, NULL,
+                                 event));
+}
+
+static void read_times(const cl_event *events, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        cl_ulong ns;
+        CHECK(clGetEventProfilingInfo(events[i], CL_PROFILING_COMMAND_START, sizeof ns, &ns, NULL));
+        CHECK(clGetEventProfilingInfo(events[i], CL_PROFILING_COMMAND_END, sizeof ns, &ns, NULL));
+        CHECK(clReleaseEvent(events[i]));
+    }
 }
 
 /* Returns the milliseconds that the launches took. */
@@ -131,31 +146,31 @@ static double run_repetition(int passes)
 {
     for (struct writable *w = writables; w; w = w->next)
         if (w->initial)
-            CHECK(clEnqueueCopyBuffer(session.queue, w->initial, w->buffer, 0, 0, w->bytes, 0, NULL,
-                                      NULL));
+            memory_copy(w->initial, w->buffer, 0, w->bytes);
     CHECK(clFinish(session.queue));
 
+    cl_event *events =
+        session.is_profiled ? host_alloc(passes * launch_count, sizeof *events) : NULL;
+    size_t event_count = 0;
     double start = elapsed_ms();
     for (int pass = 0; pass < passes; pass++)
         for (const struct launch *launch = launches; launch; launch = launch->next)
-            enqueue_launch(launch);
+            enqueue_launch(launch, events ? &events[event_count++] : NULL);
     CHECK(clFinish(session.queue));
+    read_times(events, event_count);
     return elapsed_ms() - start;
 }
 
 /* Returns the milliseconds that the launches took. */
 static double compute_outputs(int passes)
 {
-    const cl_uchar ones = 0xff;
     for (struct writable *w = writables; w; w = w->next)
         if (!w->initial)
-            CHECK(clEnqueueFillBuffer(session.queue, w->buffer, &ones, sizeof ones, 0, w->bytes, 0,
-                                      NULL, NULL));
+            memory_fill(w->buffer, 0xff, w->bytes);
     double milliseconds = run_repetition(passes);
     for (struct writable *w = writables; w; w = w->next)
         if (w->output)
-            CHECK(clEnqueueReadBuffer(session.queue, w->buffer, CL_TRUE, 0, w->bytes, w->output, 0,
-                                      NULL, NULL));
+            memory_read(w->buffer, w->output, w->bytes);
     return milliseconds;
 }
 

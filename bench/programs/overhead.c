@@ -109,7 +109,7 @@ int main(int argc, char **argv)
 {
     session_start(argc, argv, operand_help);
     struct counter counter = {.kernel = session_kernel("count"),
-                              .total = session_buffer(CL_MEM_READ_WRITE, sizeof(cl_uint))};
+                              .total = session_buffer(CL_MEM_READ_WRITE, sizeof(cl_uint), NULL)};
     CHECK(clEnqueueWriteBuffer(session.queue, counter.total, CL_TRUE, 0, sizeof(cl_uint),
                                &counter.expected, 0, NULL, NULL));
     CHECK(clSetKernelArg(counter.kernel, 0, sizeof counter.total, &counter.total));

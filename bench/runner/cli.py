@@ -3,7 +3,7 @@
 modes:
   levels    speed-up at each adaptivity level, once settled (the default)
   choice    level 3's choice against the best of all versions
-  forms     the kernels as SPIR-V, and with generic pointers, against their source
+  forms     each interface: source, SPIR-V, binaries, SVM, host memory, profiling, images
   ablation  what each specialization is worth at the top level
   cold      the first three runs from a cold cache
   compile   the time that a variant takes to compile, and how it grows with the kernel

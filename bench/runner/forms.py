@@ -1,8 +1,9 @@
-"""Gives a benchmark's kernels in other forms than their source: as SPIR-V, or with generic pointers."""
+"""Has a benchmark use other interfaces: for its kernels, for its memory, or for its queue."""
 
 import re
 import shutil
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 from .suite import ROOT, SetupError
@@ -50,9 +51,19 @@ def write_spirv(source: Path, folder: Path) -> list[str]:
     return ["--source", module]
 
 
-FORMS = {"SPIR-V": write_spirv, "generic": write_generic}
+FORMS: dict[str, Callable[[Path, Path], list[str]]] = {
+    "SPIR-V": write_spirv,
+    "generic": write_generic,
+    "binary": lambda _, folder: ["--binary", str(folder / "program.bin")],
+    "SVM": lambda *_: ["--memory", "svm"],
+    "host memory": lambda *_: ["--memory", "host"],
+    "pinned": lambda *_: ["--memory", "pinned"],
+    "profiled": lambda *_: ["--profiled"],
+}
+# Not every stock platform takes these, so they are compared with its plain form.
+OURS_ONLY = ("SPIR-V", "generic")
 
 
 def write_form(form: str, program: str, folder: Path) -> list[str]:
-    """Writes the program's kernels in this form, and returns the options that make it use them."""
+    """Writes any file that this form needs, and returns the program's options for it."""
     return FORMS[form](ROOT / f"bench/programs/{program}.cl", folder)

@@ -6,7 +6,7 @@ from . import compile_time
 from .apps import run_apps
 from .experiments import CEILINGS, Experiments, Runs, turns
 from .figures import Figure, Table, figure_of, mean_of, most_compiles
-from .forms import FORMS
+from .forms import FORMS, OURS_ONLY
 from .suite import BENCHMARKS, DEMO, TOP_LEVEL
 from .testbed import STOCK, Run, Side
 
@@ -68,19 +68,23 @@ def run_choice(lab: Experiments) -> None:
 
 
 def run_forms(lab: Experiments) -> None:
-    programs = lab.benchmarks or BENCHMARKS
-    source = Side(max(lab.levels, default=TOP_LEVEL))
-    others = [Side(source.level, form=form) for form in FORMS]
-    lab.settle(programs, [source, *others])
+    programs = lab.benchmarks or [*BENCHMARKS, "resample"]
+    level = max(lab.levels, default=TOP_LEVEL)
+    pairs = [
+        (Side(None, form="" if form in OURS_ONLY else form), Side(level, form=form))
+        for form in ("", *FORMS)
+    ]
+    sides = list(dict.fromkeys(side for pair in pairs for side in pair))
+    lab.settle(programs, sides)
     table = lab.table(
-        f"Speed of other forms of the kernels over that of their source, at {source}",
-        ["benchmark", *FORMS, "generic accesses"],
+        f"Speed-up of {Side(level)} over the stock platform, through each interface",
+        ["benchmark", "source", *FORMS, "generic accesses"],
     )
     rows = []
     for program in programs:
-        runs = lab.alternate(program, [source, *others], "forms")
-        rows.append([speed_up(runs[source], runs[side]) for side in others])
-        left = sum(generic_accesses(runs[side][-1]) for side in others)
+        runs = lab.alternate(program, sides, "forms")
+        rows.append([speed_up(runs[stock], runs[ours]) for stock, ours in pairs])
+        left = sum(generic_accesses(runs[ours][-1]) for _, ours in pairs)
         table.add(program, *(f"{figure:.2f}" for figure in rows[-1]), str(left))
     table.add_means(rows)
 

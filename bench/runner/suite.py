@@ -5,8 +5,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
-# These test how a platform adapts, and count in no mean unless they are named.
-SCENARIOS = ["changing", "many", "phases", "shrinking"]
+# These test how a platform adapts, or its images, and count in no mean unless they are named.
+SCENARIOS = ["changing", "many", "phases", "resample", "shrinking"]
 BENCHMARKS = sorted(
     source.stem
     for source in (ROOT / "bench/programs").glob("*.c")

@@ -68,13 +68,10 @@ class Side:
         return self.level is not None
 
     def __str__(self) -> str:
-        if not self.ours:
-            return self.rival or "stock"
         if self.exhaustive:
             return "exhaustive"
-        if self.form:
-            return self.form
-        return f"level {self.level}" + (f" -{self.disabled}" if self.disabled else "")
+        name = f"level {self.level}" if self.ours else self.rival or "stock"
+        return name + (f" -{self.disabled}" if self.disabled else "") + (f" ({self.form})" if self.form else "")
 
 
 STOCK = Side(None)
@@ -267,7 +264,7 @@ class Testbed:
 
     def find_flaw(self, side: Side, run: Run) -> str:
         """Returns why a run with a right result still cannot be used, or an empty string."""
-        platform = self.device.stock_platform if side == STOCK else "TailorCL"
+        platform = self.device.stock_platform if not side.ours else "TailorCL"
         platform = "CUDA" if side == NVCC else platform
         if not side.library and run.values["platform"] != platform:
             return f"ran on {run.values['platform']}, not on {platform}"
