@@ -56,7 +56,9 @@ static bool card_ask(const struct card_request *request, const void *contents,
 
 void card_load(enum card_order order, struct bytes code, struct program *program)
 {
-    struct card_request request = {.order = order, .size = code.size};
+    struct card_request request = {.order = order,
+                                   .flushes_subnormals = program->kernel.flushes_subnormals,
+                                   .size = code.size};
     struct card_reply reply = {0};
     if (!card_ask(&request, code.data, &reply, &program->kernel))
         violation("the card died of the code that it was to load");

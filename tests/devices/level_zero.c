@@ -362,8 +362,8 @@ static ze_result_t kernel_create(ze_module_handle_t module, const ze_kernel_desc
     module->kernels++;
     struct bytes code = {(const uint8_t *)module->words, module->size - sizeof module->header};
     kernel->has_atomics = has_atomics(module->words, code.size / 4);
-    card_load(CARD_LOAD_SPIRV, code, &kernel->program);
     kernel->program.kernel.flushes_subnormals = module->header.flushes_subnormals;
+    card_load(CARD_LOAD_SPIRV, code, &kernel->program);
     DEMAND(wanted->stype == ZE_STRUCTURE_TYPE_KERNEL_DESC);
     DEMAND(strcmp(wanted->pKernelName, kernel->program.kernel.name) == 0);
     return ZE_RESULT_SUCCESS;

@@ -62,8 +62,10 @@ bool engine_load(struct engine_kernel *loaded, struct card_program *program, str
                           ? api->clCreateProgramWithIL(engine.context, data, code.size, &err)
                           : api->clCreateProgramWithBinary(engine.context, 1, &engine.device,
                                                            &code.size, &data, NULL, &err);
+    /* The engine sets the processor's mode for each launch, by the program's options. */
+    const char *options = program->kernel.flushes_subnormals ? "-cl-denorms-are-zero" : "";
     if (!err)
-        err = api->clBuildProgram(loaded->program, 1, &engine.device, "", NULL, NULL);
+        err = api->clBuildProgram(loaded->program, 1, &engine.device, options, NULL, NULL);
     if (!err)
         loaded->kernel = api->clCreateKernel(loaded->program, program->kernel.name, &err);
     char log[2048] = "";

@@ -38,6 +38,7 @@ static bool serve(const struct card_request *request, uint8_t *contents)
             request->order == CARD_LOAD_AMDGPU ? &amdgpu_kind : &spirv_kind;
         program = allocate(1, kind->size);
         program->kind = kind;
+        program->kernel.flushes_subnormals = request->flushes_subnormals;
         unit_init(&program->unit);
         done = kind->load(program, (struct bytes){contents, request->size});
     } else if (request->order == CARD_LAUNCH) {
