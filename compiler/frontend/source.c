@@ -111,6 +111,11 @@ static const char *requested_standard(const struct job *job)
     return standard;
 }
 
+static bool is_cxx_standard(const char *standard)
+{
+    return starts_with(standard, "-cl-std=CLC++");
+}
+
 /* Programs for NVIDIA's OpenCL choose their inline PTX by these macros, and spell it `asm`, which
  * elsewhere is a name like any other. Without -cl-std, NVIDIA's language version is 3.0. */
 static void add_nvidia_dialect(struct buffer *args, bool names_a_c_version)
@@ -151,7 +156,7 @@ static void collect_args(const struct job *job, const char *standard, struct buf
     for (size_t i = 0; i < COUNT_OF(fixed_args); i++)
         add_arg(args, fixed_args[i], "", "");
     add_arg(args, standard, "", "");
-    bool is_cxx = starts_with(standard, "-cl-std=CLC++");
+    bool is_cxx = is_cxx_standard(standard);
     add_arg(args, is_cxx ? "-xclcpp" : "-xcl", "", "");
     /* Nothing could see the effects of a destructor that ran as the program is released. */
     if (is_cxx)
@@ -264,8 +269,9 @@ static void retry_leniently(const struct job *job, struct unit *unit, struct fil
     buffer_finish(&discarded);
 }
 
-static bool compile_source(const struct job *job, struct unit *unit, struct buffer *result)
+static bool compile_source(const struct job *job, struct pass_state *state, struct buffer *result)
 {
+    struct unit *unit = state->unit;
     struct files *files = files_create(job, result);
     if (!files)
         return unit_fail(unit, "opencl-c-base.h is missing from the installation");
@@ -274,9 +280,15 @@ static bool compile_source(const struct job *job, struct unit *unit, struct buff
     if (!unit->module && !standard)
         retry_leniently(job, unit, files, result);
     files_destroy(files);
-    if (unit->module)
-        shim_make_handles_pointers(unit->module);
-    return unit->module;
+    if (!unit->module)
+        return false;
+    shim_make_handles_pointers(unit->module);
+    /* Older Clangs give C++ for OpenCL the uniform groups of OpenCL C 1.2. */
+    if (standard && is_cxx_standard(standard)) {
+        FOR_EACH_FUNCTION (function, unit->module)
+            frontend_allow_uneven_groups(state, function);
+    }
+    return true;
 }
 
 /* C99 wants an external definition of each inline function, and kernels rarely have one. */
@@ -311,7 +323,7 @@ bool frontend_compile(const struct job *job, struct pass_state *state, struct bu
     struct unit *unit = state->unit;
     uint64_t start = clock_now();
     if (spirv_is_module(job->source) ? !frontend_translate(state, job->source)
-                                     : !compile_source(job, unit, result))
+                                     : !compile_source(job, state, result))
         return false;
     pass_log_time(state, "reading the source", start);
 

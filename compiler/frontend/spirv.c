@@ -122,14 +122,20 @@ static void forget_inferences(__attribute__((unused)) struct pass_state *state,
     }
 }
 
+void frontend_allow_uneven_groups(struct pass_state *state, LLVMValueRef function)
+{
+    bool is_refused = has_option(state, "-cl-uniform-work-group-size");
+    if (is_kernel(function))
+        LLVMAddTargetDependentFunctionAttr(function, "uniform-work-group-size",
+                                           is_refused ? "true" : "false");
+}
+
 /* The type that a `local` argument points to is not known, and may be a long16. */
 static void describe_like_clang(struct pass_state *state, LLVMValueRef kernel)
 {
     if (!is_kernel(kernel))
         return;
-    LLVMAddTargetDependentFunctionAttr(kernel, "uniform-work-group-size",
-                                       has_option(state, "-cl-uniform-work-group-size") ? "true"
-                                                                                        : "false");
+    frontend_allow_uneven_groups(state, kernel);
     for (unsigned i = 0; i < LLVMCountParams(kernel); i++)
         if (describe_arg_kind(kernel, i) == ARG_LOCAL && !ir_attribute(kernel, i + 1, "align"))
             ir_add_attribute(kernel, i + 1, "align", 128);

@@ -89,7 +89,12 @@ HAZARD(last_group_differs_from_the_trained_or_required_size)
     ONCE(record_sizes(fixed, N - 3));
     ASSUMED_FROM_START("sees_little", "group_size=[32,1,1]", TRAINED + 1);
 
-    const char *refusing[] = {"-cl-std=CL1.2", "-cl-std=CL3.0 -cl-uniform-work-group-size"};
+    record_sizes(compile("kernel void k(global uint *out) "
+                         "{ out[get_global_id(0)] = get_local_size(0); }",
+                         "-cl-std=CLC++"),
+                 N - 3);
+    const char *refusing[] = {"-cl-std=CL1.2", "-cl-std=CL3.0 -cl-uniform-work-group-size",
+                              "-cl-std=CLC++ -cl-uniform-work-group-size"};
     for (size_t i = 0; i < COUNT(refusing); i++)
         FAILS(CL_INVALID_WORK_GROUP_SIZE,
               clEnqueueNDRangeKernel(queue, compile("kernel void k() {}", refusing[i]), 1, NULL,
