@@ -47,6 +47,8 @@ cl_int answer_names(struct query query, const char *names, const char *prefix, c
             entry.version = CL_MAKE_VERSION(2, 0, 0); /* it has the queries for acceleration */
         if (version && strcmp(entry.name, "cl_khr_command_buffer") == 0)
             entry.version = COMMAND_BUFFER_VERSION;
+        if (version && strcmp(entry.name, "cl_intel_unified_shared_memory") == 0)
+            entry.version = CL_MAKE_VERSION(1, 1, 0); /* a kernel may be given any pointer */
         if (strncmp(entry.name, prefix, strlen(prefix)) != 0)
             continue;
         if (version)

@@ -215,19 +215,21 @@ static cl_int check_kernel_shares(cl_kernel kernel)
     return check_context_shares(kernel->program->context);
 }
 
-cl_int svm_check_and_set_argument(cl_kernel kernel, cl_uint index, const void *pointer)
+cl_int svm_check_and_set_argument(cl_kernel kernel, cl_uint index, const void *pointer,
+                                  bool may_stray)
 {
     TRY(check_argument_index(kernel, index));
     const struct arg_signature *declared = &kernel->signature->args[index];
     if (declared->kind != ARG_BUFFER)
         return reject(CL_INVALID_ARG_VALUE, "argument %s is no global or constant pointer",
                       declared->name);
-    if (pointer && !svm_place_or_end(kernel->program->context, pointer).mem)
+    if (pointer && !may_stray && !svm_place_or_end(kernel->program->context, pointer).mem)
         return reject(CL_INVALID_ARG_VALUE, "%p is in no allocation of the kernel's context",
                       pointer);
     struct kernel_arg *arg = &kernel->args[index];
     arg->mem = NULL;
     arg->shared = pointer;
+    arg->may_stray = may_stray;
     arg->is_set = true;
     return CL_SUCCESS;
 }
@@ -235,7 +237,7 @@ cl_int svm_check_and_set_argument(cl_kernel kernel, cl_uint index, const void *p
 cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer)
 {
     TRY(check_kernel_shares(kernel));
-    return svm_check_and_set_argument(kernel, index, pointer);
+    return svm_check_and_set_argument(kernel, index, pointer, false);
 }
 
 cl_int check_pointer_array(size_t size, const void *value)

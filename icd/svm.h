@@ -16,7 +16,9 @@ cl_int svm_check_and_copy(const struct enqueue *enqueue, void *target, const voi
                           size_t size);
 cl_int svm_check_and_fill(const struct enqueue *enqueue, void *pointer, struct bytes pattern,
                           size_t size);
-cl_int svm_check_and_set_argument(cl_kernel kernel, cl_uint index, const void *pointer);
+/* With `may_stray`, the pointer need not lead into an allocation. */
+cl_int svm_check_and_set_argument(cl_kernel kernel, cl_uint index, const void *pointer,
+                                  bool may_stray);
 cl_int check_pointer_array(size_t size, const void *value);
 /* clSetKernelExecInfo, for the names that OpenCL itself has. */
 cl_int svm_set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size,

@@ -204,9 +204,10 @@ cl_int clEnqueueMemAdviseINTEL(cl_command_queue queue, const void *pointer, size
 
 /* ---- Kernels ---- */
 
+/* Since version 1.1 of the extension, any pointer is valid. */
 cl_int clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint index, const void *pointer)
 {
-    return svm_check_and_set_argument(kernel, index, pointer);
+    return svm_check_and_set_argument(kernel, index, pointer, true);
 }
 
 /* What a kernel may reach indirectly is known from its code, and this memory never has to move. So

@@ -96,22 +96,31 @@ static cl_int use_memory(struct place place, const struct arg_signature *declare
     return CL_SUCCESS;
 }
 
-/* A struct may hold any address, such as one that a kernel has taken of a buffer, or one that is
- * never used. If it is in no allocation, it counts as a place in one that overlaps all memory. */
-static cl_int resolve_field(cl_kernel kernel, const struct arg_signature *declared, unsigned slot,
-                            struct launch_arg *arg, struct command *command)
+/* For a pointer that may hold any address, such as one that a kernel has taken of a buffer, or one
+ * that is never used. If it is in no allocation, it counts as a place in one that overlaps all
+ * memory. */
+static cl_int use_pointer(cl_kernel kernel, const void *pointer,
+                          const struct arg_signature *declared, unsigned slot,
+                          struct launch_arg *arg, struct command *command)
 {
     static struct device_mem everywhere = {.size = UINT64_C(1) << 62};
-    void *pointer;
-    memcpy(&pointer,
-           kernel->values + kernel->args[declared->holder].value_offset + declared->field_offset,
-           sizeof pointer);
     struct place place = svm_place_or_end(kernel->program->context, pointer);
     if (place.mem && mem_is_accessible(place.mem, slot))
         return use_memory(place, declared, slot, arg, command);
     arg->mem = pointer ? &everywhere : NULL;
     arg->offset = (uintptr_t)pointer;
+    command->has_unlisted_uses |= pointer != NULL;
     return CL_SUCCESS;
+}
+
+static cl_int resolve_field(cl_kernel kernel, const struct arg_signature *declared, unsigned slot,
+                            struct launch_arg *arg, struct command *command)
+{
+    void *pointer;
+    memcpy(&pointer,
+           kernel->values + kernel->args[declared->holder].value_offset + declared->field_offset,
+           sizeof pointer);
+    return use_pointer(kernel, pointer, declared, slot, arg, command);
 }
 
 static cl_int resolve_argument(cl_kernel kernel, size_t index, unsigned slot,
@@ -128,6 +137,8 @@ static cl_int resolve_argument(cl_kernel kernel, size_t index, unsigned slot,
         arg->size = set->local_size;
     } else if (declared->kind == ARG_SAMPLER) {
         arg->sampler = set->sampler;
+    } else if (set->shared && set->may_stray) {
+        return use_pointer(kernel, set->shared, declared, slot, arg, command);
     } else if (set->mem || set->shared) {
         struct place place = set->shared ? svm_place_or_end(kernel->program->context, set->shared)
                                          : (struct place){.mem = set->mem};
@@ -140,12 +151,11 @@ static cl_int resolve_argument(cl_kernel kernel, size_t index, unsigned slot,
 }
 
 /* This comes after all arguments are resolved, since another may write the same buffer. */
-static void find_tables(cl_kernel kernel, const struct kernel_signature *signature,
-                        struct launch_arg *args)
+static void find_tables(cl_kernel kernel, const struct command *command)
 {
     cl_context context = kernel->program->context;
-    if ((*signature->hidden_pointers || signature->arg_count > kernel->declared_args) &&
-        !context->has_unseen_writes)
+    struct launch_arg *args = command->launch.args;
+    if (command->has_unlisted_uses && !context->has_unseen_writes)
         context->has_unseen_writes = true;
     for (size_t i = 0; i < kernel->declared_args; i++)
         if (args[i].kind == ARG_BUFFER && kernel->args[i].mem)
@@ -163,7 +173,8 @@ static cl_int resolve_arguments(cl_kernel kernel, unsigned slot, struct command 
         TRY(i < kernel->declared_args ? resolve_argument(kernel, i, slot, arg, command)
                                       : resolve_field(kernel, declared, slot, arg, command));
     }
-    find_tables(kernel, signature, command->launch.args);
+    command->has_unlisted_uses |= *signature->hidden_pointers != '\0';
+    find_tables(kernel, command);
     command->launch.arg_count = signature->arg_count;
     command->launch.is_indirect = *signature->hidden_pointers && kernel->program->context->shares;
     return CL_SUCCESS;

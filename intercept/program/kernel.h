@@ -12,6 +12,7 @@ struct kernel_arg {
         uint32_t sampler;
     };
     const void *shared; /* ARG_BUFFER: a pointer into shared virtual memory, in place of `mem` */
+    bool may_stray;     /* `shared` need not lead into an allocation */
 };
 
 /* The kernel on one back end. All NULL if the program is not built for it. */

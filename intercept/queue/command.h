@@ -30,6 +30,7 @@ struct command {
     };
     struct mem_use *uses;
     size_t use_count;
+    bool has_unlisted_uses;            /* it is a launch that may reach any buffer by its address */
     cl_kernel kernel;                  /* keeps a launch's function loaded */
     const struct selection *selection; /* of a launch that is not held; else NULL */
 

@@ -32,7 +32,8 @@ static uint64_t last_dependency(cl_command_queue queue, cl_mem root)
     struct milestone use = mem_last_use(root);
     if (root->shared || (use.queue != NO_QUEUE && use.queue != queue->timeline.id))
         return UINT64_MAX;
-    return size_max(use.queue == NO_QUEUE ? 0 : use.sequence, queue->last_seen_by_host);
+    return size_max(use.queue == NO_QUEUE ? 0 : use.sequence,
+                    size_max(queue->last_seen_by_host, queue->last_unlisted_use));
 }
 
 /* Launches have no fences. So a copy that passes some leaves a checkpoint behind them, which lets

@@ -61,7 +61,8 @@ struct _cl_command_queue {
     uint64_t last_end;     /* of a timed command */
     /* The last command that may touch host memory, or wait for another queue's that does. */
     uint64_t last_seen_by_host;
-    uint64_t last_promised; /* the last blocking write that returned before its end */
+    uint64_t last_unlisted_use; /* the last command that may use buffers that it does not list */
+    uint64_t last_promised;     /* the last blocking write that returned before its end */
     struct batcher batcher;
     /* Of a launch in a batch, for the next clFinish or blocking command. It needs no lock. */
     _Atomic cl_int failure;

@@ -102,6 +102,8 @@ static void note_uses(cl_command_queue queue, const struct command *command, str
         mem_note_use(command->uses[i].mem->root, (struct milestone){queue->timeline.id, sequence});
     if (waits.count || is_seen_by_host(command) || queue->context->shares_with_host)
         queue->last_seen_by_host = sequence;
+    if (command->has_unlisted_uses)
+        queue->last_unlisted_use = sequence;
 }
 
 static uint64_t number_command(cl_command_queue queue, const struct command *command,

@@ -628,6 +628,42 @@ DEVICE_TEST(large_rectangles_keep_their_rows_in_place)
     }
 }
 
+/* Such a kernel has an address that an earlier one took, in memory or in a by-value struct. */
+DEVICE_TEST(a_large_copy_follows_a_kernel_that_has_only_the_address_of_its_buffer)
+{
+    static const char kernels[] =
+        SOURCE(
+        struct field { global uint *p; };
+        struct holder : field {};
+        kernel void take(global ulong *link, global uint *p) { *link = (ulong)p; }
+        kernel void in_memory(global ulong *link) { ++*(global uint *)*link; }
+        kernel void in_struct(holder h) { ++*h.p; });
+    const size_t count = 1 << 20;
+    cl_program program = build(program_from(kernels), "-cl-std=CLC++");
+    cl_kernel take = kernel_in(program, "take");
+    cl_kernel adding[] = {kernel_in(program, "in_memory"), kernel_in(program, "in_struct")};
+    u32 *words = allocate(count * WORD);
+    cl_mem buffer = buffer_with(0, count, NULL);
+    u64 address;
+    set_buffer(take, 0, slot(0));
+    set_buffer(take, 1, buffer);
+    run(take, 1, 1);
+    download(slot(0), &address, 2);
+    set_buffer(adding[0], 0, slot(0));
+    SET(adding[1], 0, address);
+    for (size_t i = 0; i < COUNT(adding); i++) {
+        words[0] = 7;
+        enqueue(adding[i], 1, 1, NULL);
+        upload(buffer, words, count);
+        enqueue(adding[i], 1, 1, NULL);
+        download(buffer, words, count);
+        EXPECT_EQUAL(words[0], 8);
+        download(buffer, words, 1);
+        EXPECT_EQUAL(words[0], 8);
+    }
+    CL(clReleaseMemObject(buffer));
+}
+
 DEVICE_TEST(a_large_copy_is_profiled_from_its_start_to_its_end)
 {
     const size_t bytes = 32 << 20;

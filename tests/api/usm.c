@@ -7,6 +7,8 @@
 static const char kernels[] = SOURCE(
     kernel void add(global uint *data, uint x) { data[get_global_id(0)] += x; }
 
+    kernel void note(global ulong *out, global uint *p) { *out = (ulong)p; }
+
     kernel void add_through(global ulong *link) { ((global uint *)*link)[get_global_id(0)] += 1; });
 
 static const cl_uint kinds[] = {CL_MEM_TYPE_HOST_INTEL, CL_MEM_TYPE_DEVICE_INTEL,
@@ -203,7 +205,6 @@ DEVICE_TEST(a_pointer_into_no_allocation_is_refused)
     CL(EXTENSION(clMemFreeINTEL)(context, NULL));
     FAILS(CL_INVALID_VALUE, EXTENSION(clMemFreeINTEL)(context, host));
     FAILS(CL_INVALID_VALUE, EXTENSION(clMemBlockingFreeINTEL)(context, words + 1));
-    FAILS(CL_INVALID_ARG_VALUE, EXTENSION(clSetKernelArgMemPointerINTEL)(k, 0, host));
     FAILS(CL_INVALID_ARG_VALUE, EXTENSION(clSetKernelArgMemPointerINTEL)(k, 1, words));
     FAILS(CL_INVALID_VALUE, copy(host, words + 1, N));
     FAILS(CL_INVALID_VALUE, copy(NULL, words, 1));
@@ -216,8 +217,24 @@ DEVICE_TEST(a_pointer_into_no_allocation_is_refused)
           clSetKernelExecInfo(k, CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL, 1, host));
     CREATE_FAILS(CL_INVALID_HOST_PTR, clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 4, words);
     CL(EXTENSION(clMemFreeINTEL)(context, words));
-    FAILS(CL_INVALID_KERNEL_ARGS, clEnqueueTask(queue, k, 0, NULL, NULL));
     FAILS(CL_INVALID_VALUE, EXTENSION(clMemFreeINTEL)(context, words));
+}
+
+/* A lambda captures pointers that its launch never follows, such as the host's and freed ones. The
+ * mocks of GPUs would take the second kind for a mistake of ours. */
+DEVICE_TEST(a_kernel_may_be_given_any_pointer)
+{
+    cl_kernel k = kernel_of(kernels, "note");
+    u64 *noted = (u64 *)words_of(CL_MEM_TYPE_HOST_INTEL);
+    u32 host, *freed = words_of(CL_MEM_TYPE_DEVICE_INTEL);
+    const u32 *pointers[] = {&host, device_is_cpu() ? freed : NULL};
+    CL(EXTENSION(clMemBlockingFreeINTEL)(context, freed));
+    CL(EXTENSION(clSetKernelArgMemPointerINTEL)(k, 0, noted));
+    for (size_t i = 0; i < COUNT(pointers); i++) {
+        CL(EXTENSION(clSetKernelArgMemPointerINTEL)(k, 1, pointers[i]));
+        run(k, 1, 1);
+        EXPECT_EQUAL(*noted, (uintptr_t)pointers[i]);
+    }
 }
 
 /* SYCL's usual context has all of a platform's devices. */
@@ -246,7 +263,6 @@ DEVICE_TEST(host_memory_serves_a_cpu_and_a_gpu_and_device_memory_its_own)
         expect_at(own, &(u32){12 + i}, 1);
 
         queue = CREATE(clCreateCommandQueue, both, two[!i], 0);
-        FAILS(CL_INVALID_KERNEL_ARGS, clEnqueueTask(queue, k, 0, NULL, NULL));
         FAILS(CL_INVALID_VALUE, copy(common, own, 1));
     }
 }

@@ -73,7 +73,8 @@ static void check_buffers(const struct mock_work *work)
         void *buffer = NULL;
         if (arg->kind == CARD_ARG_BUFFER)
             memcpy(&buffer, work->args + arg->offset, sizeof buffer);
-        DEMAND(!buffer || memory_kind_of(buffer, 1) != MEMORY_FOREIGN);
+        if (buffer) /* the drivers pass on a pointer of the host's, but the card cannot follow it */
+            memory_check(buffer, 1);
     }
 }
 
