@@ -55,10 +55,11 @@ struct _cl_command_queue {
     struct list held;    /* oldest first */
     uint64_t held_count; /* counts all that were ever held */
     size_t held_barriers;
-    struct list in_flight; /* submitted events, oldest first, each retained */
-    cl_event probe;        /* the event in flight that submitting polls, or NULL */
-    uint64_t watched;      /* the queue worker waits for commands up to this one */
-    uint64_t last_end;     /* of a timed command */
+    struct list in_flight;   /* submitted events, oldest first, each retained */
+    cl_event probe;          /* the event in flight that submitting polls, or NULL */
+    unsigned enqueued_count; /* decides when it does */
+    uint64_t watched;        /* the queue worker waits for commands up to this one */
+    uint64_t last_end;       /* of a timed command */
     /* The last command that may touch host memory, or wait for another queue's that does. */
     uint64_t last_seen_by_host;
     uint64_t last_unlisted_use; /* the last command that may use buffers that it does not list */

@@ -196,7 +196,7 @@ static cl_int hold(cl_command_queue queue, const struct command *command, struct
 /* Returns the sequence number to retire up to, or 0. */
 static uint64_t poll_probe(cl_command_queue queue)
 {
-    if (queue->timeline.submitted % COMMANDS_PER_POLL || list_empty(&queue->in_flight))
+    if (++queue->enqueued_count % COMMANDS_PER_POLL || list_empty(&queue->in_flight))
         return 0;
     cl_event probe = queue->probe;
     bool ended = probe && queue->driver->fence_poll(probe->fence) == CL_COMPLETE;

@@ -142,6 +142,30 @@ TEST(a_small_blocking_write_waits_only_if_the_application_could_tell)
     scenario_finish("", write_ahead, 0);
 }
 
+/* Each buffer's contents take a place in the queue too, so the fills have all odd or all even ones.
+ */
+static void never_wait(u32 commands_before)
+{
+    const size_t rounds = 1000;
+    for (u32 i = 0; i < commands_before; i++)
+        enqueue_fill(slot(0));
+    for (size_t i = 0; i < rounds; i++) {
+        cl_mem buffer = buffer_with(CL_MEM_COPY_HOST_PTR, 1, &(u32){7});
+        cl_event event;
+        CL(clEnqueueFillBuffer(queue, buffer, &UNTOUCHED, sizeof UNTOUCHED, 0, sizeof UNTOUCHED, 0,
+                               NULL, &event));
+        CL(clReleaseEvent(event));
+        CL(clReleaseMemObject(buffer));
+    }
+    EXPECT(counted("event") < rounds / 2);
+}
+
+TEST(events_end_although_the_application_never_waits)
+{
+    scenario_finish("", never_wait, 0);
+    scenario_finish("", never_wait, 1);
+}
+
 static void copy_with_failures(u32 unused)
 {
     (void)unused;
