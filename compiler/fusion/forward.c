@@ -73,13 +73,30 @@ static void use_cell(struct unit *unit, const struct access *access, struct cell
                                            cell.value, ""));
 }
 
-/* Between launches, an integer that has overflowed is just its bits. Without this, LLVM would
- * assume in a later member that it has not. */
-static void freeze_stored_integers(struct unit *unit, LLVMValueRef kernel)
+/* Whether the value is an integer, or a real that is computed from one. */
+static bool may_have_overflowed(LLVMValueRef value)
+{
+    struct walk parts = {0};
+    bool may = ir_is_integer(LLVMTypeOf(value));
+    walk_add(&parts, value);
+    for (LLVMValueRef part; !may && (part = walk_next(&parts));) {
+        if (!LLVMIsAInstruction(part) || ir_is(part, LLVMLoad))
+            continue;
+        may = LLVMIsACastInst(part) && ir_is_integer(LLVMTypeOf(LLVMGetOperand(part, 0)));
+        for (unsigned i = 0; i < ir_input_count(part); i++)
+            walk_add(&parts, LLVMGetOperand(part, i));
+    }
+    walk_finish(&parts);
+    return may;
+}
+
+/* Between launches, the result of an overflow is just its bits. Without this, LLVM would assume in
+ * a later member that there has been none. */
+static void freeze_stored_values(struct unit *unit, LLVMValueRef kernel)
 {
     FOR_EACH_INSTRUCTION (store, kernel) {
         if (ir_is(store, LLVMStore) && ir_space(ir_address(store)) == SPACE_GLOBAL &&
-            ir_is_integer(ir_access_type(store)))
+            may_have_overflowed(LLVMGetOperand(store, 0)))
             LLVMSetOperand(store, 0,
                            LLVMBuildFreeze(unit_before(unit, store), LLVMGetOperand(store, 0), ""));
     }
@@ -91,7 +108,7 @@ void fusion_forward_stores(const struct fusion *fusion, LLVMValueRef kernel)
     size_t count;
     const struct access *all = fusion_accesses(fusion, &count);
     struct cell *cells = allocate(count, sizeof *cells);
-    freeze_stored_integers(unit, kernel);
+    freeze_stored_values(unit, kernel);
     for (unsigned param = 0; param < LLVMCountParams(kernel); param++) {
         if (ir_is_pointer(LLVMGetParam(kernel, param)))
             ir_add_attribute(kernel, param + 1, "noalias", 0);

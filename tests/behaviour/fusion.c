@@ -488,3 +488,31 @@ TEST(reals_keep_their_bits_across_seams)
     EXPECT_FUSIONS(report, "launches", 4, NO_LIMIT);
     EXPECT_FUSIONS(report, "not_fused", 1, 1);
 }
+
+/* Simple generators of noise let a signed product overflow, and count on its wrapping. */
+static void rectify_noise(u32 unused)
+{
+    static const char source[] = SOURCE(
+        kernel void noise(global float *z) {
+            int i = get_global_id(0);
+            z[i] = i * 1103515245 + 12345;
+        }
+        kernel void rectify(global float *z) { z[get_global_id(0)] = z[get_global_id(0)] < 0; });
+    cl_kernel sequence[] = {kernel_of(source, "noise"), kernel_of(source, "rectify")};
+    u32 want[N];
+    (void)unused;
+    for (u32 i = 0; i < N; i++)
+        want[i] = bits_of((float)((i * 1103515245 + 12345) >> 31));
+    for (unsigned time = 0; time < REPEATS; time++) {
+        for (size_t i = 0; i < COUNT(sequence); i++) {
+            set_buffer(sequence[i], 0, slot(0));
+            enqueue(sequence[i], N, GROUP, NULL);
+        }
+        expect(slot(0), want, N);
+    }
+}
+
+TEST(a_real_made_of_an_integer_that_overflowed_keeps_its_sign)
+{
+    EXPECT_FUSIONS(scenario_run(FUSED, rectify_noise, 0), "launches", 1, NO_LIMIT);
+}
