@@ -96,7 +96,7 @@ add_library(tailorcl_compiler STATIC
   targets/generate.c targets/gpu_arguments.c targets/gpu_module.c targets/library.c
   targets/opaque.c
   targets/amdgpu/amdgpu.c targets/amdgpu/generate.c targets/amdgpu/library.c
-  targets/amdgpu/memory.c targets/amdgpu/toolchain.c
+  targets/amdgpu/memory.c targets/amdgpu/toolchain.c targets/amdgpu/waves.c
   targets/cpu/cpu.c targets/cpu/entry.c targets/cpu/footprint.c targets/cpu/halves.c
   targets/cpu/host.c targets/cpu/library.c targets/cpu/library_calls.c targets/cpu/scratch.c
   targets/nvptx/dependent_launch.c targets/nvptx/images.c targets/nvptx/order.c

@@ -17,18 +17,21 @@ static const char *after(const char *text, const char *prefix)
 bool target_by_name(const char *name, struct target *target)
 {
     const char *processor;
-    if ((processor = after(name, "amdgcn:")))
+    if ((processor = after(name, "amdgcn:"))) {
         *target = hip_target(HIP_NEWEST_VERSION * HIP_VERSION_UNIT);
-    else if ((processor = after(name, "nvptx:")))
+        hip_set_processor(target, processor);
+    } else if ((processor = after(name, "nvptx:"))) {
         *target = cuda_target(0);
-    else if ((processor = after(name, "spirv64")) && !*processor)
+    } else if ((processor = after(name, "spirv64")) && !*processor) {
         *target = (struct target){.kind = TARGET_SPIRV,
                                   .library = "",
                                   .identity = "",
-                                  .features = COMMON_FEATURES " " IMAGE_FEATURES,
-                                  .fused_multiply_add = true};
-    else
+                                  .features = INTEL_FEATURES,
+                                  .fused_multiply_add = true,
+                                  .wave_sizes = 8 + 16 + 32};
+    } else {
         return false;
+    }
     target->processor = processor;
     target->max_group_items = USUAL_GROUP_LIMIT;
     return true;

@@ -61,6 +61,9 @@ struct target {
     /* The version of AMDGPU's code objects. For NVPTX, the newest PTX that the driver takes: 74 for
      * 7.4, or 0 for any. */
     uint32_t code_version;
+    /* For AMDGPU and SPIR-V: the sum of the widths in which the hardware can run work-items, each a
+     * power of two. With 0, sub-groups have one work-item. */
+    uint32_t wave_sizes;
 };
 
 static inline bool target_has(const struct target *target, const char *feature)
@@ -68,20 +71,36 @@ static inline bool target_has(const struct target *target, const char *feature)
     return list_has_word(target->features, feature);
 }
 
+/* Returns the sum of the sizes that sub-groups can have. */
+static inline uint32_t target_sub_group_sizes(const struct target *target)
+{
+    return target->kind == TARGET_NVPTX ? 32
+           : target->kind == TARGET_CPU ? 127
+           : target->wave_sizes         ? target->wave_sizes
+                                        : 1;
+}
+
+static inline uint32_t target_smallest_sub_group(const struct target *target)
+{
+    return target_sub_group_sizes(target) & -target_sub_group_sizes(target);
+}
+
 /* Whether a kernel may require sub-groups of that size. */
 static inline bool target_has_sub_group_size(const struct target *target, uint32_t size)
 {
-    uint32_t sizes = target->kind == TARGET_NVPTX ? 32 : target->kind == TARGET_CPU ? 127 : 1;
-    return sizes & size && !(size & (size - 1));
+    return target_sub_group_sizes(target) & size && !(size & (size - 1));
 }
 
 /* A sub-group is a run of work-items that are consecutive in their local linear id. Its size is the
  * same in all variants of a kernel. `wanted` is 0 if the kernel asks for none. */
 static inline uint32_t target_sub_group_size(const struct target *target, uint32_t wanted)
 {
+    enum {
+        USUAL_WAVE = 16 /* all of Intel's GPUs have it, and it spills less than 32 */
+    };
     return target_has_sub_group_size(target, wanted) ? wanted
-           : target->kind == TARGET_NVPTX            ? 32
-                                                     : 1;
+           : target->wave_sizes & USUAL_WAVE         ? USUAL_WAVE
+                                                     : target_smallest_sub_group(target);
 }
 
 enum arg_kind {

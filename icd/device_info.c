@@ -289,7 +289,7 @@ static cl_int answer_execution(const struct device *device, cl_device_info name,
         return ANSWER(cl_uint, target_has(&device->target, "cl_khr_fp16") ? 2 : 0);
     case CL_DEVICE_MAX_NUM_SUB_GROUPS:
         return ANSWER(cl_uint,
-                      device->target.max_group_items / target_sub_group_size(&device->target, 0));
+                      device->target.max_group_items / target_smallest_sub_group(&device->target));
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
         return ANSWER(cl_bool, target_has(&device->target, "cl_khr_subgroups"));
     case CL_DEVICE_SUB_GROUP_SIZES_INTEL:

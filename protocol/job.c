@@ -42,6 +42,7 @@ enum job_tag {
     TAG_MEMBER, /* a record of TAG_INPUT, which is a number here, TAG_KERNEL, TAG_KEY and the next
                  */
     TAG_BINDINGS,
+    TAG_WAVE_SIZES,
 };
 
 static void encode_member(const struct job_member *member, struct buffer *out)
@@ -71,6 +72,7 @@ void job_encode(const struct job *job, struct buffer *out)
     record_put_number(out, TAG_VECTOR_PREDICATED, job->target.vectors.predicated);
     record_put_string(out, TAG_VECTOR_FEATURES, job->target.vectors.features);
     record_put_number(out, TAG_CODE_VERSION, job->target.code_version);
+    record_put_number(out, TAG_WAVE_SIZES, job->target.wave_sizes);
     record_put_number(out, TAG_INSISTS, job->insists);
     record_put_number(out, TAG_EXECUTABLE, job->executable);
     for (size_t i = 0; i < job->option_count; i++)
@@ -156,6 +158,7 @@ bool job_decode(struct bytes record, struct job *job)
                            record_get_number(record, TAG_VECTOR_PREDICATED),
                            record_get_string(record, TAG_VECTOR_FEATURES)},
         .target.code_version = record_get_number(record, TAG_CODE_VERSION),
+        .target.wave_sizes = record_get_number(record, TAG_WAVE_SIZES),
         .insists = record_get_number(record, TAG_INSISTS),
         .executable = record_get_number(record, TAG_EXECUTABLE),
         .source = record_get(record, TAG_SOURCE),

@@ -14,7 +14,8 @@ static const struct {
     {BUILTIN_BARRIER, "barrier work_group_barrier async_work_group_copy "
                       "async_work_group_strided_copy wait_group_events"},
     {BUILTIN_ATOMIC, "atomic_* atom_* mem_fence read_mem_fence write_mem_fence"},
-    {BUILTIN_SUB_GROUP, "tailorcl_lanes tailorcl_meet tailorcl_mailboxes"},
+    {BUILTIN_SUB_GROUP, "tailorcl_lanes tailorcl_meet tailorcl_mailboxes tailorcl_has_waves "
+                        "tailorcl_shuffle tailorcl_ballot"},
     {BUILTIN_IMAGE, "read_image* write_image* get_image_*"},
     {BUILTIN_PLAIN,
      "get_fence bitfield_* bit_reverse dot_* __spirv_SDot* __spirv_UDot* __spirv_SUDot* "

@@ -1,13 +1,19 @@
-/* Sub-groups without help from the hardware. Their size is that of the kernel that these functions
- * are inlined into. A sub-group of one work-item has nothing to exchange. Larger ones go through
- * local memory. */
+/* Sub-groups for all targets but NVIDIA's. Their size is that of the kernel that these functions are
+ * inlined into. A sub-group of one work-item has nothing to exchange. Larger ones are the waves of
+ * a GPU, or else go through local memory. */
 #include "vectors.h"
 
-/* lower_sub_groups() resolves these three. All work-items that wait at one call of tailorcl_meet()
+/* lower_sub_groups() resolves these. All work-items that wait at one call of tailorcl_meet()
  * go on together, and reach their next before any others move. */
 BUILTIN __attribute__((const)) uint tailorcl_lanes(void);
 BUILTIN void tailorcl_meet(void);
 BUILTIN __attribute__((const)) local ulong *tailorcl_mailboxes(void); /* one for each work-item */
+BUILTIN __attribute__((const)) int tailorcl_has_waves(void);
+
+/* A target with waves lowers these two, and tailorcl_meet(). They involve the lanes that are active.
+ * What is read from any other lane is undefined. */
+BUILTIN uint tailorcl_shuffle(uint word, uint lane);
+BUILTIN ulong tailorcl_ballot(uint vote);
 
 #define WARP tailorcl_lanes()
 typedef ulong lane_set;
@@ -28,6 +34,8 @@ WARP_HELPER uint warp_shuffle(uint word, uint lane, lane_set members)
 {
     if (WARP == 1)
         return word;
+    if (tailorcl_has_waves())
+        return tailorcl_shuffle(word, lane & (WARP - 1));
     tailorcl_meet();
     *mailbox_of(get_local_linear_id()) = word;
     tailorcl_meet();
@@ -38,6 +46,8 @@ WARP_HELPER lane_set warp_ballot(bool vote, lane_set members)
 {
     if (WARP == 1)
         return vote;
+    if (tailorcl_has_waves())
+        return tailorcl_ballot(vote);
     tailorcl_meet();
     *mailbox_of(0) = 0;
     tailorcl_meet();

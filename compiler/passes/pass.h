@@ -21,6 +21,7 @@ struct capabilities {
      * larger, because a private array stays in registers only if its loops are unrolled. */
     const char *barrier; /* the function that barriers are lowered to */
     unsigned warp_size;  /* 0 unless a cheaper barrier can be asked for within one warp */
+    bool has_waves;      /* it lowers the exchanges that builtins/sub_groups.cl asks for */
     bool limits_registers;
     unsigned rewritings; /* the tuning_flags that the target's own passes carry out */
     unsigned unroll_budget, array_unroll_budget;
@@ -70,6 +71,7 @@ struct pass_state {
     unsigned generic_accesses; /* those whose address space could not be inferred */
     bool tags_pointers;        /* generic pointers carry their address space at run time */
     struct grouping grouping;
+    unsigned wave_size; /* the width of the waves that the kernel must run in, or 0 for any */
     /* With TUNE_WARP: if not 0, a barrier is only for its aligned run of this many lanes. */
     unsigned barrier_lanes;
 

@@ -145,7 +145,7 @@ static struct device *device_create(int ordinal, struct target target)
     }
     struct amd_properties *card = &device->properties;
     card->board[sizeof card->board - 1] = card->target[sizeof card->target - 1] = '\0';
-    target.processor = card->target;
+    hip_set_processor(&target, card->target);
     target.max_group_items = card->max_group_items;
 
     device->ordinal = ordinal;

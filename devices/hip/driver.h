@@ -36,9 +36,10 @@ size_t hip_list_devices(struct device **devices, size_t capacity);
 void hip_enter(struct device *device);
 cl_int hip_leave(amd_result result, const char *action);
 
-/* Describes the target for a version of HIP. The caller fills in `processor` and `max_group_items`.
+/* Describes the target for a version of HIP. The caller sets the processor and `max_group_items`.
  * The strings last until the next call. */
 struct target hip_target(int version);
+void hip_set_processor(struct target *target, const char *processor);
 
 /* cl_amd_device_attribute_query */
 void hip_describe_attributes(struct hip_device *device);

@@ -67,8 +67,17 @@ struct target hip_target(int version)
         .kind = TARGET_AMDGPU,
         .library = buffer_text(&folders),
         .identity = buffer_text(&identity),
-        .features = COMMON_FEATURES " " IMAGE_FEATURES " cl_amd_device_attribute_query",
+        .features = COMMON_FEATURES " " IMAGE_FEATURES " " WARP_FEATURES
+                                    " cl_khr_fp16 cl_amd_device_attribute_query",
         .fused_multiply_add = true,
         .code_version = version / HIP_VERSION_UNIT > HIP_OLDEST_VERSION ? 5 : 4,
     };
+}
+
+/* From gfx10 on, whose names are longer, a card also has waves of 64. They are not used, because
+ * ds_bpermute reaches only half of such a wave there. */
+void hip_set_processor(struct target *target, const char *processor)
+{
+    target->processor = processor;
+    target->wave_sizes = strcspn(processor, ":") > strlen("gfx90a") ? 32 : 64;
 }

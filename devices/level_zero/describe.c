@@ -11,6 +11,7 @@ enum {
     MOST_ENTRIES = 16, /* of a list of memories, caches or queue groups */
     MOST_EXTENSIONS = 128,
     OWN_ARGUMENT_BYTES = 128,
+    WIDEST_WAVE = 32,
 };
 
 /* Everything that is asked about one device. */
@@ -145,22 +146,52 @@ static void describe_info(struct ze_device *device, const struct ze_properties *
     image_set_plain_limits(info);
 }
 
-static void list_features(struct ze_device *device, ze_device_module_flags_t flags)
+/* Ballots and shuffles need SPIR-V 1.3. Intel's older drivers take those although they claim 1.2.
+ */
+static uint32_t wave_sizes(const struct ze_properties *all)
 {
-    char common[] = ZE_FEATURES, *end = device->features;
-    for (char *rest = common, *name; (name = strsep(&rest, " "));) {
-        ze_device_module_flags_t needed = strstr(name, "fp64") ? ZE_DEVICE_MODULE_FLAG_FP64
-                                          : strstr(name, "khr_int64_")
-                                              ? ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS
-                                              : 0;
-        if ((flags & needed) == needed)
+    uint32_t sizes = 0;
+    for (uint32_t i = 0; i < all->compute.numSubGroupSizes && i < ZE_SUBGROUPSIZE_COUNT; i++) {
+        uint32_t size = all->compute.subGroupSizes[i];
+        sizes |= size > 1 && size <= WIDEST_WAVE && !(size & (size - 1)) ? size : 0;
+    }
+    bool takes_them = all->device.vendorId == INTEL_VENDOR_ID ||
+                      all->module.spirvVersionSupported >= ZE_MAKE_VERSION(1, 3);
+    return takes_them ? sizes : 0;
+}
+
+static bool has_feature(const struct ze_properties *all, const char *name)
+{
+    const ze_device_fp_flags_t of_halves = ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN |
+                                           ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST |
+                                           ZE_DEVICE_FP_FLAG_FMA;
+    ze_device_module_flags_t flags = all->module.flags;
+    if (strstr(name, "fp64"))
+        return flags & ZE_DEVICE_MODULE_FLAG_FP64;
+    if (strstr(name, "fp16"))
+        return flags & ZE_DEVICE_MODULE_FLAG_FP16 &&
+               (all->module.fp16flags & of_halves) == of_halves;
+    if (strstr(name, "khr_int64_"))
+        return flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS;
+    /* Level Zero does not say whether sub-groups progress independently. They do not on cards whose
+     * execution units are fused in pairs, and all of those have waves of 8. */
+    if (strcmp(name, "cl_khr_subgroups") == 0)
+        return all->device.vendorId == INTEL_VENDOR_ID && wave_sizes(all) && !(wave_sizes(all) & 8);
+    return wave_sizes(all) || !list_has_word(SUB_GROUP_FEATURES, name);
+}
+
+static void list_features(struct ze_device *device, const struct ze_properties *all)
+{
+    char most[] = INTEL_FEATURES, *end = device->features;
+    for (char *rest = most, *name; (name = strsep(&rest, " "));) {
+        if (has_feature(all, name))
             end += sprintf(end, end == device->features ? "%s" : " %s", name);
     }
 }
 
 static void describe_target(struct ze_device *device, const struct ze_properties *all)
 {
-    list_features(device, all->module.flags);
+    list_features(device, all);
     /* These two strings are part of the cache key of native code. */
     snprintf(device->processor, sizeof device->processor, "%04x:%04x", all->device.vendorId,
              all->device.deviceId);
@@ -174,6 +205,7 @@ static void describe_target(struct ze_device *device, const struct ze_properties
         .features = device->features,
         .max_group_items = all->compute.maxTotalGroupSize,
         .fused_multiply_add = true,
+        .wave_sizes = wave_sizes(all),
     };
 }
 

@@ -77,9 +77,6 @@ extern struct ze_api ze; /* filled in before any device exists */
         listed_ || !*(count) ? listed_ : ze.function(handle, count, array); \
     })
 
-/* A device may lack doubles, and atomics of 64 bits. */
-#define ZE_FEATURES COMMON_FEATURES " " IMAGE_FEATURES
-
 struct ze_device {
     struct device base;
     ze_driver_handle_t driver;
@@ -87,7 +84,7 @@ struct ze_device {
     uint32_t queue_group;
     uint64_t usual_allocation;            /* larger allocations need the relaxed limits */
     uint64_t ticks_per_second, tick_mask; /* of time stamps, which wrap */
-    char processor[16], identity[48], features[sizeof ZE_FEATURES];
+    char processor[16], identity[48], features[sizeof INTEL_FEATURES];
 
     pthread_mutex_t lock; /* guards what follows; `context` is constant while there are users */
     unsigned users;

@@ -42,10 +42,15 @@ static const char checks[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
             atomic_or(out, failed);
     });
 
-DEVICE_TEST(every_half_behaves_like_its_float)
+static void need_halves(void)
 {
     if (!device_has_extension("cl_khr_fp16"))
         test_skip("the device has no halves");
+}
+
+DEVICE_TEST(every_half_behaves_like_its_float)
+{
+    need_halves();
     u32 none = 0;
     cl_half one_and_a_half = 0x3e00;
     EXPECT(device_number(CL_DEVICE_HALF_FP_CONFIG) & CL_FP_ROUND_TO_NEAREST);
@@ -54,4 +59,23 @@ DEVICE_TEST(every_half_behaves_like_its_float)
     SET(k, 1, one_and_a_half);
     run(k, 1 << 16, GROUP);
     expect(slot(0), &none, 1);
+}
+
+DEVICE_TEST(sub_groups_exchange_halves)
+{
+    need_halves();
+    u32 right[GROUP];
+    for (u32 i = 0; i < GROUP; i++)
+        right[i] = 3;
+    cl_kernel k = compile("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" SOURCE(
+        kernel void k(global uint *out) {
+            uint lane = get_sub_group_local_id(), last = get_sub_group_size() - 1;
+            half x = (half)lane * (half)0x1p-24f;
+            uint sum = as_ushort(sub_group_scan_inclusive_add(x));
+            out[get_global_id(0)] =
+                (sum == lane * (lane + 1) / 2) + 2 * (as_ushort(sub_group_broadcast(x, last)) == last);
+        }), "-cl-std=CL3.0");
+    set_buffer(k, 0, wiped(0));
+    run(k, GROUP, GROUP);
+    expect(slot(0), right, GROUP);
 }

@@ -39,7 +39,7 @@ struct item {
 /* Runs one group for each of a few sizes. Each work-item reads a word and writes RESULTS. */
 static void expect_for_sizes(const char *source, void (*predict)(struct item item, u32 *out))
 {
-    static const u32 sizes[] = {1, 4, 32, 64};
+    static const u32 sizes[] = {1, 4, 8, 16, 32, 64};
     u32 in[ITEMS], want[ITEMS * RESULTS];
     fill(in, ITEMS, 11);
     for (const u32 *lanes = sizes; lanes < sizes + COUNT(sizes); lanes++) {
@@ -108,7 +108,7 @@ DEVICE_TEST(functions_serve_whole_and_partial_sub_groups)
             r.s1 = get_num_sub_groups();
             r.s2 = sub_group_reduce_add(x);
             r.s3 = sub_group_scan_exclusive_add((ulong)x << 20) >> 20;
-            r.s4 = (int)sub_group_scan_inclusive_max((double)(int)x);
+            r.s4 = as_ulong(sub_group_scan_inclusive_max((double)(int)x) + 0x1.8p52);
             r.s5 = sub_group_broadcast(x, size - 1);
             r.s6 = sub_group_any(x & 1) + 2 * sub_group_all(x & 1);
             cells[i] = x;
@@ -182,6 +182,8 @@ static void predict_divergent(struct item item, u32 *out)
         }
     }
     out[5] = sum_of(item, all);
+    out[6] = (u32)odd;
+    out[7] = item.lane % 2 ? odd & 0xaaaaaaaa : 0;
 }
 
 DEVICE_TEST(those_that_take_a_branch_or_a_trip_meet_there_and_all_meet_after_it)
@@ -204,6 +206,9 @@ DEVICE_TEST(those_that_take_a_branch_or_a_trip_meet_there_and_all_meet_after_it)
             for (uint trip = 0; trip < lane % 4; trip++)
                 r.s4 += count_present();
             r.s5 = sub_group_reduce_add(x);
+            r.s6 = sub_group_ballot(x & 1).x;
+            if (lane % 2)
+                r.s7 = sub_group_ballot(x & 1).x;
             out[get_local_linear_id()] = r;
         }), predict_divergent);
 }
@@ -232,6 +237,36 @@ DEVICE_TEST(a_group_waits_at_its_barrier_for_a_sub_group_that_is_busy)
             }
             out[i] = r;
         }), predict_passed_on);
+}
+
+static void predict_relayed(struct item item, u32 *out)
+{
+    const u32 *first = item.in - item.id * item.largest;
+    out[0] = first[ITEMS - 1];
+}
+
+DEVICE_TEST(a_sub_group_may_wait_for_a_later_one)
+{
+    if (!device_number(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS))
+        test_skip("the device's sub-groups do not progress independently");
+    expect_for_sizes(SOURCE(
+        kernel SIZED void k(global uint16 *out, const global uint *in) {
+            local atomic_uint ready, word;
+            uint i = get_local_linear_id();
+            uint16 r = 0;
+            if (i == 0)
+                atomic_init(&ready, 0);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (i == 69) {
+                atomic_store(&word, in[i]);
+                atomic_store(&ready, 1);
+            }
+            sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+            while (!atomic_load(&ready))
+                continue;
+            r.s0 = atomic_load(&word);
+            out[i] = r;
+        }), predict_relayed);
 }
 
 #define SUB_GROUPS(kernel, name, ...) \
@@ -263,11 +298,16 @@ static const char two_kernels[] = SOURCE(
 
 DEVICE_TEST(queries_agree_with_each_kernel_of_a_program)
 {
-    size_t required = has_size(32) ? 32 : 1;
+    size_t required = has_size(32) ? 32 : has_size(64) ? 64 : 1, group = 128, smallest = 1;
+    while (!has_size(smallest))
+        smallest *= 2;
+    EXPECT_EQUAL(device_number(CL_DEVICE_MAX_NUM_SUB_GROUPS),
+                 device_number(CL_DEVICE_MAX_WORK_GROUP_SIZE) / smallest);
     cl_program program = build(program_from(two_kernels), requiring(required));
     cl_kernel usual = kernel_in(program, "usual"), sized = kernel_in(program, "sized");
-    expect_answers(usual, device_number(CL_DEVICE_MAX_WORK_GROUP_SIZE) /
-                              device_number(CL_DEVICE_MAX_NUM_SUB_GROUPS));
+    size_t lanes = SUB_GROUPS(usual, MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof group, &group);
+    EXPECT(lanes == smallest || (smallest == 8 && lanes == 16));
+    expect_answers(usual, lanes);
     expect_answers(sized, required);
     EXPECT_EQUAL(SUB_GROUPS(usual, COMPILE_SUB_GROUP_SIZE_INTEL, 0, NULL), 0);
     EXPECT_EQUAL(SUB_GROUPS(sized, COMPILE_SUB_GROUP_SIZE_INTEL, 0, NULL), required);

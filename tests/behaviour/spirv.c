@@ -108,16 +108,19 @@ SCENARIO(version_1_4_works_and_hints_are_dropped)
 
 SCENARIO(extensions_compute)
 {
+    enum {
+        ITEMS = 64 /* which fill the widest sub-group */
+    };
     cl_kernel k = kernel_in(build(program_of(module_named("extensions")), NULL), "k");
-    u32 in[GROUP], product = 1;
-    for (u32 i = 0; i < GROUP; i++)
+    u32 in[ITEMS], product = 1;
+    for (u32 i = 0; i < ITEMS; i++)
         product *= in[i] = 2 * i + 7;
     set_buffer(k, 0, wiped(0));
-    set_buffer(k, 1, upload(slot(1), in, GROUP));
+    set_buffer(k, 1, upload(slot(1), in, ITEMS));
     set_buffer(k, 2, upload(slot(2), (float[]){0, 0}, 2));
-    run(k, GROUP, GROUP);
+    run(k, ITEMS, ITEMS);
     expect(slot(0), (u32[]){15, 14 - 255 + 7, 2, product, 7, 4, 7, 0x01ff0203, 7, 1, 49 % 32}, 11);
-    expect(slot(2), (u32[]){bits_of(2 * GROUP * (GROUP + 6)), bits_of(in[GROUP - 1])}, 2);
+    expect(slot(2), (u32[]){bits_of(2 * ITEMS * (ITEMS + 6)), bits_of(in[ITEMS - 1])}, 2);
 }
 
 static bool lists_name(cl_device_info query, const char *name)

@@ -130,6 +130,39 @@ TEST(division_and_roots_are_approximate_only_with_relaxed_maths)
         "v_div_fixup_f32");
 }
 
+TEST(sub_group_functions_are_wave_instructions)
+{
+    static const char source[] = SOURCE(kernel void k(global uint *p, local uint *l) {
+        uint i = get_local_id(0), x = p[i];
+        l[i] = sub_group_ballot(x).x;
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+        p[i] = sub_group_shuffle(l[i ^ 1], x);
+    });
+    const struct test_launch launch = {.options = "-cl-std=CL3.0"};
+    const char *wide = assembly("gfx90a", source, launch);
+    expect_has_all(wide, "ds_bpermute_b32", ".wavefront_size: 64");
+    expect_lacks(wide, "s_barrier");
+    assert_int_equal(stated(wide, ".group_segment_fixed_size:"), 0);
+    expect_has_all(assembly("gfx1030", source, launch), "ds_bpermute_b32", ".wavefront_size: 32");
+}
+
+TEST(halves_round_once_for_each_operation_and_keep_their_subnormals)
+{
+    static const char source[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" SOURCE(
+        kernel void k(global half *h, global float *f) {
+            h[0] = h[1] / h[2];
+            h[3] = sqrt(h[4]);
+            h[5] = fma(f[0], f[1], f[2]);
+            h[6] = fma(h[7], h[8], h[9]);
+        });
+    const char *text =
+        assembly("gfx90a", source, (struct test_launch){.options = "-cl-denorms-are-zero"});
+    expect_has_all(text, "v_div_fixup_f32", "v_fma_f16", ".amdhsa_float_denorm_mode_16_64 3");
+    expect_lacks(text, "v_div_fixup_f16");
+    expect_lacks(text, "v_sqrt_f16");
+    expect_lacks(text, "v_fma_mixlo");
+}
+
 TEST(the_code_object_is_for_the_card_and_its_runtime)
 {
     enum {

@@ -563,3 +563,55 @@ TEST(a_card_may_lack_doubles)
     only_for("level_zero");
     scenario_finish("MOCK_DOUBLES=0", do_without_doubles, 0);
 }
+
+static void do_without_halves(u32 unused)
+{
+    (void)unused;
+    EXPECT(!device_has_extension("cl_khr_fp16"));
+    cl_kernel k = compile(
+        SOURCE(kernel void k(global half *p) { vstore_half(vload_half(0, p) * 2, 1, p); }), "");
+    set_buffer(k, 0, upload(slot(0), &(u32){0x3c00}, 1));
+    run(k, 1, 1);
+    expect(slot(0), (u32[]){0x40003c00}, 1);
+}
+
+TEST(a_card_may_lack_halves)
+{
+    only_for("level_zero");
+    scenario_finish("MOCK_HALVES=0", do_without_halves, 0);
+}
+
+/* `expected` is the size, plus INDEPENDENT if the sub-groups are to be that. */
+enum {
+    INDEPENDENT = 128
+};
+
+static void count_lanes(u32 expected)
+{
+    u32 lanes = expected % INDEPENDENT;
+    EXPECT_EQUAL(device_has_extension("cl_khr_subgroups"), expected >= INDEPENDENT);
+    EXPECT_EQUAL(device_has_extension("cl_khr_subgroup_ballot"), lanes > 1);
+    cl_kernel k = compile(SOURCE(kernel void k(global uint *p) { *p = sub_group_reduce_add(1u); }),
+                                               "-cl-std=CL3.0");
+    size_t largest = device_number(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    set_buffer(k, 0, wiped(0));
+    for (size_t group = 64; group <= largest; group *= 4) {
+        run(k, group, group);
+        expect(slot(0), &lanes, 1);
+    }
+}
+
+TEST(sub_groups_are_the_waves_of_an_amd_card)
+{
+    only_for("hip");
+    scenario_finish("MOCK_PROCESSOR=gfx906:sramecc-:xnack-", count_lanes, 64 + INDEPENDENT);
+    scenario_finish("MOCK_PROCESSOR=gfx1030", count_lanes, 32 + INDEPENDENT);
+}
+
+TEST(sub_groups_depend_on_the_level_zero_card_and_its_driver)
+{
+    only_for("level_zero");
+    scenario_finish("MOCK_WAVES_OF_8=1", count_lanes, 16);
+    scenario_finish("TAILORCL_LEVEL=0 MOCK_WAVES_OF_8=0", count_lanes, 16 + INDEPENDENT);
+    scenario_finish("MOCK_INTEL=0", count_lanes, 1);
+}

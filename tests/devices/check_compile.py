@@ -1,4 +1,4 @@
-"""tailorcl compile: its options, and every kernel of bench/ for one target.
+"""tailorcl compile: its options, and every kernel of bench/ and extensions.cl for one target.
 
 usage: check_compile.py TAILORCL options | amdgcn:PROCESSOR | spirv64 | ocloc:DEVICE
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 
 SKIPPED = 77
 PROGRAMS = Path(__file__).resolve().parents[2] / "bench" / "programs"
+EXTENSIONS = Path(__file__).with_name("extensions.cl")
 SOURCE = """
 #include "beside.h"
 kernel void scale(global float *p, float2 by, int n, local int *l) {
@@ -108,10 +109,11 @@ def check_bench(tailorcl: str, subject: str, folder: Path) -> None:
     require_target(tailorcl, target, folder)
 
     # The linker refuses code with anything undefined.
-    start = (tailorcl, "compile", "--target", target)
     codes = folder / "codes"
     codes.mkdir()
-    for source in sorted(PROGRAMS.glob("*.cl")):
+    for source in [*sorted(PROGRAMS.glob("*.cl")), EXTENSIONS]:
+        start = [tailorcl, "compile", "--target", target]
+        start += ["--options", "-cl-std=CL3.0"] if source == EXTENSIONS else []
         succeed(*start, "-o", codes / f"{source.stem}.%k", source)
         parameters = dict(re.findall(r"kernel void\s+(\w+)\(([^)]*)\)", source.read_text()))
         for generic in list(codes.glob(f"{source.stem}.*")):
@@ -129,7 +131,8 @@ def check_bench(tailorcl: str, subject: str, folder: Path) -> None:
     assert len(made) > 2 * len(list(PROGRAMS.glob("*.cl")))
     for code in made:
         if kind == "spirv64":
-            succeed("spirv-val", "--target-env", "spv1.2", code)
+            version = "spv1.3" if code.name.startswith(EXTENSIONS.stem) else "spv1.2"
+            succeed("spirv-val", "--target-env", version, code)
         elif kind == "ocloc":
             succeed(
                 "ocloc", "-spirv_input", "-file", code, "-device", processor, "-out_dir", folder

@@ -47,6 +47,22 @@ static bool has_doubles(void)
     return setting_number("MOCK_DOUBLES", 1);
 }
 
+static bool has_halves(void)
+{
+    return setting_number("MOCK_HALVES", 1);
+}
+
+/* Intel's drivers take more than they claim. */
+static bool is_intels(void)
+{
+    return setting_number("MOCK_INTEL", 1);
+}
+
+static bool has_waves_of_8(void)
+{
+    return setting_number("MOCK_WAVES_OF_8", 1);
+}
+
 /* ---- Properties ---- */
 
 /* Says how many entries a list has, and whether the caller wants them. Intel's drivers up to 24.26
@@ -120,7 +136,7 @@ static ze_result_t device_properties(ze_device_handle_t device, ze_device_proper
         .stype = out->stype,
         .pNext = out->pNext,
         .type = ZE_DEVICE_TYPE_GPU,
-        .vendorId = 0x8086,
+        .vendorId = is_intels() ? 0x8086 : 0x1234,
         .deviceId = 0x0bd5,
         .uuid = {{0x86, 0x80, device->number}},
         .coreClockRate = 1600,
@@ -143,7 +159,7 @@ static ze_result_t compute_properties(ze_device_handle_t device,
 {
     const uint32_t items = CARD_MAX_GROUP_ITEMS;
     return ANSWER(out, DEVICE_COMPUTE_PROPERTIES, items, items, items, items, UINT32_MAX,
-                  UINT16_MAX, UINT16_MAX, CARD_LOCAL_BYTES, 3, {8, 16, 32});
+                  UINT16_MAX, UINT16_MAX, CARD_LOCAL_BYTES, 2 + has_waves_of_8(), {32, 16, 8});
 }
 
 static ze_result_t module_properties(ze_device_handle_t device, ze_device_module_properties_t *out)
@@ -151,8 +167,10 @@ static ze_result_t module_properties(ze_device_handle_t device, ze_device_module
     const ze_device_fp_flags_t all = ZE_DEVICE_FP_FLAG_SOFT_FLOAT - 1;
     return ANSWER(out, DEVICE_MODULE_PROPERTIES, .spirvVersionSupported = ZE_MAKE_VERSION(1, 2),
                   .flags = ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS |
-                           (has_doubles() ? ZE_DEVICE_MODULE_FLAG_FP64 : 0),
-                  .fp32flags = all, .fp64flags = has_doubles() ? all : 0, .maxArgumentsSize = 2048);
+                           (has_doubles() ? ZE_DEVICE_MODULE_FLAG_FP64 : 0) |
+                           (has_halves() ? ZE_DEVICE_MODULE_FLAG_FP16 : 0),
+                  .fp16flags = has_halves() ? all : 0, .fp32flags = all,
+                  .fp64flags = has_doubles() ? all : 0, .maxArgumentsSize = 2048);
 }
 
 /* The first group only copies. */
@@ -277,11 +295,15 @@ static void check_module(const uint32_t *words, size_t count)
     enum {
         HEADER_WORDS = 5,
         CAPABILITY = 2 << 16 | 17,
+        FLOAT16 = 9,
         FLOAT64 = 10,
     };
-    DEMAND(count > HEADER_WORDS && words[0] == 0x07230203 && words[1] <= 0x10200);
-    for (size_t at = HEADER_WORDS; at + 1 < count && words[at] == CAPABILITY; at += 2)
+    DEMAND(count > HEADER_WORDS && words[0] == 0x07230203 &&
+           words[1] <= (is_intels() ? 0x10300 : 0x10200));
+    for (size_t at = HEADER_WORDS; at + 1 < count && words[at] == CAPABILITY; at += 2) {
+        DEMAND(words[at + 1] != FLOAT16 || has_halves());
         DEMAND(words[at + 1] != FLOAT64 || has_doubles());
+    }
 }
 
 static bool has_atomics(const uint32_t *words, size_t count)
@@ -364,6 +386,7 @@ static ze_result_t kernel_create(ze_module_handle_t module, const ze_kernel_desc
     kernel->has_atomics = has_atomics(module->words, code.size / 4);
     kernel->program.kernel.flushes_subnormals = module->header.flushes_subnormals;
     card_load(CARD_LOAD_SPIRV, code, &kernel->program);
+    DEMAND(kernel->program.kernel.wave_size != 8 || has_waves_of_8());
     DEMAND(wanted->stype == ZE_STRUCTURE_TYPE_KERNEL_DESC);
     DEMAND(strcmp(wanted->pKernelName, kernel->program.kernel.name) == 0);
     return ZE_RESULT_SUCCESS;
@@ -384,8 +407,9 @@ static ze_result_t kernel_destroy(ze_kernel_handle_t kernel)
 static ze_result_t kernel_properties(ze_kernel_handle_t kernel, ze_kernel_properties_t *out)
 {
     const struct card_kernel *code = &kernel->program.kernel;
-    return ANSWER(out, KERNEL_PROPERTIES, .numKernelArgs = code->arg_count, .maxNumSubgroups = 32,
-                  .maxSubgroupSize = code->max_group_items / 32, .localMemSize = code->local_bytes);
+    return ANSWER(out, KERNEL_PROPERTIES, .numKernelArgs = code->arg_count,
+                  .maxNumSubgroups = code->max_group_items / code->wave_size,
+                  .maxSubgroupSize = code->wave_size, .localMemSize = code->local_bytes);
 }
 
 static ze_result_t kernel_set_group(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, uint32_t z)

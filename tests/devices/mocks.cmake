@@ -5,7 +5,8 @@ set(mocks ${PROJECT_BINARY_DIR}/mocks)
 
 find_program(SPIRV_VALIDATOR spirv-val)
 add_executable(test-card ${here}/card/amdgpu.c ${here}/card/arithmetic.c ${here}/card/engine.c
-  ${here}/card/jit.c ${here}/card/main.c ${here}/card/metadata.cpp ${here}/card/spirv.c ${here}/card/waves.c)
+  ${here}/card/jit.c ${here}/card/main.c ${here}/card/meetings.c ${here}/card/metadata.cpp
+  ${here}/card/spirv.c ${here}/card/waves.c)
 target_link_libraries(test-card PRIVATE tailorcl_compiler tailorcl_icd_library m)
 target_compile_definitions(test-card PRIVATE
   SPIRV_VALIDATOR="${SPIRV_VALIDATOR}" CARD_CACHE="${mocks}/pocl-cache")

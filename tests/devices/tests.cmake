@@ -4,7 +4,7 @@
 include(devices/mocks.cmake)
 
 set(quick "^hazards\\..*\\.eager$|^api\\.(buffers|contexts|data_path|devices|events|kernels|launches|lifetimes")
-string(APPEND quick "|extensions|images|optional|programs|sub_groups|transfers|usm)$|^behaviour\\.spirv$|^cases$")
+string(APPEND quick "|extensions|halves|images|optional|programs|sub_groups|transfers|usm)$|^behaviour\\.spirv$|^cases$")
 string(APPEND quick "|^api\\.(command_buffers|recorded_sequences)$|^behaviour\\.(replays|batches|batch_sequences|fusion)$")
 set(label_hip amd)
 set(label_level_zero intel)
@@ -50,6 +50,13 @@ foreach(driver ${back_ends})
   endif()
 endforeach()
 set(back_ends ${all_back_ends})
+
+# Cards with other waves.
+string(APPEND quick "|^api\\.sub_groups\\.")
+mock_test(hip api.sub_groups.gfx1030 api_sub_groups *)
+set_property(TEST mock.hip.api.sub_groups.gfx1030 APPEND PROPERTY ENVIRONMENT MOCK_PROCESSOR=gfx1030)
+mock_test(level_zero api.sub_groups.wide api_sub_groups *)
+set_property(TEST mock.level_zero.api.sub_groups.wide APPEND PROPERTY ENVIRONMENT MOCK_WAVES_OF_8=0)
 
 # CUDA's mock has no textures, so it gets the tests whose kernels use no images.
 black_box_program(devices cuda_cases test_support)

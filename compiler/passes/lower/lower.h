@@ -55,6 +55,8 @@ bool is_plain_fence(LLVMValueRef instruction);
 void contract_everything(struct unit *unit, LLVMValueRef function);
 /* Removes the attributes that would relax all of a function's maths. */
 void drop_fast_math_attributes(LLVMValueRef function);
+/* Turns the calls of `meet` into barriers whose turns follow the flow of the code. */
+void lower_meetings(struct pass_state *state, LLVMValueRef meet);
 /* Returns a new `local` array with that many slots of 8 bytes. */
 LLVMValueRef add_local_slots(struct unit *unit, unsigned count);
 /* Makes the kernel work on a private copy of a by-value struct. */

@@ -1,11 +1,12 @@
 /* Gives the kernel's sub-groups their size, and resolves what builtins/sub_groups.cl leaves open.
- * With one work-item in each, nothing remains of them. Larger ones exchange values in local memory,
- * and meet at barriers that only some of the group's work-items may reach.
- * Needs: an inlined kernel.
- * Safe because the size is a function of the kernel alone, and because of the order in which a CPU
- * lets waiting work-items go on: see barrier_turn(). Turns follow the flow of the code, with the
- * blocks of a loop together, and each trip of a loop ends with a meeting. So work-items that have
- * parted catch up with each other before they meet anywhere later, as the lanes of a GPU do. */
+ * With one work-item in each, nothing remains of them. On a target with waves, larger ones are
+ * those waves, and the kernel is bound to its groups. Elsewhere they exchange values in local
+ * memory, and meet at barriers that only some of the group's work-items may reach. Needs: an
+ * inlined kernel. Safe because the size is a function of the kernel alone, and because of the order
+ * in which a CPU lets waiting work-items go on: see barrier_turn(). Turns follow the flow of the
+ * code, with the blocks of a loop together, and each trip of a loop ends with a meeting. So
+ * work-items that have parted catch up with each other before they meet anywhere later, as the
+ * lanes of a GPU do. */
 #include "compiler/analysis/builtin.h"
 #include "compiler/analysis/describe.h"
 #include "compiler/passes/lower/lower.h"
@@ -68,7 +69,7 @@ static void give_turns(struct unit *unit, LLVMBasicBlockRef block, unsigned *tur
 }
 
 /* Code that jumps into a loop has no order of flow, so the order of its blocks must do. */
-static void lower_meetings(struct pass_state *state, LLVMValueRef meet)
+void lower_meetings(struct pass_state *state, LLVMValueRef meet)
 {
     if (!restore_flow_form(state->unit))
         return;
@@ -87,12 +88,32 @@ static void lower_meetings(struct pass_state *state, LLVMValueRef meet)
     state->grouping.cooperates = state->grouping.is_bound = true;
 }
 
+/* Keeps LLVM from changing which lanes reach an exchange together. Returns whether there is one. */
+static bool keep_exchanges_convergent(LLVMValueRef kernel)
+{
+    bool any = false;
+    FOR_EACH_INSTRUCTION (instruction, kernel) {
+        if (builtin_of(ir_callee(instruction)).kind == BUILTIN_SUB_GROUP) {
+            ir_add_attribute(ir_callee(instruction), IR_FUNCTION, "convergent", 0);
+            any = true;
+        }
+    }
+    return any;
+}
+
 void lower_sub_groups(struct pass_state *state)
 {
     struct unit *unit = state->unit;
     uint32_t size = target_sub_group_size(state->target, describe_wanted_sub_group(state->kernel));
-    if (!replace_calls(state->kernel, "tailorcl_lanes", ir_int32(unit->context, size)) ||
-        !unit_run_passes(unit, "function(sccp,instsimplify,simplifycfg,adce)", NULL))
+    bool has_waves = state->capabilities->has_waves && size > 1;
+    if (has_waves && size == describe_required_sub_group(state->kernel))
+        state->wave_size = size;
+    if (!replace_calls(state->kernel, "tailorcl_lanes", ir_int32(unit->context, size)))
+        return;
+    replace_calls(state->kernel, "tailorcl_has_waves", ir_int32(unit->context, has_waves));
+    if (has_waves)
+        keep_exchanges_convergent(state->kernel);
+    if (!unit_run_passes(unit, "function(sccp,instsimplify,simplifycfg,adce)", NULL))
         return;
     if (first_call(state->kernel, "tailorcl_mailboxes")) {
         replace_calls(state->kernel, "tailorcl_mailboxes",
@@ -100,8 +121,12 @@ void lower_sub_groups(struct pass_state *state)
         state->grouping.has_local_memory = state->grouping.cooperates = true;
     }
     LLVMValueRef meeting = first_call(state->kernel, "tailorcl_meet");
-    if (meeting)
+    if (has_waves && keep_exchanges_convergent(state->kernel)) {
+        state->wave_size = size;
+        state->grouping.cooperates = state->grouping.is_bound = true;
+    } else if (meeting) {
         lower_meetings(state, ir_callee(meeting));
+    }
 }
 
 LLVMValueRef add_local_slots(struct unit *unit, unsigned count)

@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "compiler/llvm/filter.h"
 #include "compiler/llvm/versions.h"
@@ -128,17 +127,9 @@ static void lower_ids(struct pass_state *state)
         &(struct grid_target){answer, true, state->unit, &state->grid, state->kernel, false});
 }
 
-/* Builds empty inline assembly whose result is its operand's register, which LLVM cannot see
- * through. */
 static LLVMValueRef pass_through_register(struct unit *unit, LLVMValueRef value)
 {
-    char text[] = "", constraints[] = "=v,0";
-    LLVMTypeRef scalar = LLVMTypeOf(value), type = LLVMFunctionType(scalar, &scalar, 1, false);
-    LLVMValueRef code = LLVMGetInlineAsm(type, text, 0, constraints, strlen(constraints), false,
-                                         false, LLVMInlineAsmDialectATT, false);
-    LLVMValueRef call = LLVMBuildCall2(unit->builder, type, code, &value, 1, "");
-    shim_mark_pure_call(call);
-    return call;
+    return amdgpu_pass_through_register(unit, value, false);
 }
 
 static void lower_opaque(struct pass_state *state)
@@ -236,6 +227,7 @@ static const struct pass lower_passes[] = {
     {"amdgpu-place-memory", .run = place_memory},
     {"amdgpu-lower-ids", .run = lower_ids},
     {"amdgpu-lower-synchronization", .run = amdgpu_lower_synchronization},
+    {"amdgpu-lower-waves", .run = amdgpu_lower_waves},
     {"amdgpu-link-builtins", .run = amdgpu_link_builtins},
     {"gpu-float-attributes", .run = gpu_set_float_attributes},
     {"amdgpu-state-group-size", .run = state_group_size},
@@ -262,6 +254,7 @@ static const struct pass optimize_passes[] = {
 };
 
 static const struct pass legalize_passes[] = {
+    {"amdgpu-round-halves", .on_function = amdgpu_round_halves},
     {"amdgpu-lower-opaque", .run = lower_opaque},
     {"amdgpu-relax-atomics", .run = amdgpu_relax_atomics},
     {"amdgpu-forget-load-ranges", .run = forget_ranges_of_loads},
@@ -277,6 +270,7 @@ const struct backend amdgpu_backend = {
             .saturates_conversions = true,
             .image_library = "images.bc",
             .barrier = "llvm.amdgcn.s.barrier",
+            .has_waves = true,
             .limits_registers = true,
             .unroll_budget = 600,
             .array_unroll_budget = 3000,

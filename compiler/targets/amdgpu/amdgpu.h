@@ -45,12 +45,24 @@ void amdgpu_remap_pointers(struct pass_state *state);
 void amdgpu_place_variables(struct pass_state *state);
 /* Lowers barriers, and gives fences and atomics their scopes. */
 void amdgpu_lower_synchronization(struct pass_state *state);
+/* Builds a barrier's intrinsic between fences of that scope. */
+void amdgpu_build_barrier(struct unit *unit, const char *intrinsic, const char *scope);
 /* Makes atomics monotonic. It must run after optimization. */
 void amdgpu_relax_atomics(struct pass_state *state);
+
+/* waves.c */
+/* Lowers the shuffles, ballots and meetings of sub-groups. */
+void amdgpu_lower_waves(struct pass_state *state);
+/* Builds empty inline assembly whose result is its operand's register, which LLVM cannot see
+ * through. If it is pinned, LLVM neither moves it nor merges it with another. */
+LLVMValueRef amdgpu_pass_through_register(struct unit *unit, LLVMValueRef value, bool is_pinned);
 
 /* library.c */
 /* Makes divisions and roots exact, so that none is approximate in one variant and exact in
  * another. */
 void amdgpu_canonicalize_maths(struct pass_state *state, LLVMValueRef function);
+/* Makes each operation on halves round as it does when LLVM folds it. It must run after
+ * optimization. */
+void amdgpu_round_halves(struct pass_state *state, LLVMValueRef function);
 /* Links and inlines the built-in functions that are still called. */
 void amdgpu_link_builtins(struct pass_state *state);

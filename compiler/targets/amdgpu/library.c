@@ -11,17 +11,30 @@
 #include "compiler/targets/library.h"
 #include "compiler/targets/opaque.h"
 
+static bool is_half(LLVMValueRef value)
+{
+    return LLVMGetTypeKind(ir_element(LLVMTypeOf(value))) == LLVMHalfTypeKind;
+}
+
+/* A float has more than twice a half's precision, so a quotient or a root that is rounded to a
+ * float and then to a half is correctly rounded. Other types stay as they are. */
+static LLVMValueRef widen_half(LLVMBuilderRef b, LLVMValueRef x)
+{
+    return is_half(x) ? LLVMBuildFPExt(b, x, LLVMFloatTypeInContext(ir_context(x)), "") : x;
+}
+
 /* Before version 18, LLVM's own root is the bare instruction, whose doubles have 29 good bits. */
 static void call_library_root(struct unit *unit, LLVMValueRef call)
 {
     LLVMBuilderRef b = unit_before(unit, call);
     LLVMTypeRef type = LLVMTypeOf(call);
     char name[sizeof "__ocml_sqrt_f4294967295"];
-    snprintf(name, sizeof name, "__ocml_sqrt_f%u", ir_element_bits(type));
+    snprintf(name, sizeof name, "__ocml_sqrt_f%u", is_half(call) ? 32 : ir_element_bits(type));
     LLVMValueRef roots = LLVMGetPoison(type);
     for (unsigned i = 0; i < ir_lanes(type); i++) {
-        LLVMValueRef x = ir_lane(b, LLVMGetOperand(call, 0), i);
-        roots = ir_with_lane(b, roots, i, ir_call(b, name, ir_element(type), &x, 1));
+        LLVMValueRef x = widen_half(b, ir_lane(b, LLVMGetOperand(call, 0), i));
+        LLVMValueRef root = ir_call(b, name, LLVMTypeOf(x), &x, 1);
+        roots = ir_with_lane(b, roots, i, LLVMBuildFPCast(b, root, ir_element(type), ""));
     }
     shim_mark_pure(LLVMGetNamedFunction(unit->module, name));
     ir_replace(call, roots);
@@ -52,6 +65,33 @@ void amdgpu_canonicalize_maths(struct pass_state *state, LLVMValueRef function)
             multiply_by_reciprocal(state->unit, instruction);
         else if (ir_is(instruction, LLVMFDiv))
             ir_set_metadata(instruction, "fpmath", NULL);
+    }
+}
+
+/* The code generator would multiply by an approximate reciprocal. */
+static void divide_as_floats(struct unit *unit, LLVMValueRef division)
+{
+    LLVMBuilderRef b = unit_before(unit, division);
+    LLVMTypeRef type = LLVMTypeOf(division);
+    LLVMValueRef quotients = LLVMGetPoison(type);
+    for (unsigned i = 0; i < ir_lanes(type); i++) {
+        LLVMValueRef x = widen_half(b, ir_lane(b, LLVMGetOperand(division, 0), i));
+        LLVMValueRef y = widen_half(b, ir_lane(b, LLVMGetOperand(division, 1), i));
+        quotients = ir_with_lane(
+            b, quotients, i, LLVMBuildFPTrunc(b, LLVMBuildFDiv(b, x, y, ""), ir_element(type), ""));
+    }
+    ir_replace(division, quotients);
+}
+
+/* The code generator would also merge a product of floats with its conversion to a half. LLVM 19
+ * adds a zero for that, which loses the sign of -0. */
+void amdgpu_round_halves(struct pass_state *state, LLVMValueRef function)
+{
+    FOR_EACH_INSTRUCTION (instruction, function) {
+        if (ir_is(instruction, LLVMFDiv) && is_half(instruction))
+            divide_as_floats(state->unit, instruction);
+        else if (ir_is(instruction, LLVMFPTrunc) && is_half(instruction))
+            opaque_hide_operand(state->unit, instruction, 0);
     }
 }
 

@@ -195,14 +195,20 @@ static bool is_atomic(LLVMValueRef instruction)
     return ir_is(instruction, LLVMAtomicRMW) || ir_is(instruction, LLVMAtomicCmpXchg);
 }
 
-/* The instruction only makes waves meet; the fences make each see what the others wrote. LLVM
- * drops the instruction where the largest group is one wave. */
+/* The intrinsic only makes work-items meet; the fences make each see what the others wrote. */
+void amdgpu_build_barrier(struct unit *unit, const char *intrinsic, const char *scope)
+{
+    LLVMBuilderRef b = unit->builder;
+    machine_set_scope(LLVMBuildFence(b, LLVMAtomicOrderingRelease, false, ""), scope);
+    ir_call(b, intrinsic, LLVMVoidTypeInContext(unit->context), NULL, 0);
+    machine_set_scope(LLVMBuildFence(b, LLVMAtomicOrderingAcquire, false, ""), scope);
+}
+
+/* LLVM drops the instruction where the largest group is one wave. */
 static void lower_barrier(struct unit *unit, LLVMValueRef call, const char *scope)
 {
-    LLVMBuilderRef b = unit_before(unit, call);
-    machine_set_scope(LLVMBuildFence(b, LLVMAtomicOrderingRelease, false, ""), scope);
-    ir_call(b, "llvm.amdgcn.s.barrier", LLVMTypeOf(call), NULL, 0);
-    machine_set_scope(LLVMBuildFence(b, LLVMAtomicOrderingAcquire, false, ""), scope);
+    unit_before(unit, call);
+    amdgpu_build_barrier(unit, "llvm.amdgcn.s.barrier", scope);
     LLVMInstructionEraseFromParent(call);
 }
 

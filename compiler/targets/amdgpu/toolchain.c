@@ -13,7 +13,6 @@
 
 enum {
     OLDEST_VERSION = 8000, /* earlier cards lack flat addressing of all memory, and HIP */
-    FIRST_WITH_SHORT_WAVES = 10000,
 };
 
 /* The processor is "gfx", a decimal number and two hexadecimal digits. Settings of the card may
@@ -27,7 +26,6 @@ static bool parse_name(struct amdgpu_toolchain *toolchain, const char *name)
     unsigned long digits = strtoul(name + strlen("gfx"), NULL, 16);
     unsigned major = (digits >> 12 & 0xf) * 10 + (digits >> 8 & 0xf);
     toolchain->version = major * 1000 + (digits >> 4 & 0xf) * 100 + (digits & 0xf);
-    toolchain->wave = toolchain->version < FIRST_WITH_SHORT_WAVES ? 64 : 32;
 
     char *end = toolchain->features;
     end += sprintf(end, "+wavefrontsize%u", toolchain->wave);
@@ -152,7 +150,7 @@ static bool find_linker(struct amdgpu_toolchain *toolchain, struct unit *unit)
 bool amdgpu_toolchain_init(struct amdgpu_toolchain *toolchain, struct unit *unit,
                            const struct target *target)
 {
-    *toolchain = (struct amdgpu_toolchain){0};
+    *toolchain = (struct amdgpu_toolchain){.wave = target->wave_sizes};
     if (!parse_name(toolchain, target->processor))
         return unit_fail(unit, "'%s' is no AMD processor of gfx801 or later", target->processor);
     if (!llvm_knows(toolchain->processor))

@@ -12,9 +12,11 @@
 enum {
     SCOPE_DEVICE = 1,
     SCOPE_WORKGROUP = 2,
+    SCOPE_SUBGROUP = 3,
     SEQUENTIALLY_CONSISTENT = 0x10,
     WORKGROUP_MEMORY = 0x100,
     CROSS_WORKGROUP_MEMORY = 0x200,
+    ORDERS_ALL_MEMORY = SEQUENTIALLY_CONSISTENT | WORKGROUP_MEMORY | CROSS_WORKGROUP_MEMORY,
 };
 
 static const char *mangle_scalar(LLVMTypeRef type, bool is_signed)
@@ -138,8 +140,30 @@ static void lower_fence(LLVMBuilderRef b, LLVMValueRef fence)
     LLVMContextRef context = ir_context(fence);
     LLVMValueRef args[] = {
         ir_int32(context, shim_is_single_thread_fence(fence) ? SCOPE_WORKGROUP : SCOPE_DEVICE),
-        ir_int32(context, SEQUENTIALLY_CONSISTENT | WORKGROUP_MEMORY | CROSS_WORKGROUP_MEMORY)};
+        ir_int32(context, ORDERS_ALL_MEMORY)};
     ir_call(b, "_Z21__spirv_MemoryBarrierii", LLVMTypeOf(fence), args, 2);
+}
+
+/* Lowers a shuffle, a ballot or a meeting of builtins/sub_groups.cl. No wave has more than 32
+ * lanes. */
+static LLVMValueRef lower_exchange(LLVMBuilderRef b, const struct builtin *builtin,
+                                   LLVMValueRef call)
+{
+    LLVMContextRef context = ir_context(call);
+    LLVMValueRef scope = ir_int32(context, SCOPE_SUBGROUP);
+    if (builtin_is(builtin, "tailorcl_shuffle")) {
+        LLVMValueRef args[] = {scope, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1)};
+        return ir_call(b, "_Z30__spirv_GroupNonUniformShuffleijj", LLVMTypeOf(call), args, 3);
+    }
+    if (builtin_is(builtin, "tailorcl_ballot")) {
+        LLVMValueRef args[] = {scope, LLVMBuildIsNotNull(b, LLVMGetOperand(call, 0), "")};
+        LLVMValueRef words = ir_call(b, "_Z29__spirv_GroupNonUniformBallotib",
+                                     LLVMVectorType(LLVMTypeOf(scope), 4), args, 2);
+        return LLVMBuildZExt(b, ir_lane(b, words, 0), LLVMTypeOf(call), "");
+    }
+    LLVMValueRef args[] = {scope, scope, ir_int32(context, ORDERS_ALL_MEMORY)};
+    ir_call(b, "_Z22__spirv_ControlBarrieriii", LLVMTypeOf(call), args, 3);
+    return NULL;
 }
 
 /* SPIR-V 1.2 chooses only between scalars, or lane by lane. */
@@ -175,6 +199,8 @@ void spirv_lower_calls(struct pass_state *state, LLVMValueRef function)
                             LLVMGetOperand(instruction, 2));
         else if (ir_is(instruction, LLVMFreeze)) /* SPIR-V 1.2 has no poison */
             result = LLVMGetOperand(instruction, 0);
+        else if (builtin.kind == BUILTIN_SUB_GROUP)
+            result = lower_exchange(b, &builtin, instruction);
         else if (builtin_among(&builtin, "fract frexp lgamma_r modf remquo sincos"))
             result = lower_two_results(b, &builtin, instruction);
         else if (builtin_among(&builtin, "vload_half* vloada_half* vstore_half* vstorea_half*"))

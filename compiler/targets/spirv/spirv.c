@@ -1,5 +1,6 @@
 /* The SPIR-V target: specialized SPIR-V 1.2 for OpenCL, which the driver's compiler optimizes once
- * more and turns into machine code. The built-in functions are the driver's. */
+ * more and turns into machine code. The built-in functions are the driver's. A kernel whose
+ * sub-groups exchange values needs SPIR-V 1.3. */
 #include "compiler/targets/spirv/spirv.h"
 
 #include <llvm/Config/llvm-config.h>
@@ -157,6 +158,39 @@ static LLVMValueRef ask_driver(struct unit *unit, enum query query, LLVMValueRef
     return LLVMBuildTrunc(unit->builder, id, LLVMTypeOf(dim), "");
 }
 
+static LLVMValueRef ask_about_wave(struct unit *unit, const char *name)
+{
+    LLVMValueRef id = ir_call(unit->builder, name, LLVMInt32TypeInContext(unit->context), NULL, 0);
+    shim_mark_pure(ir_callee(id));
+    return id;
+}
+
+static bool depends_on_waves(const struct pass_state *state)
+{
+    return state->wave_size && state->grouping.is_bound;
+}
+
+/* Our sub-groups are runs of consecutive local linear ids, but a driver may deal its own ids to the
+ * lanes in any order. So a work-item takes its local id from its wave and its lane. */
+static void number_by_lanes(struct pass_state *state)
+{
+    struct unit *unit = state->unit;
+    FOR_EACH_INSTRUCTION (call, state->kernel) {
+        if (!ir_calls(call, id_name) ||
+            LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0)) != QUERY_LOCAL_ID)
+            continue;
+        LLVMBuilderRef b = unit_before(unit, call);
+        LLVMValueRef first = LLVMBuildMul(b, ask_about_wave(unit, "_Z16get_sub_group_idv"),
+                                          ir_int32(unit->context, state->wave_size), "");
+        LLVMValueRef id =
+            LLVMBuildAdd(b, first, ask_about_wave(unit, "_Z22get_sub_group_local_idv"), "");
+        unsigned dim = LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1));
+        for (unsigned d = 0; d < dim; d++)
+            id = LLVMBuildUDiv(b, id, read_hardware(unit, QUERY_LOCAL_SIZE, d), "");
+        ir_replace(call, LLVMBuildURem(b, id, read_hardware(unit, QUERY_LOCAL_SIZE, dim), ""));
+    }
+}
+
 /* Combines the value with a zero that no compiler can know. A function that stays out of line has
  * no launch block, so it takes the driver's own global offset, which we never set. */
 static LLVMValueRef mix_with_zero(struct unit *unit, LLVMValueRef value)
@@ -242,6 +276,19 @@ static void split_integers(struct pass_state *state)
     pass_run_llvm(state, "function(early-cse,adce)");
 }
 
+/* SPIR-V wants a function's variables before all else, but SROA leaves addresses among them. */
+static void gather_variables(struct pass_state *state, LLVMValueRef function)
+{
+    LLVMValueRef start = ir_body_start(function);
+    for (LLVMValueRef at = start, next; at; at = next) {
+        next = LLVMGetNextInstruction(at);
+        if (ir_is(at, LLVMAlloca) && LLVMIsAConstant(LLVMGetOperand(at, 0))) {
+            LLVMInstructionRemoveFromParent(at);
+            LLVMInsertIntoBuilder(unit_before(state->unit, start), at);
+        }
+    }
+}
+
 /* A block must come after those that dominate it. And hints on loops would become instructions of
  * structured control flow, whose rules these loops do not keep. */
 static void order_blocks(__attribute__((unused)) struct pass_state *state, LLVMValueRef function)
@@ -264,13 +311,14 @@ static void describe_entry(struct pass_state *state)
     uint32_t group[3];
     LLVMGlobalClearMetadata(kernel);
     LLVMSetFunctionCallConv(kernel, LLVMSPIRKERNELCallConv);
-    if (grid_known_group(&state->grid, group)) {
+    unsigned lanes = state->wave_size;
+    if (grid_known_group(&state->grid, group))
         gpu_require_group(kernel, group);
-    } else if (state->key->flags & KEY_FITS_ANY_GROUP) {
-        /* A group has a limited number of hardware threads. */
-        LLVMValueRef width = ir_int32(context, WIDEST_SUB_GROUP);
+    else if (!lanes && state->key->flags & KEY_FITS_ANY_GROUP)
+        lanes = WIDEST_SUB_GROUP; /* a group has a limited number of hardware threads */
+    LLVMValueRef width = ir_int32(context, lanes);
+    if (lanes)
         ir_set_metadata(kernel, "intel_reqd_sub_group_size", ir_node(context, &width, 1));
-    }
 }
 
 /* States one version of OpenCL C. A linked program may name several, and with none the translator
@@ -323,9 +371,9 @@ static bool emit(struct pass_state *state, struct buffer *code)
 {
     struct unit *unit = state->unit;
     /* Contraction has been decided already, and the driver must not add more. */
-    const char *options[] = {"--spirv-max-version=1.2",
-                             "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration",
-                             "--spirv-fp-contract=off", NULL};
+    const char *options[] = {
+        state->wave_size ? "--spirv-max-version=1.3" : "--spirv-max-version=1.2",
+        "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration", "--spirv-fp-contract=off", NULL};
     struct buffer module = {0};
     bool made = spirv_write(unit, options, &module);
     if (made) {
@@ -364,6 +412,7 @@ static const struct pass optimize_passes[] = {
 
 static const struct pass legalize_passes[] = {
     {"spirv-lower-opaque", .run = lower_opaque},
+    {"spirv-number-by-lanes", .run = number_by_lanes, .when = depends_on_waves},
     {"spirv-lower-instructions", .run = lower_instructions_and_odd_vectors},
     {"spirv-lower-intrinsics", .on_function = spirv_lower_intrinsics},
     /* A switch can give a phi two entries for one block, which SPIR-V forbids. */
@@ -371,6 +420,7 @@ static const struct pass legalize_passes[] = {
     {"spirv-split-integers", .run = split_integers},
     {"spirv-bind-dynamic-memory", .run = bind_dynamic_memory},
     {"spirv-lower-calls", .on_function = spirv_lower_calls},
+    {"spirv-gather-variables", .on_function = gather_variables},
     {"spirv-order-blocks", .on_function = order_blocks},
     {"spirv-type-pointers", .on_function = spirv_type_pointers},
     {"spirv-describe-entry", .run = describe_entry},
@@ -388,6 +438,7 @@ const struct backend spirv_backend = {
             .saturates_conversions = true,
             .image_library = "images.bc",
             .barrier = "_Z7barrierj",
+            .has_waves = true,
             .unroll_budget = 400,
             .array_unroll_budget = 2000,
         },

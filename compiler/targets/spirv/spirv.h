@@ -13,7 +13,8 @@ LLVMValueRef spirv_call(LLVMBuilderRef b, const char *name, bool is_signed, LLVM
                         LLVMValueRef *args, unsigned count);
 /* Returns the same pointer, in a form from which the translator deduces that pointee type. */
 LLVMValueRef spirv_typed_pointer(LLVMBuilderRef b, LLVMValueRef pointer, LLVMTypeRef type);
-/* Rewrites fences, selects, freezes, and the built-in functions that take pointers. */
+/* Rewrites fences, selects, freezes, the exchanges of sub-groups, and the built-in functions that
+ * take pointers. */
 void spirv_lower_calls(struct pass_state *state, LLVMValueRef function);
 /* Leaves the translator no pointee type to deduce where pointers meet. No optimization may
  * follow. */

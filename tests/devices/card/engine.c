@@ -41,6 +41,8 @@ static bool open_engine(void)
 {
     if (engine.queue)
         return true;
+    /* By default, each row of a group starts a new sub-group on Intel's CPU runtime. */
+    setenv("CL_CONFIG_CPU_SUB_GROUP_CONSTRUCTION", "-1", true);
     cl_platform_id platform =
         engine_takes_spirv() ? icd_library_open(getenv("MOCK_ENGINE"), "Intel") : open_pocl();
     const cl_icd_dispatch *api = engine.api = platform ? icd_api(platform) : NULL;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/checked.h"
+#include "tests/devices/card/meetings.h"
 #include "tests/devices/card/waves.h"
 
 static LLVMValueRef place_in_local_memory(struct jit *jit, LLVMValueRef pointer, size_t alignment,
@@ -70,6 +71,19 @@ static bool add_entry(struct jit *jit, struct card_program *program)
     return true;
 }
 
+/* This CPU would round to a float first. Rounding to a double first changes no result. */
+static void fuse_halves_as_doubles(struct unit *unit, LLVMValueRef call)
+{
+    LLVMBuilderRef b = unit_before(unit, call);
+    LLVMTypeRef type = LLVMTypeOf(call), wide = LLVMDoubleTypeInContext(unit->context);
+    LLVMValueRef x[3];
+    for (unsigned i = 0; i < COUNT_OF(x); i++)
+        x[i] = LLVMBuildFPExt(b, LLVMGetOperand(call, i),
+                              ir_is_vector(type) ? LLVMVectorType(wide, ir_lanes(type)) : wide, "");
+    LLVMValueRef sum = LLVMBuildFAdd(b, LLVMBuildFMul(b, x[0], x[1], ""), x[2], "");
+    ir_replace(call, LLVMBuildFPTrunc(b, sum, type, ""));
+}
+
 static bool retarget(struct unit *unit, LLVMValueRef function)
 {
     static char *processor, *features;
@@ -90,6 +104,9 @@ static bool retarget(struct unit *unit, LLVMValueRef function)
             return unit_fail(unit, "the card cannot run assembly: %s", text);
         if (text || ir_calls(instruction, "llvm.canonicalize."))
             ir_replace(instruction, LLVMGetOperand(instruction, 0));
+        else if (ir_calls(instruction, "llvm.fma.") &&
+                 ir_element_bits(LLVMTypeOf(instruction)) == 16)
+            fuse_halves_as_doubles(unit, instruction);
     }
     return true;
 }
@@ -115,7 +132,8 @@ bool jit_load(struct jit *jit, struct card_program *program, void *(*resolve)(co
     LLVMModuleRef module = unit->module;
     place_variables(jit, module, false);
     place_variables(jit, module, true);
-    if (!add_entry(jit, program))
+    if (!add_entry(jit, program) ||
+        !meetings_add(unit, LLVMGetNamedFunction(module, program->kernel.name)))
         return false;
     FOR_EACH_FUNCTION(function, module)
     {
@@ -143,7 +161,8 @@ bool jit_load(struct jit *jit, struct card_program *program, void *(*resolve)(co
 bool jit_launch(const struct jit *jit, struct card_program *program,
                 const struct card_request *request, uint8_t *args)
 {
-    return waves_run(jit->enter, args, request, jit->fixed_local + request->local_bytes) ||
+    return waves_run(jit->enter, args, request, jit->fixed_local + request->local_bytes,
+                     &program->kernel) ||
            unit_fail(&program->unit, "a kernel wrote past the end of its local memory");
 }
 

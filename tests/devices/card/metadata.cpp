@@ -43,6 +43,7 @@ const char *metadata_read(const char *data, size_t size, card_kernel *kernel)
     snprintf(kernel->target, sizeof kernel->target, "%s", root["amdhsa.target"].toString().c_str());
     snprintf(kernel->name, sizeof kernel->name, "%s", fields[".name"].toString().c_str());
     kernel->max_group_items = numberOf(fields[".max_flat_workgroup_size"]);
+    kernel->wave_size = numberOf(fields[".wavefront_size"]);
     kernel->local_bytes = numberOf(fields[".group_segment_fixed_size"]);
     kernel->private_bytes = numberOf(fields[".private_segment_fixed_size"]);
     kernel->registers = numberOf(fields[".vgpr_count"]);

@@ -53,7 +53,9 @@ struct card_kernel {
     char name[64], target[96];
     uint32_t code_version;
     bool flushes_subnormals;
-    uint32_t required_group[3], max_group_items;
+    bool walks_columns; /* waves are filled along the last dimension first, as a driver is free to
+                           do */
+    uint32_t required_group[3], max_group_items, wave_size;
     uint32_t local_bytes, private_bytes, registers;
     uint32_t arg_bytes, arg_count;
     struct card_arg {

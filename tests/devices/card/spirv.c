@@ -18,8 +18,15 @@
 #include "tests/devices/card/waves.h"
 
 enum {
-    THREADS_PER_GROUP = 32,
-    USUAL_SUB_GROUP = 16, /* so that not every kernel fits the largest group */
+    /* A kernel that states neither its group nor its waves gets these, so that not every kernel
+     * fits the largest group. */
+    USUAL_WAVE = 4,
+    USUAL_GROUP_LIMIT = 512,
+};
+
+enum {
+    INT64_ATOMICS = 12,
+    SUBGROUP_DISPATCH = 58,
 };
 
 struct spirv_program {
@@ -30,15 +37,24 @@ struct spirv_program {
 
 static const struct target target = {.fused_multiply_add = true, .vectors = {.bytes = 16}};
 
+static bool has_capability(struct bytes code, uint32_t capability)
+{
+    const uint32_t instruction[] = {2 << 16 | 17, capability};
+    return memmem(code.data, size_min(code.size, 256), instruction, sizeof instruction);
+}
+
 static bool translate(struct unit *unit, struct bytes code)
 {
     char *translator = translator_path(TRANSLATOR_READER, 2);
-    /* The validator knows of no OpenCL with the extension for these. */
-    static const uint32_t long_atomics[] = {2 << 16 | 17, 12};
-    bool extended = memmem(code.data, size_min(code.size, 256), long_atomics, sizeof long_atomics);
-    const char *validate[] = {SPIRV_VALIDATOR, "--target-env", extended ? "spv1.2" : "opencl2.2",
-                              "-", NULL};
-    const char *read[] = {translator, "-r", "--spirv-target-env=CL1.2", "/dev/stdin", "-o=-", NULL};
+    /* The validator knows of no OpenCL with the extensions for these. And for OpenCL 1.2, the
+     * translator would make a sub-group's barrier one of the group. */
+    bool has_waves = has_capability(code, SUBGROUP_DISPATCH);
+    const char *rules = has_waves                             ? "spv1.3"
+                        : has_capability(code, INT64_ATOMICS) ? "spv1.2"
+                                                              : "opencl2.2";
+    const char *names = has_waves ? "--spirv-target-env=CL2.0" : "--spirv-target-env=CL1.2";
+    const char *validate[] = {SPIRV_VALIDATOR, "--target-env", rules, "-", NULL};
+    const char *read[] = {translator, "-r", names, "/dev/stdin", "-o=-", NULL};
     struct buffer said = {0}, bitcode = {0};
     if (!translator)
         unit_fail(unit, "there is no translator from SPIR-V");
@@ -56,10 +72,12 @@ static void describe(LLVMValueRef function, struct card_kernel *kernel)
     LLVMModuleRef module = LLVMGetGlobalParent(function);
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(module);
     snprintf(kernel->name, sizeof kernel->name, "%s", ir_name(function));
-    size_t width = ir_node_number(ir_metadata(function, "intel_reqd_sub_group_size"), 0);
-    kernel->max_group_items = describe_required_group(function, kernel->required_group)
+    uint32_t width = describe_required_sub_group(function);
+    kernel->walks_columns = LLVMGetNamedFunction(module, "_Z16get_sub_group_idv");
+    kernel->wave_size = width ? width : USUAL_WAVE;
+    kernel->max_group_items = describe_required_group(function, kernel->required_group) || width
                                   ? CARD_MAX_GROUP_ITEMS
-                                  : THREADS_PER_GROUP * (width ? width : USUAL_SUB_GROUP);
+                                  : USUAL_GROUP_LIMIT;
     FOR_EACH_GLOBAL(variable, module)
     {
         if (ir_space(variable) == SPACE_LOCAL)
@@ -90,6 +108,7 @@ static void suit_pocl(struct unit *unit, const char *kernel)
     free(name);
 }
 
+/* PoCL has no sub-groups. */
 static bool needs_engine(LLVMModuleRef module)
 {
     bool needed = engine_is_demanded();
@@ -97,6 +116,8 @@ static bool needs_engine(LLVMModuleRef module)
     {
         needed |= LLVMIsDeclaration(function) && LLVMGetFirstUse(function) &&
                   !LLVMGetIntrinsicID(function) && !waves_function(ir_name(function));
+        if (strstr(ir_name(function), "sub_group"))
+            return false;
     }
     return needed;
 }
