@@ -75,7 +75,8 @@ add_library(tailorcl_compiler STATIC
   passes/lower/additions.c passes/lower/arguments.c passes/lower/atomics.c
   passes/lower/bit_fields.c passes/lower/canonicalize.c passes/lower/contraction.c
   passes/lower/conversions.c passes/lower/fast_math.c passes/lower/group_copies.c
-  passes/lower/hoist_queries.c passes/lower/images.c passes/lower/infer_spaces.c
+  passes/lower/hashes.c passes/lower/hoist_queries.c passes/lower/images.c
+  passes/lower/infer_spaces.c
   passes/lower/inline.c passes/lower/integer_dots.c passes/lower/native_integers.c
   passes/lower/printf.c passes/lower/private_structs.c passes/lower/safe_division.c
   passes/lower/sections.c passes/lower/separate_memory.c passes/lower/simple_builtins.c

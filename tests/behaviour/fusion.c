@@ -495,14 +495,14 @@ static void rectify_noise(u32 unused)
     static const char source[] = SOURCE(
         kernel void noise(global float *z) {
             int i = get_global_id(0);
-            z[i] = i * 1103515245 + 12345;
+            z[i] = i * i * i * i * i;
         }
         kernel void rectify(global float *z) { z[get_global_id(0)] = z[get_global_id(0)] < 0; });
     cl_kernel sequence[] = {kernel_of(source, "noise"), kernel_of(source, "rectify")};
     u32 want[N];
     (void)unused;
     for (u32 i = 0; i < N; i++)
-        want[i] = bits_of((float)((i * 1103515245 + 12345) >> 31));
+        want[i] = bits_of((float)(i * i * i * i * i >> 31));
     for (unsigned time = 0; time < REPEATS; time++) {
         for (size_t i = 0; i < COUNT(sequence); i++) {
             set_buffer(sequence[i], 0, slot(0));

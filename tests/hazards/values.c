@@ -323,3 +323,27 @@ HAZARD(float_repeatable)
     ASSUMED("k", folded(2, bits_of(1.1f)), TRAINED + 1);
     ASSUMED("k", folded(2, bits_of(1.0f)), TRAINED);
 }
+
+/* A signed product of an id and a large constant overflows, and programs count on its wrapping. */
+static void signed_noise(cl_kernel k)
+{
+    u32 want[N];
+    for (u32 i = 0; i < N; i++) {
+        u32 h = i * 1103515245 + 12345;
+        want[i] = (h & INT32_MAX) / 3 + (u32)((int32_t)h % 1000);
+    }
+    set_buffer(k, 0, wiped(0));
+    run(k, N, GROUP);
+    expect(slot(0), want, N);
+}
+
+HAZARD(signed_hash_wraps)
+{
+    static const char source[] = SOURCE(kernel void signed_hash_wraps(global int *out) {
+        int i = get_global_id(0), h = i * 1103515245 + 12345;
+        out[i] = (uint)(h & INT_MAX) / 3 + h % 1000;
+    });
+    cl_kernel k = kernel_of(source, __func__);
+    TRAIN(signed_noise(k));
+    ASSUMED_FROM_START(__func__, "ids32", TRAINED);
+}

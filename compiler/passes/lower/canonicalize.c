@@ -51,6 +51,7 @@ const struct pass canonicalize_passes[] = {
     {"lower-bit-fields", .on_function = lower_bit_fields},
     {"lower-integer-dots", .on_function = lower_integer_dots},
     {"lower-conversions", .on_function = lower_conversions},
+    {"let-hashes-wrap", .on_function = let_hashes_wrap},
     {"use-fast-math", .on_function = use_fast_math},
     {"decide-contraction", .on_function = canonicalize_contraction},
     {"drop-fast-math", .run = drop_fast_math},

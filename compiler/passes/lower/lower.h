@@ -25,6 +25,7 @@ void lower_simple_builtins(struct pass_state *state, LLVMValueRef function);
 void lower_bit_fields(struct pass_state *state, LLVMValueRef function);
 void lower_integer_dots(struct pass_state *state, LLVMValueRef function);
 void lower_conversions(struct pass_state *state, LLVMValueRef function);
+void let_hashes_wrap(struct pass_state *state, LLVMValueRef function);
 void use_fast_math(struct pass_state *state, LLVMValueRef function);
 void canonicalize_contraction(struct pass_state *state, LLVMValueRef function);
 void drop_fast_math(struct pass_state *state);
