@@ -67,7 +67,7 @@ add_library(tailorcl_compiler STATIC
   analysis/trail.c analysis/variables.c analysis/waiting.c
   frontend/clang.cpp frontend/executable.c frontend/files.c frontend/libraries.c frontend/link.c
   frontend/pointer_fields.c frontend/source.c frontend/spirv.c frontend/spirv_needs.c
-  frontend/spirv_simplify.c frontend/variables.c
+  frontend/spirv_simplify.c frontend/variables.c frontend/zeros.c
   fusion/forward.c fusion/join.c fusion/member.c fusion/overlap.c
   llvm/blocks.cpp llvm/containers.c llvm/filter.c llvm/ir.c llvm/machine.cpp llvm/module.c
   llvm/options.c llvm/rewriting.cpp llvm/shim.cpp llvm/spirv.c

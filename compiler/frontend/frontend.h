@@ -35,5 +35,6 @@ bool frontend_drops_declaration(const struct spirv_instruction *instruction);
 bool frontend_simplify_spirv(struct unit *unit, struct bytes module, struct buffer *out);
 /* Marks a kernel as taking groups that are not uniform, unless the options refuse them. */
 void frontend_allow_uneven_groups(struct pass_state *state, LLVMValueRef function);
+void frontend_clear_variables(struct pass_state *state, LLVMValueRef function);
 void frontend_hoist_pointer_fields(struct pass_state *state);
 void frontend_link_libraries(struct pass_state *state);

@@ -302,6 +302,7 @@ static void define_inline_function(__attribute__((unused)) struct pass_state *st
 const struct pass object_passes[] = {
     {"define-inline-functions", .on_function = define_inline_function},
     {"mark-contractions", .on_function = mark_expression_contractions},
+    {"clear-variables", .on_function = frontend_clear_variables},
     {"promote-variables", .llvm = "function(sroa,simplifycfg)"},
     {0},
 };

@@ -347,3 +347,32 @@ HAZARD(signed_hash_wraps)
     TRAIN(signed_noise(k));
     ASSUMED_FROM_START(__func__, "ids32", TRAINED);
 }
+
+static void unset_sum(cl_kernel k, cl_uint trips)
+{
+    u32 want[N];
+    for (u32 i = 0; i < N; i++)
+        want[i] = i * trips + i + 3;
+    set_buffer(k, 0, wiped(0));
+    SET(k, 1, trips);
+    run(k, N, GROUP);
+    expect(slot(0), want, N);
+}
+
+/* Such programs are wrong, but work wherever a register happens to hold zero. */
+HAZARD(variables_without_a_value)
+{
+    static const char source[] = SOURCE(kernel void variables_without_a_value(global uint *out, uint trips) {
+        uint i = get_global_id(0);
+        float sum;
+        float4 point;
+        point.xyz = (float3)(i, 1, 2);
+        for (uint j = 0; j < trips; j++)
+            sum += i;
+        out[i] = sum + dot(point, (float4)(1, 1, 1, 0));
+    });
+    cl_kernel k = kernel_of(source, __func__);
+    TRAIN(unset_sum(k, 3));
+    ONCE(unset_sum(k, 4));
+    ASSUMED(__func__, folded(1, 3), TRAINED);
+}
