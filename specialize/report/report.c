@@ -243,8 +243,7 @@ static const char *why_not(const struct variant_set *set, enum specialization wh
         return "no integer that controls the kernel changes within bounds, or it has run too "
                "little";
     case SPEC_IMAGES:
-        return set->device->info.class == DEVICE_CPU ? "the kernel has no image or sampler argument"
-                                                     : "it is only for CPUs";
+        return "the kernel has no image or sampler argument";
     case SPEC_CHAINS:
         return set->device->info.class == DEVICE_CPU
                    ? "no launch was queued beside another that uses the same elements"

@@ -209,6 +209,31 @@ HAZARD(atomic_release_acquire)
     ASSUMED("k", folded(3, 3), TRAINED);
 }
 
+/* A race that programs count on: the first work-item clears the sum long before any adds to it. */
+HAZARD(sum_is_cleared_before_a_long_loop)
+{
+    enum { ITEMS = 1 << 16, WORDS = 64 * ITEMS };
+    if (!device_has_extension("cl_nv_compiler_options") || device_number(CL_DEVICE_MAX_COMPUTE_UNITS) < 16)
+        test_skip("only a real NVIDIA card starts its first group first");
+    cl_kernel k = compile(SOURCE(
+        kernel void k(global uint *sum, global uint *in, uint count) {
+            uint share = 0;
+            if (get_global_id(0) == 0)
+                *sum = 0;
+            for (uint i = get_global_id(0); i < count; i += get_global_size(0))
+                share += in[i];
+            atomic_add(sum, share);
+        }), NULL);
+    const u32 count = WORDS, one = 1;
+    cl_mem ones = CREATE(clCreateBuffer, context, 0, WORDS * sizeof one, NULL);
+    CL(clEnqueueFillBuffer(queue, ones, &one, sizeof one, 0, WORDS * sizeof one, 0, NULL, NULL));
+    set_buffer(k, 0, wiped(0));
+    set_buffer(k, 1, ones);
+    SET(k, 2, count);
+    TRAIN((run(k, ITEMS, 64), expect(slot(0), &count, 1)));
+    ASSUMED_FROM_START("k", "no_alias.1", TRAINED);
+}
+
 static void count_launch(cl_kernel k, u32 x)
 {
     static u32 total;

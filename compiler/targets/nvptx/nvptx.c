@@ -330,6 +330,7 @@ static const struct pass legalize_passes[] = {
     {"nvptx-merge-logic", .run = nvptx_merge_logic, .when = has_lop3},
     {"nvptx-narrow-barriers", .run = nvptx_narrow_barriers, .when = is_optimized},
     {"nvptx-warp-barriers", .run = nvptx_use_warp_barriers, .when = is_one_warp},
+    {"nvptx-pin-resets", .run = nvptx_pin_resets, .assumes = SPEC_BIT(SPEC_NO_ALIAS)},
     {"nvptx-forget-invariance", .run = forget_invariance, .when = lacks_read_only},
     {"drop-dead-globals", .llvm = "globaldce"},
     {"nvptx-move-local-variables", .run = nvptx_move_local_variables},

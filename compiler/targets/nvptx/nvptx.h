@@ -43,6 +43,9 @@ void nvptx_add_note(struct unit *unit, const char *name, size_t size);
 /* order.c */
 void nvptx_allow_reversal(struct pass_state *state);
 
+/* resets.c */
+void nvptx_pin_resets(struct pass_state *state);
+
 /* logic.c: runs after optimization, and needs compute capability 5.0. */
 void nvptx_merge_logic(struct pass_state *state);
 
