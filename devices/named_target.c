@@ -6,7 +6,8 @@
 #include "devices/hip/driver.h"
 
 enum {
-    USUAL_GROUP_LIMIT = 1024
+    USUAL_GROUP_LIMIT = 1024,
+    USUAL_COMPUTE_UNITS = 64,
 };
 
 static const char *after(const char *text, const char *prefix)
@@ -34,5 +35,6 @@ bool target_by_name(const char *name, struct target *target)
     }
     target->processor = processor;
     target->max_group_items = USUAL_GROUP_LIMIT;
+    target->compute_units = USUAL_COMPUTE_UNITS;
     return true;
 }

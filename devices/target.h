@@ -56,6 +56,7 @@ struct target {
     const char *identity; /* versions of the driver and of `library`; only names cache entries */
     const char *features; /* OpenCL C extensions and features, space-separated */
     uint32_t max_group_items;
+    uint32_t compute_units;  /* for NVPTX */
     bool fused_multiply_add; /* the hardware has it */
     struct vector_unit vectors;
     /* The version of AMDGPU's code objects. For NVPTX, the newest PTX that the driver takes: 74 for

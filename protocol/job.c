@@ -30,6 +30,7 @@ enum job_tag {
     TAG_VECTOR_FEATURES,
     TAG_INSISTS,
     TAG_CODE_VERSION,
+    TAG_COMPUTE_UNITS,
     TAG_CLANG_FLAGS,
     TAG_PASSES,
     TAG_ASSEMBLER,
@@ -73,6 +74,7 @@ void job_encode(const struct job *job, struct buffer *out)
     record_put_string(out, TAG_VECTOR_FEATURES, job->target.vectors.features);
     record_put_number(out, TAG_CODE_VERSION, job->target.code_version);
     record_put_number(out, TAG_WAVE_SIZES, job->target.wave_sizes);
+    record_put_number(out, TAG_COMPUTE_UNITS, job->target.compute_units);
     record_put_number(out, TAG_INSISTS, job->insists);
     record_put_number(out, TAG_EXECUTABLE, job->executable);
     for (size_t i = 0; i < job->option_count; i++)
@@ -159,6 +161,7 @@ bool job_decode(struct bytes record, struct job *job)
                            record_get_string(record, TAG_VECTOR_FEATURES)},
         .target.code_version = record_get_number(record, TAG_CODE_VERSION),
         .target.wave_sizes = record_get_number(record, TAG_WAVE_SIZES),
+        .target.compute_units = record_get_number(record, TAG_COMPUTE_UNITS),
         .insists = record_get_number(record, TAG_INSISTS),
         .executable = record_get_number(record, TAG_EXECUTABLE),
         .source = record_get(record, TAG_SOURCE),

@@ -71,7 +71,11 @@ class Side:
         if self.exhaustive:
             return "exhaustive"
         name = f"level {self.level}" if self.ours else self.rival or "stock"
-        return name + (f" -{self.disabled}" if self.disabled else "") + (f" ({self.form})" if self.form else "")
+        return (
+            name
+            + (f" -{self.disabled}" if self.disabled else "")
+            + (f" ({self.form})" if self.form else "")
+        )
 
 
 STOCK = Side(None)

@@ -254,6 +254,7 @@ static struct device *device_create(int ordinal, struct target target)
     describe_device(device, &device->gpu.base.info);
     target.processor = device->processor;
     target.max_group_items = attribute(device, NV_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    target.compute_units = device->gpu.base.info.compute_units;
     device->gpu.base.target = target;
     device->gpu.base.has_dependent_launch =
         cuda.graph_add_edges && target_has_dependent_launch(&target);

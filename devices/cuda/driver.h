@@ -70,8 +70,8 @@ void cuda_enter(struct device *device);
 /* Leaves the thread as it was, and checks the result of the calls between. */
 cl_int cuda_leave(nv_result result, const char *action);
 
-/* Describes the target for a version of the CUDA driver. The caller fills in `processor` and
- * `max_group_items`. The strings last until the next call. */
+/* Describes the target for a version of the CUDA driver. The caller fills in `processor`,
+ * `max_group_items` and `compute_units`. The strings last until the next call. */
 struct target cuda_target(int version);
 /* Returns the path of the toolkit's ptxas, for the caller to free, or NULL. */
 char *cuda_find_assembler(void);

@@ -212,8 +212,12 @@ HAZARD(atomic_release_acquire)
 /* A race that programs count on: the first work-item clears the sum long before any adds to it. */
 HAZARD(sum_is_cleared_before_a_long_loop)
 {
-    enum { ITEMS = 1 << 16, WORDS = 64 * ITEMS };
-    if (!device_has_extension("cl_nv_compiler_options") || device_number(CL_DEVICE_MAX_COMPUTE_UNITS) < 16)
+    enum {
+        ITEMS = 1 << 16,
+        WORDS = 64 * ITEMS
+    };
+    if (!device_has_extension("cl_nv_compiler_options") ||
+        device_number(CL_DEVICE_MAX_COMPUTE_UNITS) < 16)
         test_skip("only a real NVIDIA card starts its first group first");
     cl_kernel k = compile(SOURCE(
         kernel void k(global uint *sum, global uint *in, uint count) {

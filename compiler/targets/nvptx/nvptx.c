@@ -2,6 +2,7 @@
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -178,6 +179,26 @@ static void annotate_kernel(struct pass_state *state)
         annotate(state, "maxnreg", asked && tuned ? size_min(asked, tuned) : asked + tuned);
 }
 
+/* Unless it is given a limit, the assembler spares registers so that a compute unit can be full of
+ * threads. A range that leaves every unit mostly empty does better with its loads far ahead. */
+static void grant_registers(struct pass_state *state)
+{
+    const unsigned unit_registers = 1 << 16, most_registers = 255;
+    uint32_t group[3];
+    if (state->settings.max_registers || state->tuning.registers ||
+        !grid_known_group(&state->grid, group))
+        return;
+    struct geometry geometry = tuning_geometry(&state->tuning, state->key->group);
+    double blocks = 1;
+    for (unsigned d = 0; d < 3; d++)
+        blocks *=
+            ceil((double)state->key->global[d] / (geometry.block[d] * (d ? 1 : geometry.merge)));
+    double threads = ceil(blocks / state->target->compute_units) *
+                     (double)size_align(product_of(group), state->capabilities->warp_size);
+    if (threads * most_registers <= unit_registers)
+        annotate(state, "maxnreg", most_registers);
+}
+
 static void lower_ids(struct pass_state *state)
 {
     grid_lower(
@@ -306,6 +327,7 @@ static const struct pass lower_passes[] = {
     {"nvptx-pass-descriptors", .run = nvptx_pass_descriptors},
     {"gpu-float-attributes", .run = gpu_set_float_attributes},
     {"nvptx-annotate", .run = annotate_kernel},
+    {"nvptx-grant-registers", .run = grant_registers, .assumes = SPEC_BIT(SPEC_GLOBAL_SIZE)},
     {0},
 };
 

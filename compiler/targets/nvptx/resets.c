@@ -42,7 +42,8 @@ static bool is_update_of(LLVMValueRef instruction, LLVMValueRef buffer)
            leads_into(ir_address(instruction), buffer);
 }
 
-/* Maps each block to the last store in it that loads and then an update of the buffer may follow. */
+/* Maps each block to the last store in it that loads and then an update of the buffer may follow.
+ */
 static void find_resets(LLVMValueRef kernel, LLVMValueRef buffer, struct value_map *resets)
 {
     struct walk before_update = {0}, before_load = {0};
@@ -68,7 +69,8 @@ void nvptx_pin_resets(struct pass_state *state)
 {
     for (unsigned i = 0; i < LLVMCountParams(state->kernel); i++) {
         LLVMValueRef buffer = LLVMGetParam(state->kernel, i);
-        if (!ir_is_pointer(buffer) || ir_space(buffer) != SPACE_GLOBAL || !pointer_is_written(buffer))
+        if (!ir_is_pointer(buffer) || ir_space(buffer) != SPACE_GLOBAL ||
+            !pointer_is_written(buffer))
             continue;
         struct value_map resets = {0};
         find_resets(state->kernel, buffer, &resets);
