@@ -40,6 +40,7 @@ enum trait {
     TRAIT_RARE_CASES = 1 << 9, /* it has maths that TUNE_OPTIMISTIC would shorten */
     TRAIT_REVERSES = 1 << 10,  /* a launch may run its blocks backwards */
     TRAIT_ROTATES = 1 << 11,   /* it has a loop for TUNE_SHUFFLES */
+    TRAIT_TEXTURES = 1 << 12,  /* it reads images through texture units */
 };
 
 /* What the compiler has seen of a variant, for the choice of tunings to try. Amounts of work are in

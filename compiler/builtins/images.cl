@@ -30,7 +30,9 @@ HELPER int4 extent_of(descriptor image, struct image_shape shape)
 
 HELPER int4 clamp_to_edge(descriptor image, struct image_shape shape, int4 at)
 {
-    return clamp(at, (int4)0, extent_of(image, shape) - 1);
+    int4 last = extent_of(image, shape) - 1;
+    /* One by one, the reads of a window share the coordinates of their rows and columns. */
+    return (int4)(clamp(at.x, 0, last.x), clamp(at.y, 0, last.y), clamp(at.z, 0, last.z), 0);
 }
 
 /* ---- Reading ---- */

@@ -28,6 +28,7 @@ enum {
     MANY_REGISTERS = 96,
     MOST_REGISTERS = 255,
     MOST_ITEMS = 32,
+    WIDEST_FOR_TEXTURES = 32, /* threads in a row of a block */
 };
 
 struct gpu_model {
@@ -147,11 +148,14 @@ static void offer_tiles(const struct gpu_model *m)
     const struct style *all = m->is_flat ? flat_styles : styles;
     for (size_t i = 0; i < (m->is_flat ? COUNT_OF(flat_styles) : COUNT_OF(styles)); i++) {
         const struct style *style = &all[i];
-        if (style->items[2] > m->scene->range.global[2])
+        /* Texture units want a warp's pixels side by side, and a block's close together. */
+        bool has_textures = has(m, TRAIT_TEXTURES);
+        if (style->items[2] > m->scene->range.global[2] || (has_textures && style->adjacent))
             continue;
+        unsigned width = has_textures ? size_min(style->width, WIDEST_FOR_TEXTURES) : style->width;
         struct tuning tuning = {.flags = TUNE_NARROW | (style->adjacent ? TUNE_ADJACENT : 0)};
         bool is_light = style->items[0] * style->items[1] * style->items[2] <= 2;
-        offer(m, tile(m->scene, tuning, style->items, style->width, USUAL_THREADS << is_light),
+        offer(m, tile(m->scene, tuning, style->items, width, USUAL_THREADS << is_light),
               gain_of(m, style), style->adjacent ? FAMILY_WIDE : FAMILY_TALL);
     }
 }
@@ -361,6 +365,12 @@ static void offer_registers(const struct gpu_model *m, unsigned round)
     if (nearly_fits(o)) {
         tuning.registers = registers_for(o, o.launched);
         offer(m, tuning, 1.25f, FAMILY_REGISTERS);
+    }
+    /* The assembler has spared registers for blocks that this launch lacks. */
+    if (o.blocks >= 2 * o.launched && o.launched && !tuning.registers &&
+        m->scene->traits.loads >= MANY_LOADS) {
+        tuning.registers = registers_for(o, o.launched);
+        offer(m, tuning, 1.2f, FAMILY_REGISTERS);
     }
     for (unsigned more = 0; more < 2; more++) {
         bool is_urgent = more && m->scene->registers > MANY_REGISTERS;

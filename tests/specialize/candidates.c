@@ -90,6 +90,31 @@ TEST(a_launch_that_nearly_fits_the_device_gets_the_registers_to_fit)
     assert_true(found.count > 8);
 }
 
+TEST(a_launch_that_leaves_the_device_half_empty_gets_the_spare_registers)
+{
+    struct scene scene = product(1);
+    scene.range =
+        (struct range){.dims = 1, .global = {(size_t)132 * 2 * 256, 1, 1}, .group = {256, 1, 1}};
+    scene.traits.flags = 0;
+    scene.registers = 32;
+    candidates_find(&scene, 0, &found);
+    assert_true(tuning_equal(&found.at[0].tuning, &(struct tuning){.registers = 128}));
+    scene.range.global[0] *= 4;
+    candidates_find(&scene, 0, &found);
+    assert_int_equal(found.count, 0);
+}
+
+TEST(a_kernel_that_reads_textures_gets_tall_tiles)
+{
+    struct scene scene = product(4096);
+    scene.traits =
+        (struct traits){.flags = FREE | TRAIT_TEXTURES, .size = 200, .work = 200, .loads = 25};
+    candidates_find(&scene, 0, &found);
+    assert_true(found.at[0].tuning.items[1] >= 4);
+    for (unsigned i = 0; i < found.count; i++)
+        assert_false(found.at[i].tuning.flags & TUNE_ADJACENT);
+}
+
 TEST(small_groups_are_packed_along_a_dimension_that_has_enough)
 {
     struct scene scene = product(1);
@@ -211,6 +236,8 @@ int main(void)
     return RUN(CASE(threads_get_many_work_items_only_while_the_device_stays_full),
                CASE(register_limits_are_the_steps_of_occupancy),
                CASE(a_launch_that_nearly_fits_the_device_gets_the_registers_to_fit),
+               CASE(a_launch_that_leaves_the_device_half_empty_gets_the_spare_registers),
+               CASE(a_kernel_that_reads_textures_gets_tall_tiles),
                CASE(small_groups_are_packed_along_a_dimension_that_has_enough),
                CASE(warps_are_turned_to_where_addresses_are_close),
                CASE(kernel_with_many_registers_and_its_own_layout_keeps_its_groups),

@@ -32,6 +32,13 @@ static unsigned sources_along(const struct pass_state *state, unsigned dim)
            (crosses_groups ? SOURCE_BIT(SOURCE_BLOCK, dim) : 0);
 }
 
+/* See builtins/image_textures.h. */
+static bool reads_texture(LLVMValueRef instruction)
+{
+    const char *text = ir_is(instruction, LLVMCall) ? shim_assembly_text(instruction) : NULL;
+    return text && starts_with(text, "tex.");
+}
+
 static void weigh_block(struct pass_state *state, const struct dependence *d,
                         LLVMBasicBlockRef block)
 {
@@ -41,7 +48,9 @@ static void weigh_block(struct pass_state *state, const struct dependence *d,
         traits->size++;
         if (ir_is(instruction, LLVMPHI) || LLVMIsACastInst(instruction))
             continue;
-        bool loads = ir_is(instruction, LLVMLoad) && ir_space(ir_address(instruction));
+        bool fetches = reads_texture(instruction);
+        bool loads = fetches || (ir_is(instruction, LLVMLoad) && ir_space(ir_address(instruction)));
+        traits->flags |= fetches ? TRAIT_TEXTURES : 0;
         traits->work += weight;
         traits->loads += loads ? weight : 0;
         traits->serial_work += region_around(d, block) ? weight : 0;

@@ -36,9 +36,9 @@ static void print_bits(unsigned bits, const char *const *names, size_t count)
 
 static void print_state(struct pass_state *state)
 {
-    static const char *const traits[] = {"regroups", "coarsens",   "merges",   "barrier",
-                                         "loop",     "vectors",    "narrows",  "waits",
-                                         "packs",    "rare_cases", "reverses", "rotates"};
+    static const char *const traits[] = {"regroups", "coarsens", "merges",  "barrier", "loop",
+                                         "vectors",  "narrows",  "waits",   "packs",   "rare_cases",
+                                         "reverses", "rotates",  "textures"};
     struct buffer tuning = {0};
     tuning_format(&state->tuning, &tuning);
     printf("kernel:");
