@@ -84,6 +84,18 @@ static void fuse_halves_as_doubles(struct unit *unit, LLVMValueRef call)
     ir_replace(call, LLVMBuildFPTrunc(b, sum, type, ""));
 }
 
+/* LLVM 19 narrows the median of floats that were halves. */
+static void widen_median(struct unit *unit, LLVMValueRef call)
+{
+    LLVMBuilderRef b = unit_before(unit, call);
+    LLVMValueRef x[3];
+    for (unsigned i = 0; i < COUNT_OF(x); i++)
+        x[i] =
+            LLVMBuildFPExt(b, LLVMGetOperand(call, i), LLVMFloatTypeInContext(unit->context), "");
+    LLVMValueRef median = ir_intrinsic(b, "llvm.amdgcn.fmed3", x, COUNT_OF(x));
+    ir_replace(call, LLVMBuildFPTrunc(b, median, LLVMTypeOf(call), ""));
+}
+
 static bool retarget(struct unit *unit, LLVMValueRef function)
 {
     static char *processor, *features;
@@ -107,6 +119,8 @@ static bool retarget(struct unit *unit, LLVMValueRef function)
         else if (ir_calls(instruction, "llvm.fma.") &&
                  ir_element_bits(LLVMTypeOf(instruction)) == 16)
             fuse_halves_as_doubles(unit, instruction);
+        else if (ir_calls(instruction, "llvm.amdgcn.fmed3.f16"))
+            widen_median(unit, instruction);
     }
     return true;
 }
@@ -150,7 +164,7 @@ bool jit_load(struct jit *jit, struct card_program *program, void *(*resolve)(co
         if (ours) {
             ir_rename(function, "hardware");
             LLVMAddGlobalMapping(jit->engine, function, ours);
-        } else if (starts_with(ir_name(function), "llvm.amdgcn.")) {
+        } else if (starts_with(ir_name(function), "llvm.amdgcn.") && LLVMGetFirstUse(function)) {
             return unit_fail(unit, "the card lacks %s", ir_name(function));
         }
     }
