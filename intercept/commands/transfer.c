@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/status.h"
+#include "intercept/memory/svm.h"
 #include "intercept/queue/host_copy.h"
 
 static cl_int enqueue_copy(const struct enqueue *enqueue, const struct place *from,
@@ -27,11 +28,31 @@ static cl_int enqueue_copy(const struct enqueue *enqueue, const struct place *fr
     return epilogue ? enqueue_command(enqueue, &command) : host_copy_enqueue(enqueue, &command);
 }
 
+/* SYCL copies between a buffer and a device allocation by passing that as the host pointer of a
+ * read or a write. The host may not reach it, so the place becomes one in the allocation's buffer.
+ */
+static cl_int find_device_allocation(cl_context context, struct place *place,
+                                     const size_t region[3])
+{
+    if (place->mem || !context->shares)
+        return CL_SUCCESS;
+    struct place found = svm_place(context, (char *)place->host + place->offset);
+    if (!found.mem || found.mem->shared != SHARING_DEVICE)
+        return CL_SUCCESS;
+    *place = (struct place){found.mem, NULL, found.offset, place->row_pitch, place->slice_pitch};
+    if (!range_fits(found.offset, place_use(place, region, false).size, found.mem->size))
+        return reject(CL_INVALID_VALUE, "the copy overruns a device allocation of %zu bytes",
+                      found.mem->size);
+    return CL_SUCCESS;
+}
+
 cl_int transfer_copy(const struct enqueue *enqueue, struct place from, struct place to,
                      const size_t region[3])
 {
     if (region[0] == 0)
         return enqueue_command(enqueue, &(struct command){0});
+    TRY(find_device_allocation(enqueue->queue->context, &from, region));
+    TRY(find_device_allocation(enqueue->queue->context, &to, region));
     if (to.mem && (from.mem || !enqueue->blocking || region[1] * region[2] > 1))
         contents_give_up(to.mem);
     bool is_followed = to.mem && contents_begin_write(to.mem, to.offset, region[0]);

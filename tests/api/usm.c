@@ -106,6 +106,27 @@ DEVICE_TEST(a_write_to_a_buffer_follows_the_kernel_that_fills_its_source)
     expect(upload(slot(0), words, N), want, N);
 }
 
+DEVICE_TEST(a_buffer_is_read_into_and_written_from_each_kind)
+{
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        u32 want[N], *words = words_of(kinds[i]);
+        fill(want, N, 3 + i);
+        cl_mem source = upload(slot(1), want, N);
+        CL(clEnqueueReadBuffer(queue, source, CL_FALSE, 0, sizeof want, words, 0, NULL, NULL));
+        expect_at(words, want, N);
+        CL(clEnqueueWriteBuffer(queue, wiped(0), CL_TRUE, 0, 16, words + 2, 0, NULL, NULL));
+        expect(slot(0), want + 2, 4);
+        CL(clEnqueueWriteBufferRect(queue, slot(0), CL_TRUE, (size_t[]){0, 0, 0},
+                                    (size_t[]){4, 1, 0}, (size_t[]){4, 2, 1}, 0, 0, 32, 0, words, 0,
+                                    NULL, NULL));
+        expect(slot(0), (u32[]){want[9], want[17]}, 2);
+        if (kinds[i] == CL_MEM_TYPE_DEVICE_INTEL)
+            FAILS(CL_INVALID_VALUE, clEnqueueReadBuffer(queue, source, CL_TRUE, 0, sizeof want,
+                                                        words + 1, 0, NULL, NULL));
+        CL(EXTENSION(clMemBlockingFreeINTEL)(context, words));
+    }
+}
+
 #define ALLOCATION(type, pointer, name) \
     INFO(type, EXTENSION(clGetMemAllocInfoINTEL), context, pointer, CL_MEM_ALLOC_##name##_INTEL)
 
