@@ -322,7 +322,8 @@ static void describe_entry(struct pass_state *state)
 }
 
 /* States one version of OpenCL C. A linked program may name several, and with none the translator
- * takes built-in functions for imports. */
+ * takes built-in functions for imports. Without the extension, it would declare halves as fit only
+ * for storage. */
 static void state_language(struct pass_state *state)
 {
     const struct unit *unit = state->unit;
@@ -333,6 +334,10 @@ static void state_language(struct pass_state *state)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         machine_erase_named_metadata(unit->module, names[i]);
     LLVMAddNamedMetadataOperand(unit->module, names[0], ir_node(unit->context, version, 2));
+    LLVMValueRef halves = ir_text(unit->context, "cl_khr_fp16");
+    if (target_has(state->target, "cl_khr_fp16"))
+        LLVMAddNamedMetadataOperand(unit->module, "opencl.used.extensions",
+                                    ir_node(unit->context, &halves, 1));
 }
 
 /* Appends the module with the driver's build options in an OpString, which goes before the first

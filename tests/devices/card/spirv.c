@@ -25,6 +25,7 @@ enum {
 };
 
 enum {
+    FLOAT16 = 9,
     INT64_ATOMICS = 12,
     SUBGROUP_DISPATCH = 58,
 };
@@ -49,9 +50,8 @@ static bool translate(struct unit *unit, struct bytes code)
     /* The validator knows of no OpenCL with the extensions for these. And for OpenCL 1.2, the
      * translator would make a sub-group's barrier one of the group. */
     bool has_waves = has_capability(code, SUBGROUP_DISPATCH);
-    const char *rules = has_waves                             ? "spv1.3"
-                        : has_capability(code, INT64_ATOMICS) ? "spv1.2"
-                                                              : "opencl2.2";
+    bool is_extended = has_capability(code, FLOAT16) || has_capability(code, INT64_ATOMICS);
+    const char *rules = has_waves ? "spv1.3" : is_extended ? "spv1.2" : "opencl2.2";
     const char *names = has_waves ? "--spirv-target-env=CL2.0" : "--spirv-target-env=CL1.2";
     const char *validate[] = {SPIRV_VALIDATOR, "--target-env", rules, "-", NULL};
     const char *read[] = {translator, "-r", names, "/dev/stdin", "-o=-", NULL};
