@@ -34,4 +34,6 @@
     "cl_khr_3d_image_writes __opencl_c_3d_image_writes __opencl_c_images " \
     "__opencl_c_read_write_images"
 /* The most that a Level Zero device has. */
-#define INTEL_FEATURES COMMON_FEATURES " " IMAGE_FEATURES " " WARP_FEATURES " cl_khr_fp16"
+#define INTEL_FEATURES                                   \
+    COMMON_FEATURES " " IMAGE_FEATURES " " WARP_FEATURES \
+                    " cl_khr_fp16 cl_intel_device_attribute_query"

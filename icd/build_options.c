@@ -67,6 +67,9 @@ static const struct {
     {"-nv-program-source-dir", COMPILE | WORD | DROPPED},
     {"-nv-use-200772613", COMPILE | DROPPED},
     {"-nv-use-channel-order", COMPILE | NUMBER | DROPPED},
+    /* DPC++ gives Intel's GPUs these hints on registers. */
+    {"-ze-intel-enable-auto-large-GRF-mode", COMPILE | LINK | DROPPED},
+    {"-ze-opt-large-register-file", COMPILE | LINK | DROPPED},
 };
 
 /* Returns the traits of the option whose name is the first `length` characters, or 0. */

@@ -1,4 +1,5 @@
 /* From Level Zero's properties of a device to ours. */
+#include <CL/cl_ext.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -53,13 +54,13 @@ static bool ask(const struct ze_device *device, struct ze_properties *all)
            !ZE_LIST(DeviceGetCommandQueueGroupProperties, handle, &all->group_count, all->groups);
 }
 
-static bool allows_large_buffers(ze_driver_handle_t driver)
+static bool has_extension(ze_driver_handle_t driver, const char *name)
 {
     ze_driver_extension_properties_t extensions[MOST_EXTENSIONS];
     uint32_t count;
     if (ZE_LIST(DriverGetExtensionProperties, driver, &count, extensions))
         return false;
-    while (count && strcmp(extensions[count - 1].name, ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME) != 0)
+    while (count && strcmp(extensions[count - 1].name, name) != 0)
         count--;
     return count;
 }
@@ -98,10 +99,52 @@ static void describe_memory(struct ze_device *device, const struct ze_properties
     device->usual_allocation = info->max_allocation = all->device.maxMemAllocSize;
     /* An integrated GPU shares the host's memory, so one buffer may take only half of it. */
     bool is_integrated = all->device.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
-    if (allows_large_buffers(device->driver))
+    if (has_extension(device->driver, ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME))
         info->max_allocation =
             size_max(info->max_allocation, info->memory / 8 * (is_integrated ? 4 : 7));
     info->max_constant_buffer = device->usual_allocation;
+}
+
+/* Returns 0 if the driver does not tell. Headers before version 1.5 lack the declarations. */
+static uint32_t ip_version(const struct ze_device *device)
+{
+    enum {
+        STRUCTURE_TYPE_DEVICE_IP_VERSION = 0x1000f
+    };
+    struct {
+        uint32_t stype;
+        const void *next;
+        uint32_t version;
+    } answer = {.stype = STRUCTURE_TYPE_DEVICE_IP_VERSION};
+    ze_device_properties_t card = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &answer};
+    if (has_extension(device->driver, "ZE_extension_device_ip_version"))
+        ze.DeviceGetProperties(device->handle, &card);
+    return answer.version;
+}
+
+/* cl_intel_device_attribute_query. DPC++ builds no program for an Intel GPU that lacks it. */
+static void describe_attributes(struct ze_device *device, const ze_device_properties_t *card)
+{
+    const struct device_attribute attributes[] = {
+        {CL_DEVICE_IP_VERSION_INTEL, ip_version(device)},
+        {CL_DEVICE_ID_INTEL, card->deviceId},
+        {CL_DEVICE_NUM_SLICES_INTEL, card->numSlices},
+        {CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL, card->numSubslicesPerSlice},
+        {CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL, card->numEUsPerSubslice},
+        {CL_DEVICE_NUM_THREADS_PER_EU_INTEL, card->numThreadsPerEU},
+    };
+    memcpy(device->base.info.attributes, attributes, sizeof attributes);
+    device->base.info.attribute_count = COUNT_OF(attributes);
+}
+
+/* The capabilities are instructions for dot products and matrices, which our kernels cannot use. */
+bool ze_query(struct device *device, cl_device_info name, struct buffer *answer)
+{
+    (void)device;
+    if (name != CL_DEVICE_FEATURE_CAPABILITIES_INTEL)
+        return false;
+    buffer_append(answer, &(cl_bitfield){0}, sizeof(cl_bitfield));
+    return true;
 }
 
 static void describe_info(struct ze_device *device, const struct ze_properties *all)
@@ -143,6 +186,7 @@ static void describe_info(struct ze_device *device, const struct ze_properties *
     memcpy(info->identity.uuid, card->uuid.id, sizeof info->identity.uuid);
     memcpy(info->identity.driver_uuid, all->driver.uuid.id, sizeof info->identity.driver_uuid);
     describe_memory(device, all);
+    describe_attributes(device, card);
     image_set_plain_limits(info);
 }
 

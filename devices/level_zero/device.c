@@ -131,6 +131,7 @@ const struct driver level_zero_driver = {
     .class = DEVICE_GPU,
     .needs_toolchain = true,
     .enumerate = ze_enumerate,
+    .query = ze_query,
     .open = ze_open,
     .close = ze_close,
 

@@ -110,6 +110,7 @@ cl_int ze_check(ze_result_t result, const char *action);
 /* Fills in a device that has only its two handles. Returns false if it is not a GPU, or lacks
  * something that OpenCL needs. */
 bool ze_describe(struct ze_device *device);
+bool ze_query(struct device *device, cl_device_info name, struct buffer *answer);
 
 /* event.c */
 /* An event stays signalled until it is reset, and a command list that waits for it checks it only

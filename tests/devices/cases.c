@@ -615,3 +615,26 @@ TEST(sub_groups_depend_on_the_level_zero_card_and_its_driver)
     scenario_finish("TAILORCL_LEVEL=0 MOCK_WAVES_OF_8=0", count_lanes, 16 + INDEPENDENT);
     scenario_finish("MOCK_INTEL=0", count_lanes, 1);
 }
+
+#define INTELS(type, name) INFO(type, clGetDeviceInfo, device, CL_DEVICE_##name##_INTEL)
+
+static void answer_as_intel(u32 ip_version)
+{
+    REQUIRE(device_has_extension("cl_intel_device_attribute_query"));
+    EXPECT_EQUAL(INTELS(cl_uint, IP_VERSION), ip_version);
+    EXPECT_EQUAL(INTELS(cl_uint, ID), 0x0bd5);
+    EXPECT_EQUAL(INTELS(cl_uint, NUM_SLICES), 1);
+    EXPECT_EQUAL(INTELS(cl_uint, NUM_SUB_SLICES_PER_SLICE), 2);
+    EXPECT_EQUAL(INTELS(cl_uint, NUM_EUS_PER_SUB_SLICE), 8);
+    EXPECT_EQUAL(INTELS(cl_uint, NUM_THREADS_PER_EU), 8);
+    EXPECT_EQUAL(INTELS(cl_bitfield, FEATURE_CAPABILITIES), 0);
+    CL(clReleaseKernel(compile(
+        "kernel void k() {}", "-ze-intel-enable-auto-large-GRF-mode -ze-opt-large-register-file")));
+}
+
+TEST(a_level_zero_card_has_intels_attributes)
+{
+    only_for("level_zero");
+    scenario_finish("MOCK_IP_VERSION=0", answer_as_intel, 0);
+    scenario_finish("MOCK_IP_VERSION=51314695", answer_as_intel, 51314695);
+}

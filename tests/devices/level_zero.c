@@ -63,6 +63,12 @@ static bool has_waves_of_8(void)
     return setting_number("MOCK_WAVES_OF_8", 1);
 }
 
+/* With 0, the driver lacks the extension that tells it. */
+static uint32_t ip_version(void)
+{
+    return setting_number("MOCK_IP_VERSION", 0);
+}
+
 /* ---- Properties ---- */
 
 /* Says how many entries a list has, and whether the caller wants them. Intel's drivers up to 24.26
@@ -115,9 +121,12 @@ static ze_result_t driver_properties(ze_driver_handle_t handle, ze_driver_proper
 static ze_result_t driver_extensions(ze_driver_handle_t handle, uint32_t *count,
                                      ze_driver_extension_properties_t *out)
 {
-    if (lists(count, out, 1))
-        *out = (ze_driver_extension_properties_t){ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME,
-                                                  ZE_MAKE_VERSION(1, 0)};
+    static const ze_driver_extension_properties_t all[] = {
+        {ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {"ZE_extension_device_ip_version", ZE_MAKE_VERSION(1, 0)},
+    };
+    if (lists(count, out, 1 + (ip_version() != 0)))
+        memcpy(out, all, *count * sizeof *all);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -131,6 +140,14 @@ static ze_result_t device_get(ze_driver_handle_t handle, uint32_t *count, ze_dev
 
 static ze_result_t device_properties(ze_device_handle_t device, ze_device_properties_t *out)
 {
+    struct {
+        ze_base_properties_t base;
+        uint32_t version;
+    } *next = out->pNext;
+    if (next) {
+        DEMAND(next->base.stype == 0x1000f && ip_version());
+        next->version = ip_version();
+    }
     bool in_ticks = out->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
     *out = (ze_device_properties_t){
         .stype = out->stype,
