@@ -129,12 +129,24 @@ void compilation_finish(struct compilation *compilation)
         LLVMDisposeTargetMachine(compilation->state.machine);
 }
 
+/* A launch may be about to wait for a guess, and the driver's assembler is quicker to start. But it
+ * works on one kernel at a time, and only while the application lives. Private code must not reach
+ * the driver's cache. */
+static bool is_left_to_driver(const struct compilation *compilation, struct bytes code)
+{
+    const size_t quickly_assembled = 32 << 10;
+    const struct job *job = compilation->job;
+    return job->in_background && !job->worth && code.size < quickly_assembled &&
+           !(compilation->state.key->flags & KEY_PRIVATE);
+}
+
 /* If this fails, as with a toolkit that is older than the card, the driver assembles the code. */
 static void add_native(const struct compilation *compilation, struct bytes code,
                        struct buffer *result)
 {
     const struct job *job = compilation->job;
-    if (!compilation->backend->assemble || !job->assembler || !*job->assembler)
+    if (!compilation->backend->assemble || !job->assembler || !*job->assembler ||
+        is_left_to_driver(compilation, code))
         return;
     struct unit apart; /* so that a failure does not fail the job */
     struct buffer native = {0};

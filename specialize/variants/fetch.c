@@ -253,10 +253,7 @@ static void *compile_in_background(void *argument)
     fetch.job.worth = variant->worth;
     fetch.job.expected_ns = variant->expected_ns;
     fetch.job.is_expendable = variant->key->flags & KEY_TUNED && options()->search == SEARCH_PRUNED;
-    /* The driver's assembler is quicker for a launch that is about to wait, but works on one kernel
-     * at a time, and only while the application lives. So only guesses are left to it. */
-    if (variant->worth)
-        fetch.job.assembler = set->device->assembler;
+    fetch.job.assembler = set->device->assembler;
     fetch.origin = await_backlogged(&fetch.job, &fetch.result);
 
     bool is_running = shutdown_guard_enter();

@@ -16,11 +16,13 @@
 
 enum {
     MOST_AHEAD = 8,
-    MOST_BEFORE_LAUNCH = 8, /* kernels of one process */
+    MOST_ANTICIPATED = 16, /* kernels that get code ahead of a first launch that has yet to come */
     PAUSE_NS = 50000000,
     FEW_KERNELS = 4,    /* A program of so few is no library, and is expected to launch them all. */
     MOST_EXAMINED = 64, /* other programs' and devices' variant sets may lie between */
 };
+
+static atomic_uint anticipated;
 
 static bool can_be_guessed(const struct variant_set *set)
 {
@@ -101,16 +103,20 @@ static void *compile_generic_after_pause(void *argument)
  * other work. */
 void compile_before_launch(struct variant_set *set)
 {
-    static atomic_uint kernels;
-    if (set->device->info.class == DEVICE_GPU && options()->jit != JIT_EAGER &&
-        options()->background == BACKGROUND_IDLE && set->build->kernel_count <= FEW_KERNELS &&
-        kernels++ < MOST_BEFORE_LAUNCH)
-        shutdown_guard_start_thread(compile_generic_after_pause, set);
+    if (set->device->info.class != DEVICE_GPU || options()->jit == JIT_EAGER ||
+        options()->background != BACKGROUND_IDLE || set->build->kernel_count > FEW_KERNELS ||
+        set->is_anticipated || anticipated >= MOST_ANTICIPATED)
+        return;
+    set->is_anticipated = true;
+    anticipated++;
+    shutdown_guard_start_thread(compile_generic_after_pause, set);
 }
 
 void compile_speculatively(struct variant_set *set, const struct variant *shape,
                            const struct launch *launch)
 {
+    anticipated -= set->is_anticipated;
+    set->is_anticipated = false;
     warm_up_once(set);
     /* On a CPU the first launches would take the cores that these compiles need. */
     if (set->device->info.class == DEVICE_CPU)

@@ -90,6 +90,7 @@ struct variant_set {
     uint64_t image_digests[MAX_IMAGE_FACTS]; /* of those combinations; 0 where there is none yet */
     unsigned shape_variants, value_variants; /* how many of each are wanted */
     struct variant *guessed;                 /* compiled ahead of the first launch */
+    bool is_anticipated; /* compile_before_launch() has taken it on, and it has had no launch */
     unsigned streak; /* how many kernels before it in its program have had a first launch in turn */
     struct value_profiler profiler;
     struct tuner *tuners;

@@ -152,6 +152,32 @@ TEST(pause_before_the_first_launch_is_used_for_the_generic_kernel)
     EXPECT_VARIANTS(report, "k", "@level=1", 1, 1);
 }
 
+static void create_many_and_launch(u32 launches_each)
+{
+    if (device_is_cpu())
+        test_skip("a CPU's first launch waits for its own variant");
+    for (u32 i = 0; i < 20; i++) {
+        cl_kernel k = kernel_in(
+            build(program_from(text("kernel void early(global uint *p) { *p = %u; }", i)), NULL),
+            "early");
+        set_buffer(k, 0, slot(0));
+        if (launches_each)
+            run(k, 1, 1);
+    }
+    once(7);
+}
+
+TEST(kernels_are_compiled_before_their_launch_only_while_launches_follow)
+{
+    mock_idle_processors(1);
+    const char *settings =
+        on_mock_machine(BACKGROUND "TAILORCL_BACKGROUND MOCK_COMPILE_MS=100 MOCK_AWAIT=compiles");
+    EXPECT_LAUNCHES(scenario_run(settings, create_many_and_launch, 1), "k", "@level=0", 1, 1);
+    EXPECT_LAUNCHES(
+        scenario_run(text("%s TAILORCL_CACHE_DIR=other", settings), create_many_and_launch, 0), "k",
+        "@level=1", 1, 1);
+}
+
 TEST(level_1_compiles_nothing_in_the_second_run)
 {
     scenario_finish(LEVEL(1), steady, 7);
