@@ -243,6 +243,7 @@ enum graph_result {
 /* A stream runs its commands in order, and starts them without a flush. */
 struct stream {
     struct device *device;
+    bool is_profiled; /* set by its owner, if most of its commands are going to be timed */
 };
 
 /* A fence marks the end of the one command that it is submitted with. */

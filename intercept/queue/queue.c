@@ -100,6 +100,7 @@ cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_pr
         object_release(queue);
         return err;
     }
+    queue->stream->is_profiled = queue->flags & CL_QUEUE_PROFILING_ENABLE;
     *out = queue;
     return CL_SUCCESS;
 }

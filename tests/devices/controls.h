@@ -7,12 +7,14 @@
  *   MOCK_PROCESSOR    HIP: the card's; gfx90a:sramecc+:xnack-
  *   MOCK_HIP          HIP: the major version; 6
  *   MOCK_DOUBLES      Level Zero: 0 for a card without them
- *   MOCK_ENGINE       Level Zero: "pocl", or the path of Intel's CPU runtime, to have that run
- * every kernel MOCK_VERSION      Level Zero: the driver's; 1 MOCK_CUDA         CUDA: the driver's
- * version of CUDA; 12040 MOCK_SM           CUDA: the card's compute capability; 86 MOCK_EXCLUSIVE
- * CUDA: 1 for the exclusive-process compute mode MOCK_CONCURRENT   CUDA: 0 if the host may not use
- * managed memory while kernels run MOCK_COHERENT     CUDA: 1 if the driver maps device memory for
- * the host too */
+ *   MOCK_ENGINE       Level Zero: "pocl", or the path of Intel's CPU runtime, to run the kernels
+ *   MOCK_VERSION      Level Zero: the driver's; 1
+ *   MOCK_CUDA         CUDA: the driver's version of CUDA; 12040
+ *   MOCK_SM           CUDA: the card's compute capability; 86
+ *   MOCK_EXCLUSIVE    CUDA: 1 for the exclusive-process compute mode
+ *   MOCK_CONCURRENT   CUDA: 0 if the host may not use managed memory while kernels run
+ *   MOCK_COHERENT     CUDA: 1 if the driver maps device memory for the host too
+ *   MOCK_LAG_MS       CUDA: how long an event takes to complete; 0 */
 #pragma once
 
 #include <stdbool.h>

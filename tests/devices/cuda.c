@@ -207,7 +207,16 @@ nv_result cuEventRecord(nv_event event, nv_stream stream)
     BEGIN();
     handle_check(event, event_kind);
     event->time = clock_now();
+    count("events recorded");
     return NV_SUCCESS;
+}
+
+nv_result cuEventQuery(nv_event event)
+{
+    BEGIN();
+    handle_check(event, event_kind);
+    bool lags = clock_now() - event->time < setting_number("MOCK_LAG_MS", 0) * UINT64_C(1000000);
+    return lags ? NV_ERROR_NOT_READY : NV_SUCCESS;
 }
 
 nv_result cuEventElapsedTime(float *ms, nv_event start, nv_event end)
@@ -228,7 +237,6 @@ CHECKS(cuStreamQuery, (nv_stream stream), stream, stream_kind)
 CHECKS(cuStreamWaitEvent, (nv_stream stream, nv_event event, unsigned flags), event, event_kind)
 CREATES(cuEventCreate, (nv_event *out, unsigned flags), event_kind, sizeof **out)
 DESTROYS(cuEventDestroy_v2, nv_event, event_kind)
-CHECKS(cuEventQuery, (nv_event event), event, event_kind)
 CHECKS(cuEventSynchronize, (nv_event event), event, event_kind)
 /* clang-format on */
 

@@ -88,6 +88,43 @@ TEST(an_exclusive_card_is_given_back_with_the_last_context)
     scenario_finish("", use_and_release, 1);
 }
 
+/* Each launch but the first follows one that is still running, unless the card keeps up. */
+static void profile_launches(u32 card_lags)
+{
+    enum {
+        COUNT = 10
+    };
+    cl_kernel k = compile(line_source(0), "");
+    set_buffer(k, 0, slot(0));
+    SET(k, 1, card_lags);
+    run(k, N, GROUP);
+    cl_command_queue profiled =
+        CREATE(clCreateCommandQueue, context, device, CL_QUEUE_PROFILING_ENABLE);
+    cl_event events[COUNT];
+    size_t before = mock_count("events recorded"), items = N, group = GROUP;
+    for (int i = 0; i < COUNT; i++)
+        CL(clEnqueueNDRangeKernel(profiled, k, 1, NULL, &items, &group, 0, NULL, &events[i]));
+    size_t recorded = mock_count("events recorded") - before;
+    /* The anchor of the times may have been recorded too. */
+    EXPECT(card_lags ? recorded < 2 * COUNT - 4 : recorded >= (size_t)2 * COUNT);
+    CL(clWaitForEvents(COUNT, events));
+    for (cl_ulong i = 0, end = 0; i < COUNT; i++) {
+        cl_ulong start =
+            INFO(cl_ulong, clGetEventProfilingInfo, events[i], CL_PROFILING_COMMAND_START);
+        EXPECT(start >= end);
+        end = INFO(cl_ulong, clGetEventProfilingInfo, events[i], CL_PROFILING_COMMAND_END);
+        EXPECT(end > start);
+        CL(clReleaseEvent(events[i]));
+    }
+    CL(clReleaseCommandQueue(profiled));
+}
+
+TEST(a_profiled_launch_starts_where_a_running_one_ends)
+{
+    scenario_finish(LEVEL(0) "MOCK_LAG_MS=1000", profile_launches, true);
+    scenario_finish(LEVEL(0), profile_launches, false);
+}
+
 static void ask_for_identity(u32 unused)
 {
     (void)unused;
