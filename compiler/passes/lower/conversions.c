@@ -85,8 +85,9 @@ static LLVMValueRef float_to_integer(const struct pass_state *state, LLVMValueRe
     LLVMBuilderRef b = state->unit->builder;
     bool hardware_saturates = state->capabilities->saturates_conversions;
     if (ir_element_bits(to.type) < 32) {
-        struct integer_type word = {ir_integers_like(to.type, 32), true};
-        return integer_to_integer(b, float_to_integer(state, x, word, saturate), true, to,
+        struct integer_type word = {ir_integers_like(to.type, 32),
+                                    to.is_signed || !hardware_saturates};
+        return integer_to_integer(b, float_to_integer(state, x, word, saturate), word.is_signed, to,
                                   saturate);
     }
     if (hardware_saturates)
