@@ -103,7 +103,7 @@ add_library(tailorcl_compiler STATIC
   targets/nvptx/dependent_launch.c targets/nvptx/images.c targets/nvptx/order.c
   targets/nvptx/library.c targets/nvptx/local.c targets/nvptx/logic.c targets/nvptx/maths.c
   targets/nvptx/nvptx.c targets/nvptx/optimism.c targets/nvptx/barriers.c targets/nvptx/shuffles.c
-  targets/nvptx/resets.c targets/nvptx/warps.c targets/nvptx/workarounds.c
+  targets/nvptx/convergence.c targets/nvptx/resets.c targets/nvptx/warps.c targets/nvptx/workarounds.c
   targets/spirv/calls.c targets/spirv/integers.c targets/spirv/intrinsics.c targets/spirv/spirv.c
   vectorize/access.c vectorize/bundles.c vectorize/cost.c vectorize/fields.c
   vectorize/grid_stride.c vectorize/guards.c vectorize/lanes.c vectorize/lanewise.c

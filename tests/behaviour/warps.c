@@ -399,3 +399,66 @@ TEST(other_warps_wait_only_for_the_end_of_a_reduction)
 {
     expect_idiom("reducing", "", reduce_and_share, 0, "order only the first warp");
 }
+
+/* ---- Barriers ---- */
+
+/* LLVM sends the first lane from its own test of `n` past the second. The parts of its warp then
+ * come to the barrier by different ways. In the second kernel they do so in each trip of a loop. */
+static void come_by_two_ways(u32 unused)
+{
+    static const char kernels[] = SOURCE(
+        kernel void once(global uint *out, global const uint *in, uint n) {
+            local uint firsts[2];
+            uint id = get_local_id(0);
+            if (id == 0) {
+                firsts[0] = in[0];
+                if (n)
+                    firsts[1] = in[1];
+            }
+            if (n) {
+                barrier(CLK_LOCAL_MEM_FENCE);
+                out[id] = firsts[1];
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[id] += firsts[0];
+        }
+
+        kernel void in_loop(global uint *out, global const uint *in, uint n) {
+            local uint next;
+            uint id = get_local_id(0), sum = 0;
+            if (id == 0)
+                next = in[0];
+            for (uint i = 1;; i++) {
+                barrier(CLK_LOCAL_MEM_FENCE);
+                sum += next;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                bool goes_on = i <= n;
+                if (id == 0) {
+                    out[0] = i;
+                    if (goes_on)
+                        next = in[i];
+                }
+                if (!goes_on)
+                    break;
+            }
+            out[id] = sum;
+        });
+    static const char *const names[] = {"once", "in_loop"};
+    u32 want[2 * WARP], n = 1;
+    (void)unused;
+    for (size_t i = 0; i < COUNT(want); i++)
+        want[i] = 42;
+    for (size_t i = 0; i < COUNT(names); i++) {
+        cl_kernel k = kernel_of(kernels, names[i]);
+        set_buffer(k, 0, wiped(0));
+        set_buffer(k, 1, upload(slot(1), (u32[]){40, 2}, 2));
+        SET(k, 2, n);
+        run(k, COUNT(want), COUNT(want));
+        expect(slot(0), want, COUNT(want));
+    }
+}
+
+TEST(a_warp_passes_a_barrier_whole)
+{
+    scenario_finish("", come_by_two_ways, 0);
+}

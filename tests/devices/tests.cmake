@@ -90,6 +90,9 @@ foreach(name batches batch_sequences)
   mock_test(cuda behaviour.${name}.sm_90 behaviour_${name} *early*)
   set_property(TEST mock.cuda.behaviour.${name}.sm_90 APPEND PROPERTY ENVIRONMENT MOCK_SM=90)
 endforeach()
+# This card does not join the parts of a warp at a barrier.
+mock_test(cuda behaviour.warps.sm_60 behaviour_warps *barrier_whole)
+set_property(TEST mock.cuda.behaviour.warps.sm_60 APPEND PROPERTY ENVIRONMENT MOCK_SM=60)
 # This card has no arithmetic on halves.
 mock_test(cuda api.halves.sm_52 api_halves *)
 set_property(TEST mock.cuda.api.halves.sm_52 APPEND PROPERTY ENVIRONMENT MOCK_SM=52)

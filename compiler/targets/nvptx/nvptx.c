@@ -290,6 +290,11 @@ static bool schedules_lanes(const struct pass_state *state)
     return capability_of(state) >= 70;
 }
 
+static bool schedules_warps(const struct pass_state *state)
+{
+    return !schedules_lanes(state);
+}
+
 static bool lacks_halves(const struct pass_state *state)
 {
     return capability_of(state) < 53;
@@ -350,6 +355,7 @@ static const struct pass legalize_passes[] = {
     {"nvptx-select-maths", .on_function = nvptx_select_maths},
     {"nvptx-work-around", .on_function = nvptx_work_around},
     {"nvptx-merge-logic", .run = nvptx_merge_logic, .when = has_lop3},
+    {"nvptx-converge-at-barriers", .run = nvptx_converge_at_barriers, .when = schedules_warps},
     {"nvptx-narrow-barriers", .run = nvptx_narrow_barriers, .when = is_optimized},
     {"nvptx-warp-barriers", .run = nvptx_use_warp_barriers, .when = is_one_warp},
     {"nvptx-pin-resets", .run = nvptx_pin_resets, .assumes = SPEC_BIT(SPEC_NO_ALIAS)},

@@ -26,6 +26,9 @@ void nvptx_select_maths(struct pass_state *state, LLVMValueRef function);
 LLVMValueRef nvptx_build_assembly(LLVMBuilderRef b, const char *text, const char *constraints,
                                   LLVMValueRef *args, unsigned count);
 
+/* convergence.c: runs after optimization. */
+void nvptx_converge_at_barriers(struct pass_state *state);
+
 /* dependent_launch.c: runs after code generation. False if the text has no kernel. */
 bool nvptx_allow_early_start(const char *ptx, struct buffer *code);
 

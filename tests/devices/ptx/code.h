@@ -140,6 +140,7 @@ struct symbol {
 struct ptx_module {
     char *text;
     int device;
+    bool schedules_lanes;    /* its target has compute capability 7.0 */
     struct buffer functions; /* of struct function */
     struct buffer symbols;   /* of struct symbol; the innermost scope is last */
     struct buffer constants;

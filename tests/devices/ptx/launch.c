@@ -64,7 +64,7 @@ static void warp_start(struct warp *warp)
     warp->live = low_bits(UINT32_MAX, items_of(warp->group->launch) - warp->first_thread);
     warp->state = WARP_RUNNING;
     APPEND(struct path, warp->paths,
-           {kernel, 0, ITEM_COUNT(struct instruction, kernel->code), warp->live, NULL});
+           {kernel, 0, ITEM_COUNT(struct instruction, kernel->code), warp->live, NULL, false});
 }
 
 static void run_group(const struct group *group, struct warp *warps, unsigned warp_count)

@@ -32,6 +32,8 @@ static void parse_module(struct parser *parser)
     while (!tokens_at(tokens, "")) {
         if (list_has_word(".version .target .address_size", tokens->current.text)) {
             tokens_take(tokens);
+            if (strncmp(tokens->current.text, "sm_", 3) == 0)
+                parser->module->schedules_lanes = strtoul(tokens->current.text + 3, NULL, 10) >= 70;
             do
                 tokens_take(tokens);
             while (tokens_accept(tokens, ","));

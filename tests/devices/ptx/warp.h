@@ -26,6 +26,7 @@ struct path {
     unsigned next, rejoin;
     uint32_t lanes;
     const struct instruction *call; /* for the first path of a function that was called */
+    bool is_waiting; /* at the barrier that is its next instruction, for other paths */
 };
 
 struct warp {

@@ -29,8 +29,9 @@ static void branch(struct warp *warp, const struct instruction *instruction, uin
         path->next = instruction->target;
         return;
     }
-    struct path jumping = {path->function, instruction->target, instruction->rejoin, taken, NULL};
-    struct path staying = {path->function, path->next, instruction->rejoin, others, NULL};
+    struct path jumping = {path->function, instruction->target, instruction->rejoin, taken, NULL,
+                           false};
+    struct path staying = {path->function, path->next, instruction->rejoin, others, NULL, false};
     path->next = instruction->rejoin;
     if (path->rejoin == instruction->rejoin && !path->call)
         drop_path(warp); /* or a loop would add one in each round */
@@ -66,7 +67,7 @@ static void call(struct warp *warp, const struct instruction *instruction, uint3
             instruction_fail(instruction, "recursion");
     pass(warp, lanes, &instruction->operands[1], callee->parameters, true);
     APPEND(struct path, warp->paths,
-           {callee, 0, ITEM_COUNT(struct instruction, callee->code), lanes, instruction});
+           {callee, 0, ITEM_COUNT(struct instruction, callee->code), lanes, instruction, false});
 }
 
 static void end_path(struct warp *warp)
@@ -98,29 +99,81 @@ static uint32_t lanes_elsewhere(const struct warp *warp, uint32_t here)
     return busy & warp->live & ~here;
 }
 
+static uint32_t mask_of(const struct warp *warp, const struct instruction *instruction,
+                        unsigned lane)
+{
+    const struct operand *mask = &instruction->operands[instruction->operand_count - 1];
+    return mask->kind == OPERAND_REGISTER ? warp->registers[mask->index][lane] : mask->number;
+}
+
 /* Returns the lanes that take part with this one. The last operand must name the lane itself, and
  * no lane that is elsewhere in the code. */
 static uint32_t members_of(const struct warp *warp, const struct instruction *instruction,
                            uint32_t lanes, unsigned lane)
 {
-    const struct operand *mask = &instruction->operands[instruction->operand_count - 1];
-    uint32_t members =
-        mask->kind == OPERAND_REGISTER ? warp->registers[mask->index][lane] : mask->number;
+    uint32_t members = mask_of(warp, instruction, lane);
     if (!(members >> lane & 1) || members & lanes_elsewhere(warp, lanes))
         instruction_fail(instruction, "the member mask does not match the lanes that are here");
     return members & lanes;
 }
 
+static uint32_t lanes_awaited(const struct warp *warp, const struct instruction *barrier,
+                              uint32_t lanes)
+{
+    uint32_t awaited = barrier->modifiers & MOD_WARP ? 0 : UINT32_MAX;
+    FOR_EACH_LANE (lane, awaited ? 0 : lanes) {
+        if (!(mask_of(warp, barrier, lane) >> lane & 1))
+            instruction_fail(barrier, "the member mask does not match the lanes that are here");
+        awaited |= mask_of(warp, barrier, lane);
+    }
+    return awaited & lanes_elsewhere(warp, lanes);
+}
+
+static bool waits_at(const struct path *path, const struct instruction *barrier)
+{
+    return path->is_waiting &&
+           &ITEMS(struct instruction, path->function->code)[path->next] == barrier;
+}
+
+/* Lets a path with some of those lanes run in place of this one, which comes to its barrier again
+ * later. Returns false if all of them are waiting, at a barrier or for paths to rejoin them. */
+static bool yield_to(struct warp *warp, uint32_t lanes)
+{
+    struct path *last = running_path(warp);
+    uint32_t later = last->lanes;
+    for (struct path *path = last; path-- > ITEMS(struct path, warp->paths); later |= path->lanes) {
+        if (path->lanes & later || !(path->lanes & lanes) || path->is_waiting)
+            continue;
+        struct path chosen = *path;
+        last->next--;
+        last->is_waiting = true;
+        memmove(path, path + 1, (size_t)(last - path) * sizeof *path);
+        *last = chosen;
+        return true;
+    }
+    return false;
+}
+
+/* From compute capability 7.0, the parts of a warp may come to a barrier one after the other. */
 static void barrier(struct warp *warp, const struct instruction *instruction, uint32_t lanes)
 {
-    if (instruction->modifiers & MOD_WARP) {
-        FOR_EACH_LANE (lane, lanes)
-            members_of(warp, instruction, lanes, lane);
-    } else if (lanes_elsewhere(warp, lanes)) {
+    struct path *first = ITEMS(struct path, warp->paths), *last = running_path(warp);
+    uint32_t missing = lanes_awaited(warp, instruction, lanes);
+    last->is_waiting = false;
+    for (const struct path *path = first; path < last; path++)
+        missing &= waits_at(path, instruction) ? ~path->lanes : UINT32_MAX;
+    if (missing && !(warp->group->module->schedules_lanes && yield_to(warp, missing)))
         instruction_fail(instruction, "only part of a warp is at the barrier");
-    } else {
-        warp->state = WARP_AT_BARRIER;
+    if (missing)
+        return;
+    for (struct path *path = first; path < last; path++) {
+        if (waits_at(path, instruction)) {
+            path->is_waiting = false;
+            path->next++;
+        }
     }
+    if (!(instruction->modifiers & MOD_WARP))
+        warp->state = WARP_AT_BARRIER;
 }
 
 static uint32_t lanes_where(const uint64_t predicates[LANES])
