@@ -37,7 +37,6 @@ from .suite import (
     TOP_LEVEL,
     WORKLOADS,
     SetupError,
-    check_specializations,
 )
 from .testbed import DEVICES, NVCC, Side, Testbed
 
@@ -140,8 +139,6 @@ def default_build() -> Path:
 def measure(args: argparse.Namespace, scratch: Path) -> list[str]:
     """Returns what went wrong."""
     modes = [mode for group in args.modes for mode in group] or ["levels"]
-    if "ablation" in modes:
-        check_specializations()
     device = DEVICES[args.device or ("gpu" if Path("/dev/nvidiactl").exists() else "cpu")]
     build = args.build.resolve() if args.build else default_build()
     testbed = Testbed(build, device, args.size or device.kind, args.reps, scratch)

@@ -40,34 +40,10 @@ WORKLOADS = {
 OWN_STOCK = {"dpnp_arrays": "lib/libintelocl.so"}
 
 TOP_LEVEL = 3
-SPECIALIZATIONS = [
-    "group_size",
-    "ids32",
-    "zero_offset",
-    "local_sizes",
-    "alignment",
-    "no_alias",
-    "read_only",
-    "accumulate",
-    "values",
-    "global_size",
-    "vectorize",
-    "patterns",
-    "tuning",
-    "images",
-]
+SPECIALIZATIONS: list[str] = re.findall(
+    r'X\(SPEC_\w+, "(\w+)"', (ROOT / "base/specialization.h").read_text()
+)
 
 
 class SetupError(Exception):
     """Nothing can be measured until the user fixes this."""
-
-
-def check_specializations() -> None:
-    """Checks our list against the library's, since disabling an unknown name does nothing."""
-    header = ROOT / "base/specialization.h"
-    if not header.exists():
-        return
-    declared = re.findall(r'X\(SPEC_\w+, "(\w+)"', header.read_text())
-    if differing := set(declared) ^ set(SPECIALIZATIONS):
-        names = ", ".join(sorted(differing))
-        raise SetupError(f"{__file__} and {header} disagree about: {names}")
