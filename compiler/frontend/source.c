@@ -224,6 +224,15 @@ static void run_clang(const struct job *job, const char *standard, struct unit *
     buffer_finish(&text);
 }
 
+/* Returns a copy of the job with one more flag for Clang, whose text `flags` holds. */
+static struct job with_flag(const struct job *job, const char *flag, struct buffer *flags)
+{
+    struct job changed = *job;
+    buffer_printf(flags, "%s %s", flag, job->clang_flags ? job->clang_flags : "");
+    changed.clang_flags = buffer_text(flags);
+    return changed;
+}
+
 /* An extension's functions are declared unasked, and FFTs have tables named bit_reverse. A program
  * that takes such a name for itself is compiled without the extension. */
 static void attempt(const struct job *job, const char *standard, struct unit *unit,
@@ -235,9 +244,7 @@ static void attempt(const struct job *job, const char *standard, struct unit *un
                          !strstr(log, "redefinition of 'bitfield_")))
         return;
     struct buffer flags = {0};
-    buffer_printf(&flags, "-Ucl_khr_extended_bit_ops %s", job->clang_flags ? job->clang_flags : "");
-    struct job without = *job;
-    without.clang_flags = buffer_text(&flags);
+    struct job without = with_flag(job, "-Ucl_khr_extended_bit_ops", &flags);
     buffer_truncate(&unit->log, 0);
     run_clang(&without, standard, unit, files, result);
     buffer_finish(&flags);
@@ -269,6 +276,17 @@ static void retry_leniently(const struct job *job, struct unit *unit, struct fil
     buffer_finish(&discarded);
 }
 
+/* A program may want only the functions of 3.0, such as those of sub-groups. Generic pointers can
+ * break it: Clang takes a parameter that is written as an array for a private pointer. */
+static void retry_without_generic_space(const struct job *job, struct unit *unit,
+                                        struct files *files, struct buffer *result)
+{
+    struct buffer flags = {0};
+    struct job without = with_flag(job, "-cl-ext=-__opencl_c_generic_address_space", &flags);
+    retry_leniently(&without, unit, files, result);
+    buffer_finish(&flags);
+}
+
 static bool compile_source(const struct job *job, struct pass_state *state, struct buffer *result)
 {
     struct unit *unit = state->unit;
@@ -279,6 +297,8 @@ static bool compile_source(const struct job *job, struct pass_state *state, stru
     attempt(job, standard ? standard : "-cl-std=CL1.2", unit, files, result);
     if (!unit->module && !standard)
         retry_leniently(job, unit, files, result);
+    if (!unit->module && !standard)
+        retry_without_generic_space(job, unit, files, result);
     files_destroy(files);
     if (!unit->module)
         return false;

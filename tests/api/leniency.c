@@ -43,6 +43,17 @@ DEVICE_TEST(later_built_in_functions_are_there)
     expect_42("kernel void k(global int *o) { o[1] = 21 * work_group_reduce_max(ctz(4)); }");
 }
 
+DEVICE_TEST(later_functions_go_with_pointers_that_must_stay_private)
+{
+    expect_42(SOURCE(void set(int x[2]) { x[1] = 42; }
+                     void pass_on(int *p) { set(p); }
+                     kernel void k(global int *o) {
+                         int own[2];
+                         pass_on(own);
+                         o[1] = sub_group_broadcast(own[1], 0);
+                     }));
+}
+
 /* Such programs choose by the version whether to define the later functions themselves. */
 DEVICE_TEST(a_program_may_define_later_functions_itself)
 {
