@@ -62,6 +62,7 @@ struct device_info {
     bool has_watchdog;       /* the driver says that it ends kernels that run for some seconds */
     bool has_host_atomics;   /* kernels may use atomics on `host_visible` memory */
     bool exceeds_max_allocation; /* a buffer may be as large as `memory`, whatever we advertise */
+    bool takes_word_origins;     /* a sub-buffer may start at any word, whatever we advertise */
     cl_device_svm_capabilities svm;
     struct image_limits images;
     struct device_attribute attributes[16]; /* answers to the vendor's own queries */
@@ -71,6 +72,11 @@ struct device_info {
 static inline cl_ulong device_largest_buffer(const struct device_info *info)
 {
     return info->exceeds_max_allocation ? info->memory : info->max_allocation;
+}
+
+static inline cl_uint device_origin_alignment(const struct device_info *info)
+{
+    return info->takes_word_origins ? sizeof(cl_uint) : info->base_alignment;
 }
 
 struct device {

@@ -86,7 +86,7 @@ cl_int check_mem(cl_command_queue queue, cl_mem mem)
     TRY(check_object(mem, OBJECT_MEM));
     if (mem->context != queue->context)
         return reject(CL_INVALID_CONTEXT, "the memory object is of another context than the queue");
-    cl_uint alignment = queue->device->backend->info.base_alignment;
+    cl_uint alignment = device_origin_alignment(&queue->device->backend->info);
     if (mem_visible_origin(mem) % alignment)
         return reject(CL_MISALIGNED_SUB_BUFFER_OFFSET,
                       "this device needs a sub-buffer's origin to be a multiple of %u", alignment);

@@ -115,6 +115,8 @@ static cl_int check_alignment(const struct device *device, const struct image_la
             "on %s, a 2-D image of a buffer needs a row pitch that is a multiple of %u bytes, "
             "and an origin that is a multiple of %u",
             device->info.name, limits->pitch_alignment, limits->base_alignment);
+    if (origin % image->pixel_size)
+        return reject(CL_INVALID_IMAGE_DESCRIPTOR, "the sub-buffer's origin is within a pixel");
     return CL_SUCCESS;
 }
 

@@ -81,7 +81,8 @@ static cl_int create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_cre
                       region->size, region->origin, parent->size);
     bool aligned = false;
     for (unsigned slot = 0; slot < parent->context->backend_count; slot++)
-        aligned |= region->origin % parent->context->backends[slot]->info.base_alignment == 0;
+        aligned |=
+            region->origin % device_origin_alignment(&parent->context->backends[slot]->info) == 0;
     if (!aligned)
         return reject(CL_MISALIGNED_SUB_BUFFER_OFFSET, "origin %zu suits no device",
                       region->origin);

@@ -211,6 +211,7 @@ static void describe_device(const struct cuda_device *device, struct device_info
         .max_constant_buffer = attribute(device, NV_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY),
         .cache_line = 128,
         .base_alignment = 256,
+        .takes_word_origins = true, /* as NVIDIA's OpenCL does, and as applications count on */
         .max_parameter_bytes = PARAMETER_BYTES - 128, /* less our own arguments */
         .timer_resolution = 1000,
         .single_fp = ieee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,

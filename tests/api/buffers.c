@@ -1,4 +1,6 @@
 /* Creating, describing and mapping buffers and sub-buffers. */
+#include <string.h>
+
 #include "icd/nv_buffer.h"
 #include "tests/support/fixture.h"
 
@@ -262,6 +264,31 @@ DEVICE_TEST(kernel_on_a_sub_buffer_changes_just_that_part_of_the_parent)
     CREATE_FAILS(code, clCreateSubBuffer, parent, flags, CL_BUFFER_CREATE_TYPE_REGION, \
                  &(cl_buffer_region){origin, size})
 
+DEVICE_TEST(sub_buffers_start_at_any_word_only_on_nvidia)
+{
+    u32 words[N];
+    fill(words, N, 1);
+    cl_mem parent = upload(buffer_with(0, N, NULL), words, N);
+    if (!device_has_extension("cl_nv_compiler_options")) {
+        SUB_BUFFER_FAILS(CL_MISALIGNED_SUB_BUFFER_OFFSET, parent, 0, 4, 4);
+        return;
+    }
+    cl_mem part = sub_buffer(parent, 0, 1, 8);
+    const u32 pair[2] = {5, 6};
+    CL(clEnqueueFillBuffer(queue, part, pair, sizeof pair, 0, 8 * sizeof(u32), 0, NULL, NULL));
+    cl_kernel k =
+        compile("kernel void k(global uint *p) { for (int i = 0; i < 4; i++) p[i] *= 2; }", NULL);
+    set_buffer(k, 0, part);
+    run(k, 1, 1);
+    memcpy(words + 1, (u32[]){10, 12, 10, 12, 5, 6, 5, 6}, 8 * sizeof(u32));
+    expect(parent, words, N);
+
+    cl_image_desc desc = {
+        .image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 1, .buffer = part};
+    CREATE_FAILS(CL_INVALID_IMAGE_DESCRIPTOR, clCreateImage, context, 0,
+                 &(cl_image_format){CL_RGBA, CL_FLOAT}, &desc, NULL);
+}
+
 DEVICE_TEST(bad_sub_buffer_arguments_are_refused)
 {
     size_t unit = sub_buffer_stride(1) * sizeof(u32);
@@ -270,7 +297,7 @@ DEVICE_TEST(bad_sub_buffer_arguments_are_refused)
     SUB_BUFFER_FAILS(CL_INVALID_BUFFER_SIZE, parent, 0, 0, 0);
     SUB_BUFFER_FAILS(CL_INVALID_VALUE, parent, 0, 0, BYTES + 1);
     SUB_BUFFER_FAILS(CL_INVALID_VALUE, parent, 0, 0 - unit, unit + 4);
-    SUB_BUFFER_FAILS(CL_MISALIGNED_SUB_BUFFER_OFFSET, parent, 0, 4, 4);
+    SUB_BUFFER_FAILS(CL_MISALIGNED_SUB_BUFFER_OFFSET, parent, 0, 2, 4);
     SUB_BUFFER_FAILS(CL_INVALID_VALUE, parent, CL_MEM_ALLOC_HOST_PTR, 0, 4);
     SUB_BUFFER_FAILS(CL_INVALID_MEM_OBJECT, sub_buffer(parent, 0, 0, 8), 0, 0, 4);
     SUB_BUFFER_FAILS(CL_INVALID_VALUE, buffer_with(CL_MEM_READ_ONLY, N, NULL), CL_MEM_READ_WRITE, 0,
