@@ -82,12 +82,14 @@ static void marked_then_changed(u32 unused)
 
 TEST(a_marked_argument_is_compiled_in_from_the_first_launch_and_may_change)
 {
-    struct report *report = scenario_run(BACKGROUND, marked_then_changed, 0);
+    /* On a busy device the launches would seem long enough for rivals. */
+    const char *settings = BACKGROUND "TAILORCL_SEARCH=off";
+    struct report *report = scenario_run(settings, marked_then_changed, 0);
     EXPECT_LAUNCHES(report, "k", folded(DIVISOR, 7), 2, 2);
     EXPECT_LAUNCHES(report, "k", folded(DIVISOR, 9), 1, 1);
     EXPECT_COUNTER(report, "compiles", 3, 3); /* the front end, and a variant for each value */
     EXPECT_CONTAINS(report_variant_text(report, "k", "reason"), "marked");
-    EXPECT_COUNTER(scenario_run(BACKGROUND, marked_then_changed, 0), "cache_hits", 3, NO_LIMIT);
+    EXPECT_COUNTER(scenario_run(settings, marked_then_changed, 0), "cache_hits", 3, NO_LIMIT);
 }
 
 static void marked_struct(u32 unused)
