@@ -84,11 +84,13 @@ static LLVMValueRef float_to_integer(const struct pass_state *state, LLVMValueRe
 {
     LLVMBuilderRef b = state->unit->builder;
     bool hardware_saturates = state->capabilities->saturates_conversions;
-    if (ir_element_bits(to.type) < 32) {
-        struct integer_type word = {ir_integers_like(to.type, 32),
-                                    to.is_signed || !hardware_saturates};
-        return integer_to_integer(b, float_to_integer(state, x, word, saturate), word.is_signed, to,
-                                  saturate);
+    unsigned bits = ir_element_bits(to.type);
+    /* As on NVIDIA's OpenCL, a cast to 8 bits saturates at 16 and then wraps. */
+    if (bits < 32) {
+        struct integer_type wider = {ir_integers_like(to.type, hardware_saturates ? 2 * bits : 32),
+                                     to.is_signed || !hardware_saturates};
+        return integer_to_integer(b, float_to_integer(state, x, wider, saturate), wider.is_signed,
+                                  to, saturate || (hardware_saturates && bits == 16));
     }
     if (hardware_saturates)
         return saturate_by_intrinsic(b, x, to);
@@ -143,6 +145,7 @@ static LLVMValueRef convert(const struct pass_state *state, const struct builtin
                            : strstr(builtin->name, "_rtp") ? "llvm.ceil"
                            : strstr(builtin->name, "_rtn") ? "llvm.floor"
                                                            : NULL;
+    saturate |= state->capabilities->saturates_conversions;
     return float_to_integer(state, rounding ? ir_intrinsic(b, rounding, &x, 1) : x, to, saturate);
 }
 
