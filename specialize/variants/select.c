@@ -15,8 +15,9 @@
 #include "specialize/variants/stakes.h"
 
 enum {
-    /* On a CPU, a first launch that has waited this long may run on the generic kernel instead. */
-    FIRST_LAUNCH_PATIENCE_NS = 1000000000,
+    /* A first launch that has waited this long has the generic kernel compiled too. */
+    PATIENCE_ON_CPU_NS = 1000000000,
+    PATIENCE_ON_GPU_NS = 300000000,
     /* On a CPU, launches wait for this many shapes of a kernel, if each takes no longer than this.
      * The generic kernel is no quicker to compile there, and would keep busy the cores that the
      * shape's compile needs. */
@@ -234,19 +235,21 @@ static void request_shape(struct variant *shape)
                                  : GAIN_OF_SHAPE);
 }
 
-/* Waits for the variant of a new shape, or for the generic kernel if that is ready
- * sooner. On a GPU that may have been compiling since the kernel was created. On a CPU, where
- * vectorizing can take seconds, it is started once the wait has grown long. */
+/* Waits for the variant of a new shape, or for the generic kernel if that is ready sooner. That may
+ * have been compiling since the kernel was created, and else is started once the wait has grown
+ * long. On a CPU vectorizing can take seconds, and on a GPU a second shape would wait as long
+ * again. */
 static struct variant *await_first_code(struct variant *shape, const struct launch *launch)
 {
     struct variant_set *set = shape->set;
     struct variant *generic = generic_under_way(set, launch);
-    bool may_hedge = set->device->info.class == DEVICE_CPU && !set->launches && !generic;
+    bool may_hedge = !set->launches && !generic;
     if (shape->state != VARIANT_ABSENT || !tuning_is_empty(&set->forced) ||
         !(may_hedge || generic) || !variant_request_urgently(shape))
         return require(shape, launch);
 
-    uint64_t deadline = clock_now() + FIRST_LAUNCH_PATIENCE_NS;
+    uint64_t deadline = clock_now() + (set->device->info.class == DEVICE_CPU ? PATIENCE_ON_CPU_NS
+                                                                             : PATIENCE_ON_GPU_NS);
     while (may_hedge && shape->is_loading &&
            condition_wait_until(&set->changed, &set->lock, deadline))
         continue;

@@ -14,6 +14,7 @@
  *   MOCK_EXCLUSIVE    CUDA: 1 for the exclusive-process compute mode
  *   MOCK_CONCURRENT   CUDA: 0 if the host may not use managed memory while kernels run
  *   MOCK_COHERENT     CUDA: 1 if the driver maps device memory for the host too
+ *   MOCK_ASSEMBLE_MS  CUDA: how long the driver takes to assemble PTX; 0
  *   MOCK_LAG_MS       CUDA: how long an event takes to complete; 0 */
 #pragma once
 

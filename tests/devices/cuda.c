@@ -455,6 +455,7 @@ nv_result cuLinkAddData_v2(nv_link link, nv_enum type, void *text, size_t size, 
 
 nv_result cuLinkComplete(nv_link link, void **code, size_t *size)
 {
+    clock_sleep(setting_number("MOCK_ASSEMBLE_MS", 0) * UINT64_C(1000000));
     BEGIN();
     handle_check(link, link_kind);
     *code = link->text;

@@ -125,6 +125,26 @@ TEST(a_profiled_launch_starts_where_a_running_one_ends)
     scenario_finish(LEVEL(0), profile_launches, false);
 }
 
+/* A program of so many kernels gets no generic kernel before its first launch. */
+static void launch_one_of_many(u32 unused)
+{
+    cl_kernel k = compile(text("%s kernel void a(void) {} kernel void b(void) {} kernel void "
+                               "c(void) {} kernel void d(void) {}",
+                               line_source(0)),
+                          "");
+    set_buffer(k, 0, slot(0));
+    SET(k, 1, unused);
+    run(k, N, GROUP);
+}
+
+TEST(a_slow_first_compile_has_the_generic_kernel_compiled_beside_it)
+{
+    struct report *report = scenario_run(BACKGROUND "TAILORCL_BACKGROUND=idle MOCK_ASSEMBLE_MS=600",
+                                         launch_one_of_many, 0);
+    EXPECT_VARIANTS(report, "k", "@level=0", 1, 1);
+    EXPECT_VARIANTS(report, "k", "@level=1", 1, 1);
+}
+
 static void ask_for_identity(u32 unused)
 {
     (void)unused;
