@@ -4,14 +4,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/checked.h"
+
+static void share_wait(struct repeats *repeats, double ns_for_each)
+{
+    uint64_t share = (uint64_t)(ns_for_each * (double)repeats->unfinished);
+    repeats->ns += share;
+    repeats->call_ns += share;
+}
+
 static void advance(struct timeline *timeline, uint64_t now)
 {
     uint64_t passed = timeline->now ? now - timeline->now : 0;
     timeline->now = now;
     if (timeline->threads[ACTIVITY_WAITING] && timeline->unfinished) {
-        double share = (double)timeline->unfinished_repeats / (double)timeline->unfinished;
-        timeline->repeated_ns += (uint64_t)(share * (double)passed);
-        timeline->repeated_call_ns += (uint64_t)(share * (double)passed);
+        double ns_for_each = (double)passed / (double)timeline->unfinished;
+        share_wait(&timeline->all, ns_for_each);
+        share_wait(&timeline->latest_stretch, ns_for_each);
+        share_wait(&timeline->longest_stretch, ns_for_each);
         return;
     }
     timeline->undecided_ns += passed;
@@ -55,17 +65,40 @@ static bool take_step(struct timeline *timeline, const void *kernel)
     return false;
 }
 
+static void forget_unfinished(struct timeline *timeline)
+{
+    timeline->unfinished = timeline->all.unfinished = 0;
+    timeline->latest_stretch.unfinished = timeline->longest_stretch.unfinished = 0;
+}
+
+static void add_launch(const struct timeline *timeline, struct repeats *repeats)
+{
+    repeats->ns += timeline->undecided_ns;
+    repeats->call_ns += timeline->undecided_call_ns;
+    repeats->launches++;
+    repeats->unfinished++;
+}
+
+static struct repeats longest_stretch(const struct timeline *timeline)
+{
+    return timeline->latest_stretch.launches > timeline->longest_stretch.launches
+               ? timeline->latest_stretch
+               : timeline->longest_stretch;
+}
+
 bool timeline_note_launch(struct timeline *timeline, const void *kernel)
 {
     bool repeats = take_step(timeline, kernel) && !timeline->has_news;
-    if (repeats) {
-        timeline->repeated_ns += timeline->undecided_ns;
-        timeline->repeated_call_ns += timeline->undecided_call_ns;
-    }
     if (timeline->has_waited)
-        timeline->unfinished = timeline->unfinished_repeats = 0;
+        forget_unfinished(timeline);
     timeline->unfinished++;
-    timeline->unfinished_repeats += repeats;
+    if (repeats) {
+        add_launch(timeline, &timeline->all);
+        add_launch(timeline, &timeline->latest_stretch);
+    } else {
+        timeline->longest_stretch = longest_stretch(timeline);
+        timeline->latest_stretch = (struct repeats){0};
+    }
     timeline->undecided_ns = timeline->undecided_call_ns = 0;
     timeline->has_news = timeline->has_waited = false;
     return repeats;
@@ -80,5 +113,17 @@ void timeline_note_wait(struct timeline *timeline, bool for_all)
 {
     timeline->has_waited = true;
     if (for_all)
-        timeline->unfinished = timeline->unfinished_repeats = 0;
+        forget_unfinished(timeline);
+}
+
+struct repeats timeline_repeated_work(const struct timeline *timeline)
+{
+    struct repeats work = timeline->all, stretch = longest_stretch(timeline);
+    if (2 * stretch.launches <= work.launches)
+        return work;
+    /* The other repeats may be of shorter kernels, so the pace can only lower their time. */
+    double scale = (double)work.launches / (double)stretch.launches;
+    work.ns = size_min(work.ns, (uint64_t)(scale * (double)stretch.ns));
+    work.call_ns = size_min(work.call_ns, (uint64_t)(scale * (double)stretch.call_ns));
+    return work;
 }

@@ -3,7 +3,10 @@
  *
  * A launch is repeated work if its kernel has followed the same kernel before, and no new program
  * or kernel was created in between. It is charged the time since the launch before it. The time for
- * which the host then waits is shared among the launches that may be unfinished. */
+ * which the host then waits is shared among the launches that may be unfinished.
+ *
+ * The inner loops of a first pass repeat too, but on fresh memory and with code still loading. So
+ * if most repeats are in one unbroken stretch, its pace stands for all of them. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,15 +18,20 @@ enum activity {
     ACTIVITIES,
 };
 
+struct repeats {
+    uint64_t ns, call_ns;
+    uint64_t launches, unfinished;
+};
+
 /* Zero-initialized means empty. */
 struct timeline {
-    uint64_t repeated_ns, repeated_call_ns;
+    struct repeats all, latest_stretch, longest_stretch;
 
     uint64_t now;
     unsigned threads[ACTIVITIES];             /* that are in such a call */
     uint64_t undecided_ns, undecided_call_ns; /* which the next launch will be charged */
     bool has_news;                            /* since the last launch */
-    uint64_t unfinished, unfinished_repeats;  /* launches */
+    uint64_t unfinished;                      /* launches */
     bool has_waited;                          /* since the last launch */
     const void *last_kernel;
     void *steps; /* a tsearch tree of the pairs of kernels that have followed each other */
@@ -37,3 +45,5 @@ bool timeline_note_launch(struct timeline *timeline, const void *kernel);
 void timeline_note_news(struct timeline *timeline);
 /* The host has waited for some launches, or with `for_all` for all that came before. */
 void timeline_note_wait(struct timeline *timeline, bool for_all);
+
+struct repeats timeline_repeated_work(const struct timeline *timeline);

@@ -162,8 +162,9 @@ void ledger_write(struct json *json, bool has_device_times)
     pthread_mutex_lock(&ledger.lock);
     json_integer(json, "binaries", ledger.binaries);
     json_thousandths(json, "build_us", ledger.build_ns);
-    json_thousandths(json, "repeated_us", ledger.timeline.repeated_ns);
-    json_thousandths(json, "call_us", ledger.timeline.repeated_call_ns);
+    struct repeats repeated = timeline_repeated_work(&ledger.timeline);
+    json_thousandths(json, "repeated_us", repeated.ns);
+    json_thousandths(json, "call_us", repeated.call_ns);
     json_open(json, "kernels", '[');
     for (const struct code *code = ledger.first; code; code = code->next) {
         if (!code->was_launched || !code->name)

@@ -43,8 +43,8 @@ TEST(set_up_first_pass_and_ending_are_not_repeated)
     launch(&sum, 2000);
     finish(400);
 
-    assert_int_equal(timeline.repeated_ns, 9 * 110);
-    assert_int_equal(timeline.repeated_call_ns, 9 * 101);
+    assert_int_equal(timeline_repeated_work(&timeline).ns, 9 * 110);
+    assert_int_equal(timeline_repeated_work(&timeline).call_ns, 9 * 101);
 }
 
 TEST(one_wait_at_the_end_is_shared_among_the_launches)
@@ -54,7 +54,21 @@ TEST(one_wait_at_the_end_is_shared_among_the_launches)
         launch(&step, 0);
     finish(800);
     finish(5000); /* as in reading the results */
-    assert_int_equal(timeline.repeated_ns, 6 + 600);
+    assert_int_equal(timeline_repeated_work(&timeline).ns, 6 + 600);
+}
+
+TEST(a_slow_first_pass_counts_at_the_pace_of_the_later_ones)
+{
+    restart();
+    for (int pass = 0; pass < 5; pass++) {
+        for (int i = 0; i < 4; i++)
+            launch(&step, pass ? 9 : 999);
+        launch(&sum, 9);
+    }
+    launch(&set_up, 5000);
+    /* Two launches of the first pass repeat, and all later ones but one. */
+    assert_int_equal(timeline.all.ns, 2 * 1000 + 19 * 10);
+    assert_in_range(timeline_repeated_work(&timeline).ns, 21 * 10 - 1, 21 * 10);
 }
 
 TEST(time_around_a_new_program_is_not_repeated)
@@ -65,7 +79,7 @@ TEST(time_around_a_new_program_is_not_repeated)
     timeline_note_news(&timeline);
     assert_false(launch(&step, 9000));
     assert_true(launch(&step, 9));
-    assert_int_equal(timeline.repeated_ns, 20);
+    assert_int_equal(timeline_repeated_work(&timeline).ns, 20);
 }
 
 TEST(threads_that_wait_together_count_once)
@@ -78,13 +92,14 @@ TEST(threads_that_wait_together_count_once)
     timeline_enter(&timeline, ACTIVITY_WAITING, now);
     finish(100);
     timeline_leave(&timeline, ACTIVITY_WAITING, now);
-    assert_int_equal(timeline.repeated_ns, 101);
+    assert_int_equal(timeline_repeated_work(&timeline).ns, 101);
 }
 
 int main(void)
 {
     return RUN(CASE(set_up_first_pass_and_ending_are_not_repeated),
                CASE(one_wait_at_the_end_is_shared_among_the_launches),
+               CASE(a_slow_first_pass_counts_at_the_pace_of_the_later_ones),
                CASE(time_around_a_new_program_is_not_repeated),
                CASE(threads_that_wait_together_count_once));
 }
