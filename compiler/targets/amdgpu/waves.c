@@ -29,7 +29,7 @@ static LLVMValueRef build_shuffle(struct unit *unit, LLVMValueRef word, LLVMValu
 }
 
 /* LLVM takes two ballots of one value for equal, even where other lanes are active (llvm-project
- * issue 62477). So each gets a value of its own. */
+ * bug 62477). So each gets a value of its own. */
 static LLVMValueRef build_ballot(const struct pass_state *state, LLVMValueRef vote)
 {
     struct unit *unit = state->unit;
