@@ -92,6 +92,7 @@ foreach(name buffers builtins command_buffers contexts data_path devices events 
   black_box_program(api ${name} test_support)
   black_box_test(api.${name} api_${name} *)
 endforeach()
+target_sources(api_data_path PRIVATE api/large_copies.c)
 black_box_program(api exhaustion test_support)
 black_box_test(api.exhaustion api_exhaustion * RUN_SERIAL TRUE)
 
